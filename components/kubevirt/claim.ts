@@ -1,0 +1,64 @@
+import { randomBytes } from "node:crypto";
+import type { dynamic } from "@pulumi/pulumi";
+import { KubeClient } from "../../lib/kube/client";
+import { digest } from "../names";
+import { removeLeftovers, requireFreeName } from "./leftovers";
+import { ownerProblem, requireKubeVirt, requireRights } from "./preflight";
+import { hasUnknowns, type FleetTarget } from "./target";
+
+interface ClaimInputs extends FleetTarget {
+  holder: string;
+}
+
+interface ClaimState extends ClaimInputs {
+  /** What every key of the fleet is derived from. */
+  keySeed: string;
+}
+
+/**
+ * The first resource of a fleet, and the last to go. It makes sure that the cluster can take the fleet and that the
+ * name is free, clears what a run that lost its state left behind, and holds the fleet's one secret.
+ */
+export const claimProvider: dynamic.ResourceProvider<ClaimInputs, ClaimState> = {
+  // Unlike create, this runs on every update, and the pod may have gone since the last.
+  async check(_earlier, inputs) {
+    if (hasUnknowns(inputs) || !inputs.identity.owner) return {};
+    const reason = await findOwnerProblem(inputs).catch(() => undefined);
+    return reason ? { failures: [{ property: "", reason }] } : {};
+  },
+
+  diff: (_id, state, inputs) => Promise.resolve({ changes: !sameFleet(state, inputs) || !sameConnection(state, inputs) }),
+
+  create: async (inputs) => ({ id: "claim", outs: await claim(inputs) }),
+
+  update: async (_id, state, inputs) => ({
+    outs: sameFleet(state, inputs) ? { ...inputs, holder: state.holder, keySeed: state.keySeed } : await claim(inputs),
+  }),
+
+  async delete(_id, { connection, identity, holder }) {
+    await removeLeftovers(KubeClient.connect(connection), identity, holder);
+  },
+};
+
+async function findOwnerProblem({ connection, identity }: ClaimInputs): Promise<string | undefined> {
+  return ownerProblem(KubeClient.connect(connection), identity);
+}
+
+function sameFleet(a: ClaimInputs, b: ClaimInputs): boolean {
+  return digest(a.identity, 64) === digest(b.identity, 64);
+}
+
+function sameConnection(a: ClaimInputs, b: ClaimInputs): boolean {
+  return digest(a.connection ?? {}, 64) === digest(b.connection ?? {}, 64);
+}
+
+async function claim(inputs: ClaimInputs): Promise<ClaimState> {
+  const { connection, identity, holder } = inputs;
+  const client = KubeClient.connect(connection);
+  await requireKubeVirt(client);
+  await requireRights(client, identity.namespace);
+  await requireFreeName(client, identity, holder);
+  // Their keys went with the state, so nobody can log in to them.
+  await removeLeftovers(client, identity, holder);
+  return { ...inputs, keySeed: randomBytes(32).toString("base64") };
+}

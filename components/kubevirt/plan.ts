@@ -1,0 +1,108 @@
+import { DURATION_HELP, parseDuration } from "../../lib/duration";
+import { quote, type Report } from "../../lib/faults";
+import type { Env } from "../../lib/process";
+import { dnsLabel } from "../names";
+import { readKeyPair, type KeyPair } from "../ssh-keys";
+import { listHosts } from "./hosts";
+import { checkName } from "./machine-checks";
+import { resolveMachine, type ResolvedMachine } from "./machine";
+import { KEY_TO_COME, vmiManifest, type FleetIdentity, type VmiManifest } from "./manifests";
+import type { FleetSettings, Owner } from "./settings";
+
+export interface WaitLimits {
+  timeoutSeconds: number;
+  imagePullGraceSeconds: number;
+  noRoomGraceSeconds?: number;
+}
+
+export interface HostPlan {
+  name: string;
+  machine: ResolvedMachine;
+  vmi: VmiManifest;
+}
+
+export interface FleetPlan {
+  identity: FleetIdentity;
+  ssh: { user: string; port: number; ownKey?: KeyPair };
+  limits: WaitLimits;
+  hosts: HostPlan[];
+}
+
+/** Where defaults come from. */
+export interface Surroundings {
+  env: Env;
+  defaultName: string;
+  /** Asked only when neither the settings nor POD_NAMESPACE give one. */
+  kubeconfigNamespace(): string | undefined;
+}
+
+/** Decides everything about a fleet but its keys and addresses. The plan is sound only if nothing was reported. */
+export function planFleet(settings: FleetSettings, surroundings: Surroundings, report: Report): FleetPlan {
+  const { env } = surroundings;
+  const namespace = settings.namespace ?? (env.POD_NAMESPACE || surroundings.kubeconfigNamespace() || "default");
+  checkName(namespace, [], ["namespace"], report);
+  if (settings.name === "") report(["name"], "is empty; leave it out to name the fleet after the CI job");
+  const identity: FleetIdentity = {
+    fleet: dnsLabel(settings.name ?? surroundings.defaultName),
+    namespace,
+    owner: settings.owner === undefined ? podOwner(env, namespace, report) : settings.owner || undefined,
+  };
+  const ssh = planSsh(settings, env, report);
+  const limits = planLimits(settings, report);
+
+  const entries = listHosts(settings.machines, report);
+  const machines = new Map(
+    Object.entries(settings.machines).map(([key, own]) => [key, resolveMachine(key, own, settings.defaults ?? {}, report)]),
+  );
+  const login = { user: ssh.user, publicKey: (ssh.ownKey ?? KEY_TO_COME).publicKey };
+  const hosts = entries.map(({ name, machine: key }): HostPlan => {
+    const machine = machines.get(key)!;
+    return { name, machine, vmi: vmiManifest(identity, name, machine, login) };
+  });
+  return { identity, ssh, limits, hosts };
+}
+
+function podOwner({ POD_NAME: name, POD_UID: uid, POD_NAMESPACE: home }: Env, namespace: string, report: Report): Owner | undefined {
+  if (!name && !uid) return undefined;
+  if (!name || !uid) {
+    const [set, unset, field] = name ? ["POD_NAME", "POD_UID", "uid"] : ["POD_UID", "POD_NAME", "name"];
+    report(["owner"], `${set} is set but ${unset} is not, so the pod cannot own the VMs; set ${unset} from the pod's metadata.${field}, or set owner: false`);
+    return undefined;
+  }
+  if (home && home !== namespace) {
+    report(
+      ["namespace"],
+      `the owner pod ${name} is in ${quote(home)} and the VMs would be in ${quote(namespace)}. Kubernetes deletes an object whose owner is in another namespace; use ${home}, or set owner: false`,
+    );
+  }
+  return { name, uid };
+}
+
+function planSsh({ ssh = {} }: FleetSettings, env: Env, report: Report): FleetPlan["ssh"] {
+  const user = ssh.user ?? "muster";
+  if (!/^[a-z_][a-z0-9_.-]{0,31}$/.test(user)) {
+    report(["ssh", "user"], `${quote(user)} is not a user name; use at most 32 lower-case letters, digits, "_" and "-"`);
+  }
+  const given = env.MUSTER_SSH_PORT || (ssh.port ?? 22);
+  const port = Number(given);
+  if (!Number.isInteger(port) || port < 1 || port > 65535) report(["ssh", "port"], `${quote(given)} must be from 1 to 65535`);
+  const ownKey = ssh.privateKey === undefined ? undefined : readKeyPair(ssh.privateKey);
+  if (typeof ownKey !== "string") return { user, port, ownKey };
+  report(["ssh", "privateKey"], ownKey);
+  return { user, port };
+}
+
+function planLimits(settings: FleetSettings, report: Report): WaitLimits {
+  const seconds = (key: "timeout" | "imagePullGrace" | "noRoomGrace"): number | undefined => {
+    const text = settings[key];
+    const value = text === undefined ? undefined : parseDuration(text);
+    if (text !== undefined && value === undefined) report([key], `${quote(text)} is not a duration; ${DURATION_HELP}`);
+    return value;
+  };
+  return {
+    timeoutSeconds: seconds("timeout") ?? 600,
+    // Long enough for the kubelet's first retry, which comes after 10 s.
+    imagePullGraceSeconds: seconds("imagePullGrace") ?? 20,
+    noRoomGraceSeconds: seconds("noRoomGrace"),
+  };
+}

@@ -1,0 +1,26 @@
+import { collectionPath, type LiveObject } from "../../lib/kube/objects";
+
+export interface Condition {
+  type: string;
+  status: string;
+  reason?: string;
+  message?: string;
+}
+
+/** The parts of a live VirtualMachineInstance that muster reads. */
+export interface LiveVmi extends LiveObject {
+  spec?: {
+    domain?: { devices?: { interfaces?: { name: string; masquerade?: object }[] } };
+    networks?: { name: string; pod?: { vmNetworkCIDR?: string; vmIPv6NetworkCIDR?: string }; multus?: object }[];
+  };
+  status?: {
+    phase?: string;
+    reason?: string;
+    conditions?: Condition[];
+    interfaces?: { name?: string; ipAddress?: string; ipAddresses?: string[] }[];
+  };
+}
+
+export function vmisPath(namespace: string): string {
+  return collectionPath("kubevirt.io/v1", "virtualmachineinstances", namespace);
+}

@@ -1,0 +1,23 @@
+# All that a fleet needs. Apply it in the fleet's namespace, and bind it to the account that your jobs run as:
+#   kubectl -n ci apply -f role.yaml
+#   kubectl -n ci create rolebinding muster --role=muster --serviceaccount=ci:default
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: muster
+rules:
+  - apiGroups: [kubevirt.io]
+    resources: [virtualmachineinstances]
+    verbs: [get, list, watch, create, patch, delete]
+  # Boot data. This opens every Secret in the namespace, so give CI fleets a namespace of their own.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, list, watch, create, patch, delete]
+  # Optional: checks the owner pod before anything is created.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get]
+  # Optional: lets Pulumi's provider show warnings about the objects that it waits for.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list, watch]

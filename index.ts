@@ -1,0 +1,3 @@
+import { configuredSpec } from "./stacks/config";
+
+export = (): Promise<object> => Promise.resolve(configuredSpec().program());

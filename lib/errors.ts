@@ -1,0 +1,27 @@
+export const ExitStatus = { failed: 1, badInput: 2, noRoom: 75 } as const;
+
+/** An error that is meant for the user: its message is the whole story, so it is shown without a stack trace. */
+export class MusterError extends Error {
+  /** Pulumi's mark for "print the message alone", set by hand so that this file need not load the SDK. */
+  readonly __pulumiRunError = true;
+
+  constructor(
+    message: string,
+    readonly exitStatus: number = ExitStatus.failed,
+  ) {
+    super(message);
+    this.stack = "";
+  }
+}
+
+export function badInput(message: string): MusterError {
+  return new MusterError(message, ExitStatus.badInput);
+}
+
+export function messageOf(error: unknown): string {
+  const { message, code } = Object(error) as NodeJS.ErrnoException;
+  return message || code || String(error);
+}
+
+/** Only text crosses the engine from a resource to the CLI, so this opening is what carries exit status 75. */
+export const NO_ROOM = "No room in the cluster";

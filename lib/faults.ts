@@ -1,0 +1,31 @@
+import { badInput, type MusterError } from "./errors";
+
+export type Path = readonly (string | number)[];
+
+/** One thing wrong with an input. The path lets whoever read the file add the line. */
+export interface Fault {
+  path: Path;
+  message: string;
+}
+
+export type Report = (path: Path, message: string) => void;
+
+export function collectFaults(): { faults: Fault[]; report: Report } {
+  const faults: Fault[] = [];
+  return { faults, report: (path, message) => faults.push({ path, message }) };
+}
+
+/** All faults as one error. A fault in a shared setting is found once per user of it, and shown once. */
+export function faultsError(faults: Fault[], locate: (path: Path) => string): MusterError {
+  const lines = faults.map(({ path, message }) => [locate(path), pathText(path), message].filter(Boolean).join(": "));
+  return badInput([...new Set(lines)].join("\n"));
+}
+
+function pathText(path: Path): string {
+  return path.map((part, i) => (typeof part === "number" ? `[${part}]` : i ? `.${part}` : part)).join("");
+}
+
+export function quote(value: unknown): string {
+  const text = JSON.stringify(value) ?? "nothing";
+  return text.length > 100 ? `${text.slice(0, 97)}...` : text;
+}

@@ -1,0 +1,137 @@
+import http, { type IncomingMessage } from "node:http";
+import https from "node:https";
+import { text } from "node:stream/consumers";
+import { messageOf, MusterError } from "../errors";
+import { poll } from "../poll";
+import type { Env } from "../process";
+import { loadCredentials, type Credentials } from "./credentials";
+import { loadContext, type KubeContext, type KubeSource } from "./kubeconfig";
+import type { List } from "./objects";
+import { proxyFor } from "./proxy";
+
+export interface RequestOptions {
+  body?: unknown;
+  signal?: AbortSignal;
+  /** Refusals to answer with undefined, where any other is an error. */
+  tolerate?: number[];
+  /** How long to try again after a lost connection, a 429 or a 5xx. */
+  patienceSeconds?: number;
+}
+
+const IDLE_LIMIT_MS = 75_000;
+
+/**
+ * Just enough of a Kubernetes client to read, watch and tidy up. Manifests go through Pulumi's provider. The official
+ * client takes seconds to load and its current version needs Node 22.
+ */
+export class KubeClient {
+  private credentials?: Promise<Credentials>;
+  private readonly agent?: http.Agent;
+  private hasAnswered = false;
+
+  static connect(source: KubeSource = {}, env: Env = process.env): KubeClient {
+    const context = loadContext(source, env);
+    if (context) return new KubeClient(context, env);
+    throw new MusterError(
+      "Found no Kubernetes cluster. Set KUBECONFIG, or try without one: muster sandbox exec -- <command>",
+    );
+  }
+
+  constructor(
+    private readonly context: KubeContext,
+    env: Env = {},
+  ) {
+    const proxy = context.cluster["proxy-url"] ?? proxyFor(new URL(this.server), env);
+    if (proxy) {
+      const { HttpsProxyAgent } = require("https-proxy-agent") as typeof import("https-proxy-agent");
+      this.agent = new HttpsProxyAgent(proxy);
+    }
+  }
+
+  get server(): string {
+    const { server } = this.context.cluster;
+    return (server.includes("://") ? server : `https://${server}`).replace(/\/$/, "");
+  }
+
+  /** The object, or undefined when there is none. */
+  get<T>(path: string): Promise<T | undefined> {
+    return this.request<T>("GET", path, { tolerate: [404] });
+  }
+
+  async list<T>(path: string, query: Record<string, string> = {}, options: RequestOptions = {}): Promise<List<T>> {
+    const list = await this.request<List<T>>("GET", `${path}?${new URLSearchParams(query).toString()}`, options);
+    return list ?? { metadata: { resourceVersion: "" }, items: [] };
+  }
+
+  /** A PATCH is a JSON merge patch. */
+  async request<T>(method: string, path: string, options: RequestOptions = {}): Promise<T | undefined> {
+    const reply = await this.persist(method, path, options, async (response) => text(response));
+    return reply === undefined ? undefined : (JSON.parse(reply) as T);
+  }
+
+  /** The open response of a GET, for a watch. */
+  stream(path: string, options: RequestOptions): Promise<IncomingMessage | undefined> {
+    return this.persist("GET", path, options, (response) => Promise.resolve(response));
+  }
+
+  private async persist<T>(
+    method: string,
+    path: string,
+    options: RequestOptions,
+    read: (response: IncomingMessage) => Promise<T>,
+  ): Promise<T | undefined> {
+    let trouble = "";
+    let mayLogInAgain = true;
+    const attempt = async (): Promise<{ result?: T } | undefined> => {
+      try {
+        const response = await this.send(method, path, options);
+        const status = response.statusCode ?? 500;
+        this.hasAnswered = true;
+        if (status < 300) return { result: await read(response) };
+        trouble = refusalText(status, await text(response));
+        if (options.tolerate?.includes(status)) return {};
+        if (status === 401 && mayLogInAgain) [this.credentials, mayLogInAgain] = [undefined, false];
+        else if (status !== 429 && status < 500) throw new MusterError(`${this.server} refused a request: ${trouble}`);
+      } catch (error) {
+        if (error instanceof MusterError || options.signal?.aborted) throw error;
+        trouble = messageOf(error);
+      }
+      return undefined;
+    };
+    const { result } = await poll(attempt, {
+      // A server that has never answered is far more often a wrong address than a restart.
+      timeoutSeconds: options.patienceSeconds ?? (this.hasAnswered ? 60 : 2),
+      intervalMs: 500,
+      signal: options.signal,
+      onTimeout: () => new MusterError(`Cannot reach the cluster at ${this.server}: ${trouble}. Check the kubeconfig.`),
+    });
+    return result;
+  }
+
+  private async send(method: string, path: string, { body, signal }: RequestOptions): Promise<IncomingMessage> {
+    const { headers, ...tls } = await (this.credentials ??= loadCredentials(this.context));
+    const payload = body === undefined ? "" : JSON.stringify(body);
+    const content = {
+      "content-type": method === "PATCH" ? "application/merge-patch+json" : "application/json",
+      "content-length": Buffer.byteLength(payload),
+    };
+    return new Promise((resolve, reject) => {
+      const request = (this.server.startsWith("http:") ? http : https).request(
+        this.server + path,
+        { ...tls, method, signal, agent: this.agent, headers: { ...headers, ...content }, timeout: 15_000 },
+        (response) => resolve(response.setTimeout(IDLE_LIMIT_MS)),
+      );
+      request.on("timeout", () => request.destroy(new Error("no answer in time"))).on("error", reject);
+      request.end(payload);
+    });
+  }
+}
+
+function refusalText(status: number, body: string): string {
+  if (status === 401) return "the kubeconfig's credentials are wrong or have expired";
+  try {
+    return (JSON.parse(body) as { message?: string }).message ?? `HTTP ${status}`;
+  } catch {
+    return `HTTP ${status} ${body.slice(0, 200).trim()}`;
+  }
+}

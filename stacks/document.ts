@@ -1,0 +1,106 @@
+import { readFileSync, statSync } from "node:fs";
+import { dirname, parse, resolve } from "node:path";
+import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit, type Document } from "yaml";
+import { isRecord, type Data } from "../components/merge";
+import { badInput, messageOf } from "../lib/errors";
+import type { Fault, Path } from "../lib/faults";
+
+/** A spec as data, and where each part of it came from. */
+export interface SpecDocument {
+  data: Data;
+  /** What the paths in it are relative to. */
+  folder: string;
+  /** The file's name without its ending. */
+  stem?: string;
+  /** Keys that are given twice. The last one counts, as in Ansible. */
+  duplicates: Fault[];
+  /** `file:line` of a path, or of as much of it as the file has. */
+  locate: (path: Path) => string;
+}
+
+const MAX_BYTES = 1024 * 1024;
+
+/** A text file as editors save it: UTF-8 or UTF-16, with or without a byte order mark, with any line ending. */
+export function readText(path: string): string {
+  let bytes: Buffer;
+  try {
+    if (statSync(path).size > MAX_BYTES) throw new Error("it is larger than 1 MiB");
+    bytes = readFileSync(path);
+  } catch (error) {
+    const reasons: Record<string, string> = { ENOENT: "there is no such file", EISDIR: "it is a folder" };
+    throw badInput(`Cannot read ${path}: ${reasons[(error as NodeJS.ErrnoException).code ?? ""] ?? messageOf(error)}`);
+  }
+  const isLittle = bytes[0] === 0xff || bytes[1] === 0;
+  const encoding = bytes[0] === 0xfe || bytes[0] === 0 ? "utf-16be" : isLittle ? "utf-16le" : "utf-8";
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
+  } catch {
+    throw badInput(`Cannot read ${path}: it is not UTF-8 or UTF-16 text; save it as UTF-8`);
+  }
+}
+
+export function readDocument(path: string): SpecDocument {
+  return { ...parseText(readText(path), path), folder: dirname(resolve(path)), stem: parse(path).name };
+}
+
+/** Parses YAML or JSON. `origin` names it in messages. */
+export function parseText(text: string, origin: string): SpecDocument {
+  const lineCounter = new LineCounter();
+  // Without prettyErrors, so that no line with a secret is quoted.
+  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, uniqueKeys: false, logLevel: "error" });
+  const at = (offset: number): string => `${origin}:${lineCounter.linePos(offset).line}`;
+  const [error] = document.errors;
+  if (error) {
+    const problem = error.code === "MULTIPLE_DOCS" ? "a spec is one YAML document; remove this ---" : error.message;
+    throw badInput(`${at(error.pos[0])}: ${problem}`);
+  }
+  keepNumbersAsWritten(document);
+  let data: unknown;
+  try {
+    data = document.toJS({ maxAliasCount: 10_000 });
+    JSON.stringify(data);
+  } catch (cause) {
+    const problem = cause instanceof TypeError ? "an alias refers to the value that holds it" : messageOf(cause);
+    throw badInput(`${origin}: ${problem}`);
+  }
+  if (!isRecord(data)) throw badInput(`${origin}:1: a spec is a map that starts with "kind: fleet"; this has no keys`);
+  return { data, folder: process.cwd(), duplicates: duplicateKeys(document.contents, []), locate: (path) => at(offsetOf(document, path)) };
+}
+
+/** `0777`, `1.10` and a long id are text to their writer. Settings that want a number convert them back. */
+function keepNumbersAsWritten(document: Document): void {
+  visit(document, {
+    Scalar(_, node) {
+      const { value, source = "" } = node;
+      if (typeof value === "number" && String(value) !== source && !/^0[xo]/.test(source)) node.value = source;
+    },
+  });
+}
+
+function duplicateKeys(node: unknown, path: Path): Fault[] {
+  if (isSeq(node)) return node.items.flatMap((item, i) => duplicateKeys(item, [...path, i]));
+  if (!isMap(node)) return [];
+  const seen = new Set<string>();
+  return node.items.flatMap(({ key, value }) => {
+    const name = String(key);
+    if (seen.has(name) && !(isScalar(key) && key.source === "<<")) {
+      return [{ path: [...path, name], message: "is given twice; keep one" }];
+    }
+    seen.add(name);
+    return duplicateKeys(value, [...path, name]);
+  });
+}
+
+function offsetOf(document: Document, path: Path): number {
+  let node: unknown = document.contents;
+  let offset = document.contents?.range?.[0] ?? 0;
+  for (const part of path) {
+    if (isAlias(node)) node = node.resolve(document);
+    const pair = isMap(node) ? node.items.findLast(({ key }) => String(key) === String(part)) : undefined;
+    const found: unknown = isSeq(node) ? node.items[Number(part)] : pair?.key;
+    if (!isNode(found)) break;
+    offset = found.range?.[0] ?? offset;
+    node = pair ? pair.value : found;
+  }
+  return offset;
+}

@@ -1,0 +1,52 @@
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import { messageOf } from "../../lib/errors";
+import { collectFaults, faultsError, type Fault, type Path, type Report } from "../../lib/faults";
+import type { Data } from "../../components/merge";
+import { readText, type SpecDocument } from "../document";
+import { parseShape } from "../schema-parts";
+import type { LoadOptions } from "../spec";
+import { fleetSchema } from "./schema";
+import { fleetSpec, type FleetSpec } from "./spec";
+
+/** Reads `kind: fleet`. */
+export function loadFleet(document: SpecDocument, options: LoadOptions): FleetSpec {
+  const { value: settings, faults: shapeFaults } = parseShape(fleetSchema, document.data);
+  const faults = [...document.duplicates, ...shapeFaults];
+  if (!settings) throw faultsError(faults, document.locate);
+
+  const later = collectFaults();
+  const readFiles = (map: Data | undefined, at: Path, keys: string[]): void => {
+    for (const key of keys) if (map) inlineFile(map, key, at, document.folder, later.report);
+  };
+  readFiles(settings.ssh, ["ssh"], ["privateKey"]);
+  readFiles(settings.defaults, ["defaults"], ["cloudInit", "ignition"]);
+  for (const [key, machine] of Object.entries(settings.machines)) readFiles(machine, ["machines", key], ["cloudInit", "ignition"]);
+  const spec = fleetSpec(settings, document, options, later.report);
+
+  // A value that was dropped for its shape, or stands under a misspelt key, is not also missing.
+  const isEcho = ({ message }: Fault): boolean => shapeFaults.length > 0 && message.startsWith("is missing");
+  faults.push(...later.faults.filter((fault) => !isEcho(fault)).map((fault) => atWrittenKey(fault, document.data)));
+  if (faults.length > 0) throw faultsError(faults, document.locate);
+  return spec;
+}
+
+/** Puts the content of `<key>File` under `<key>`. */
+function inlineFile(map: Data, key: string, at: Path, folder: string, report: Report): void {
+  const file = map[`${key}File`];
+  if (typeof file !== "string") return;
+  if (map[key] !== undefined) return report([...at, `${key}File`], `cannot go with ${key}; keep one of the two`);
+  if (file.includes("\n")) return report([...at, `${key}File`], `must be a path; put the text itself under ${key}`);
+  try {
+    map[key] = readText(resolve(folder, file.replace(/^~(?=\/)/, homedir())));
+  } catch (error) {
+    report([...at, `${key}File`], messageOf(error));
+  }
+}
+
+/** A fault in a file's content belongs to the key that names the file. */
+function atWrittenKey({ path, message }: Fault, data: Data): Fault {
+  const asFile = [...path.slice(0, -1), `${path.at(-1)}File`];
+  const isWritten = asFile.reduce<unknown>((node, part) => (node as Data | undefined)?.[part], data) !== undefined;
+  return { path: isWritten ? asFile : path, message };
+}

@@ -1,0 +1,56 @@
+import { holderId, jobName } from "../../components/ci-job";
+import { removeLeftovers } from "../../components/kubevirt/leftovers";
+import { objectMetadata } from "../../components/kubevirt/manifests";
+import { planFleet, type FleetPlan } from "../../components/kubevirt/plan";
+import { requireKubeVirt } from "../../components/kubevirt/preflight";
+import type { FleetSettings } from "../../components/kubevirt/settings";
+import { digest } from "../../components/names";
+import type { Report } from "../../lib/faults";
+import { KubeClient } from "../../lib/kube/client";
+import { loadContext } from "../../lib/kube/kubeconfig";
+import type { SpecDocument } from "../document";
+import { PROJECT, type LoadOptions, type Spec } from "../spec";
+
+export interface FleetSpec extends Spec {
+  kind: "fleet";
+  plan: FleetPlan;
+}
+
+/** The component's name in every stack. The fleet's own name changes from job to job, and URNs must not. */
+const RESOURCE = "fleet";
+
+export function fleetSpec(given: FleetSettings, document: SpecDocument, { env, stack, timeout }: LoadOptions, report: Report): FleetSpec {
+  const settings = { ...given, timeout: timeout ?? given.timeout };
+  const defaultName = jobName(env) ?? document.stem ?? stack ?? RESOURCE;
+  const plan = planFleet(settings, { env, defaultName, kubeconfigNamespace: () => loadContext({}, env)?.namespace }, report);
+  const { fleet, namespace, owner } = plan.identity;
+  return {
+    kind: "fleet",
+    plan,
+    // Jobs that share a backend and a fleet's name must not share a stack.
+    defaultStack: owner ? `${fleet}-${digest(owner.uid)}` : fleet,
+    render: () => render(plan),
+    preflight: async () => requireKubeVirt(KubeClient.connect({}, env)),
+    program(engineEnv = env) {
+      const { fleetProgram } = require("./program") as typeof import("./program");
+      return fleetProgram(RESOURCE, { ...settings, name: fleet, namespace, env: engineEnv });
+    },
+    removeLeftovers(stackName, engineEnv) {
+      const holder = holderId(engineEnv, { project: PROJECT, stack: stackName, resource: RESOURCE }, owner?.uid);
+      return removeLeftovers(KubeClient.connect({}, env), plan.identity, holder);
+    },
+  };
+}
+
+function render({ identity, hosts }: FleetPlan): object {
+  const items = hosts.flatMap(({ name, machine, vmi }) => [
+    {
+      apiVersion: "v1",
+      kind: "Secret",
+      metadata: objectMetadata(identity, vmi.metadata.name, name),
+      stringData: { userdata: "[redacted]", ...(machine.networkData && { networkdata: "[redacted]" }) },
+    },
+    vmi,
+  ]);
+  return { apiVersion: "v1", kind: "List", items };
+}

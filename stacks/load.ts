@@ -1,0 +1,23 @@
+import { faultsError, quote } from "../lib/faults";
+import type { SpecDocument } from "./document";
+import { isKubesprayFile, loadKubespray } from "./fleet/kubespray";
+import { loadFleet } from "./fleet/native";
+import type { FleetSpec } from "./fleet/spec";
+import { suggest } from "./schema-parts";
+import type { LoadOptions } from "./spec";
+
+export type AnySpec = FleetSpec;
+
+const KINDS: Record<string, (document: SpecDocument, options: LoadOptions) => AnySpec> = { fleet: loadFleet };
+
+/** Checks a spec of any kind, and throws all its faults as one error. */
+export function loadSpec(document: SpecDocument, options: LoadOptions): AnySpec {
+  if (isKubesprayFile(document)) return loadKubespray(document, options);
+  const { kind } = document.data;
+  if (typeof kind === "string" && Object.hasOwn(KINDS, kind)) return KINDS[kind]!(document, options);
+  const message =
+    kind === undefined
+      ? 'is missing; start with "kind: fleet". A Kubespray or Molecule file needs cloud_image, cluster_layout or platforms'
+      : `${quote(kind)} is not a kind of spec; ${suggest(typeof kind === "string" ? kind : "", Object.keys(KINDS))}`;
+  throw faultsError([{ path: ["kind"], message }], document.locate);
+}

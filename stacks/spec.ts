@@ -1,0 +1,26 @@
+import type { Env } from "../lib/process";
+
+export interface LoadOptions {
+  env: Env;
+  /** The stack's name, when one was chosen. */
+  stack?: string;
+  /** Wins over the spec's own. */
+  timeout?: string;
+}
+
+/** A spec that has passed every check that needs no cluster. Only `program` loads Pulumi. */
+export interface Spec {
+  kind: string;
+  /** Different for specs that must not share state. */
+  defaultStack: string;
+  /** The objects that it stands for, with secret values redacted. */
+  render(): object;
+  /** Fails, quickly and clearly, when its target cannot be reached. */
+  preflight(): Promise<void>;
+  /** Registers the resources and returns the stack's outputs. `env` is the engine's, when that is not this process's. */
+  program(env?: Env): Record<string, unknown>;
+  /** Removes what an earlier run of this stack made and lost track of. Returns how many objects that was. */
+  removeLeftovers(stack: string, env: Env): Promise<number>;
+}
+
+export const PROJECT = "muster";

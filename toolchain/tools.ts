@@ -1,0 +1,126 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { conda, copyLaunchers, download, goBuild, inTurn, LAUNCHERS, pip, type Download, type Way } from "./ways";
+
+export interface Tool {
+  name: string;
+  /** Part of its folder's name, so a new pin is a new install. */
+  version: string;
+  /** It counts as there when all of these are. */
+  programs: string[];
+  /** Linked too, when the install has them. */
+  companions?: string[];
+  /** A further place where it may already be. */
+  isInstalledElsewhere?: () => boolean;
+  ways: Way[];
+  /** How to install it by hand. */
+  help: string;
+  /** Said once, after it was installed. */
+  note?: string;
+}
+
+const PULUMI = "3.248.0";
+const PROVIDER = "4.34.2";
+const KUBERNETES = "1.34.3";
+const ETCD = "3.6.5";
+const ANSIBLE = "2.18.12";
+
+const os = process.platform;
+const goArch = process.arch === "x64" ? "amd64" : process.arch;
+
+function release(repository: string, version: string, file: string, checksums: string, depth: number): Download {
+  const base = `https://github.com/${repository}/releases/download/v${version}`;
+  return { url: `${base}/${file}`, checksumUrl: `${base}/${checksums}`, depth };
+}
+
+function kubernetesProgram(name: string): Download {
+  const url = `https://dl.k8s.io/release/v${KUBERNETES}/bin/${os}/${goArch}/${name}`;
+  return { url, checksumUrl: `${url}.sha256` };
+}
+
+function hasProviderPlugin(): boolean {
+  const { version } = require("@pulumi/kubernetes/package.json") as { version: string };
+  const plugins = join(process.env.PULUMI_HOME || join(homedir(), ".pulumi"), "plugins");
+  return existsSync(join(plugins, `resource-kubernetes-v${version}`, "pulumi-resource-kubernetes"));
+}
+
+const pulumi: Tool = {
+  name: "pulumi",
+  version: PULUMI,
+  programs: ["pulumi"],
+  companions: LAUNCHERS,
+  ways: [
+    download(release("pulumi/pulumi", PULUMI, `pulumi-v${PULUMI}-${os}-${process.arch}.tar.gz`, `pulumi-${PULUMI}-checksums.txt`, 1)),
+    // With the launchers beside it, or every run would warn about them.
+    inTurn(
+      goBuild("pulumi", "pulumi", "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi", `-X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v${PULUMI}`),
+      copyLaunchers,
+    ),
+  ],
+  help: "https://www.pulumi.com/docs/install/",
+};
+
+const nodePlugins: Tool = { name: "pulumi-node-plugins", version: "1", programs: LAUNCHERS, ways: [copyLaunchers], help: pulumi.help };
+
+const provider: Tool = {
+  name: "pulumi-resource-kubernetes",
+  version: PROVIDER,
+  programs: ["pulumi-resource-kubernetes"],
+  isInstalledElsewhere: hasProviderPlugin,
+  ways: [
+    download(
+      release("pulumi/pulumi-kubernetes", PROVIDER, `pulumi-resource-kubernetes-v${PROVIDER}-${os}-${goArch}.tar.gz`, `pulumi-kubernetes_${PROVIDER}_checksums.txt`, 0),
+    ),
+    goBuild("kubernetes-provider", "pulumi-resource-kubernetes", "."),
+  ],
+  help: `pulumi plugin install resource kubernetes ${PROVIDER}`,
+  note: "Plain pulumi will warn that this provider is on PATH, and that a Go build of it is version 4.25. Both are expected.",
+};
+
+const etcd: Tool = {
+  name: "etcd",
+  version: ETCD,
+  programs: ["etcd"],
+  ways: [download(release("etcd-io/etcd", ETCD, `etcd-v${ETCD}-${os}-${goArch}.tar.gz`, "SHA256SUMS", 1)), conda("etcd=3")],
+  help: "https://etcd.io/docs/latest/install/",
+};
+
+const controlPlane: Tool = {
+  name: "kubernetes-server",
+  version: KUBERNETES,
+  programs: ["kube-apiserver", "kube-controller-manager"],
+  ways: [download(kubernetesProgram("kube-apiserver"), kubernetesProgram("kube-controller-manager")), conda("kubernetes-server=1.34")],
+  help: "https://kubernetes.io/releases/download/",
+};
+
+const kubectl: Tool = {
+  name: "kubectl",
+  version: KUBERNETES,
+  programs: ["kubectl"],
+  ways: [download(kubernetesProgram("kubectl")), conda("kubernetes-client=1.34")],
+  help: controlPlane.help,
+};
+
+const ansible: Tool = {
+  name: "ansible",
+  version: ANSIBLE,
+  programs: ["ansible", "ansible-playbook", "ansible-inventory"],
+  companions: ["ansible-galaxy", "ansible-config"],
+  ways: [pip(`ansible-core==${ANSIBLE}`), conda("ansible-core=2")],
+  help: "pipx install ansible-core",
+};
+
+const ignitionValidate: Tool = {
+  name: "ignition-validate",
+  version: "2.24.0",
+  programs: ["ignition-validate"],
+  ways: [goBuild("ignition-validate", "ignition-validate", "github.com/coreos/ignition/v2/validate")],
+  help: "https://coreos.github.io/ignition/getting-started/#config-validation",
+};
+
+const core = [pulumi, nodePlugins, provider];
+const sandbox = [...core, etcd, controlPlane, kubectl, ansible];
+
+/** What each use needs. */
+export const TOOL_SETS = { core, sandbox, test: [...sandbox, ignitionValidate] };
