@@ -24,7 +24,7 @@ const PULUMI = "3.248.0";
 const PROVIDER = "4.34.2";
 const KUBERNETES = "1.34.3";
 const ETCD = "3.6.5";
-const ANSIBLE = "2.18.12";
+const ANSIBLE = "2.18.19";
 
 const os = process.platform;
 const goArch = process.arch === "x64" ? "amd64" : process.arch;

@@ -8,12 +8,12 @@ import { AddressTracker, type VmRecord } from "./tracker";
 import { vmisPath, type LiveVmi } from "./vmi";
 import { fleetSelector, waitForHosts } from "./wait";
 
-interface AddressesInputs extends FleetTarget {
+export interface AddressesInputs extends FleetTarget {
   expected: VmRecord[];
   limits: WaitLimits;
 }
 
-interface AddressesState extends AddressesInputs {
+export interface AddressesState extends AddressesInputs {
   /** The expected VMs with their addresses. The inventory is built from these alone. */
   records: VmRecord[];
 }

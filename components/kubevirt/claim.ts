@@ -6,11 +6,11 @@ import { removeLeftovers, requireFreeName } from "./leftovers";
 import { ownerProblem, requireKubeVirt, requireRights } from "./preflight";
 import { hasUnknowns, type FleetTarget } from "./target";
 
-interface ClaimInputs extends FleetTarget {
+export interface ClaimInputs extends FleetTarget {
   holder: string;
 }
 
-interface ClaimState extends ClaimInputs {
+export interface ClaimState extends ClaimInputs {
   /** What every key of the fleet is derived from. */
   keySeed: string;
 }

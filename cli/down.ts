@@ -1,0 +1,20 @@
+import { showEvents } from "./engine/show";
+import { OutputFiles } from "./fleet/files";
+import type { FileOptions, StateOptions } from "./options";
+import { Progress, say } from "./progress";
+import { openSession, readSpec, type Session } from "./session";
+
+export async function down(specPath: string, options: StateOptions & FileOptions): Promise<number> {
+  const spec = readSpec(specPath, options);
+  const files = new OutputFiles(options, options.stack ?? spec.defaultStack);
+  await spec.preflight();
+  await tearDown(await openSession(spec, options), files);
+  return 0;
+}
+
+export async function tearDown({ spec, stack, stackName }: Session, files: OutputFiles): Promise<void> {
+  files.remove();
+  const existed = await stack.destroy({ onEvent: showEvents(new Progress()) });
+  const leftovers = await spec.removeLeftovers(stackName, stack.env);
+  say(existed || leftovers > 0 ? `Removed ${stackName}.` : `Nothing to remove: there is no stack named ${stackName}.`);
+}

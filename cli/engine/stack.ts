@@ -1,0 +1,132 @@
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { createInterface } from "node:readline";
+import { messageOf } from "../../lib/errors";
+import { PACKAGE_ROOT } from "../../lib/files";
+import { capture, start, type Env } from "../../lib/process";
+import { PROJECT, type Spec } from "../../stacks/spec";
+import { diagnosticText, engineError, stepSubject, type EngineEvent } from "./events";
+import { serveProgram } from "./inline-host";
+
+export interface RunOptions {
+  onEvent(event: EngineEvent): void;
+  interrupt?: AbortSignal;
+}
+
+/** The default of four per core would make the ninth VM wait for the first. */
+const PARALLEL = "--parallel=256";
+/** Time for requests in flight to be recorded. A wait for addresses would go on for minutes, so it is then cut off. */
+const CANCEL_GRACE_MS = 2000;
+
+/** One Pulumi stack, driven through the `pulumi` program. */
+export class Stack {
+  constructor(
+    readonly name: string | undefined,
+    readonly env: Env,
+    private readonly folder: string = scratchProject(),
+  ) {}
+
+  /** Runs a `pulumi` command on this stack and returns what it prints. */
+  async pulumi(...args: string[]): Promise<string> {
+    try {
+      return await capture("pulumi", this.withStack(args), { cwd: this.folder, env: this.env });
+    } catch (error) {
+      throw engineError([messageOf(error)]);
+    }
+  }
+
+  /** Returns whether it had to be created. */
+  create(): Promise<boolean> {
+    return succeedsUnless(/already exists/, this.pulumi("stack", "init", "--no-select"));
+  }
+
+  async remove(): Promise<void> {
+    await this.pulumi("stack", "rm", "--yes");
+  }
+
+  /** Returns the outputs, secrets in the clear. */
+  async up<T>(spec: Spec, options: RunOptions): Promise<T> {
+    return (await this.runProgram(spec, ["up", "--yes", "--skip-preview"], options)) as T;
+  }
+
+  async preview(spec: Spec, options: RunOptions): Promise<void> {
+    await this.runProgram(spec, ["preview"], options);
+  }
+
+  /** Returns whether there was a stack to destroy. */
+  destroy(options: RunOptions): Promise<boolean> {
+    return succeedsUnless(/no stack named/, this.run(["destroy", "--yes", "--skip-preview", "--remove"], options));
+  }
+
+  private async runProgram(spec: Spec, args: string[], options: RunOptions): Promise<unknown> {
+    let result: unknown;
+    const host = await serveProgram(() => {
+      const { output } = require("@pulumi/pulumi") as typeof import("@pulumi/pulumi");
+      const outputs = spec.program(this.env);
+      output(outputs).apply((values) => (result = values));
+      return Promise.resolve(outputs);
+    });
+    try {
+      // Only a refresh shows that a VM is gone and must be created again.
+      const running = this.run([...args, "--refresh", ...host.flags], options);
+      host.warmUp();
+      await running;
+      return result;
+    } finally {
+      host.close();
+    }
+  }
+
+  private async run(args: string[], { onEvent, interrupt }: RunOptions): Promise<void> {
+    interrupt?.throwIfAborted();
+    const engine = start("pulumi", this.withStack([...args, PARALLEL, "--json"]), { cwd: this.folder, env: this.env });
+    const errors: string[] = [];
+    createInterface({ input: engine.child.stdout }).on("line", (line) => {
+      if (!line.startsWith("{")) return;
+      const event = JSON.parse(line) as EngineEvent;
+      const { severity, urn } = event.diagnosticEvent ?? {};
+      if (severity !== "error") return onEvent(event);
+      const text = diagnosticText(event);
+      const isOwnWords = !urn || /:dynamic\/muster:|::pulumi:pulumi:Stack::/.test(urn);
+      if (text) errors.push(isOwnWords ? text : `${stepSubject({ type: "", urn }).name}: ${text}`);
+    });
+    const cancel = (): void => {
+      engine.child.kill("SIGINT");
+      setTimeout(() => engine.child.kill("SIGINT"), CANCEL_GRACE_MS).unref();
+    };
+    interrupt?.addEventListener("abort", cancel);
+    const status = await engine.ended;
+    interrupt?.removeEventListener("abort", cancel);
+    if (status !== 0) throw engineError(errors.length > 0 ? errors : [engine.errorTail() || "Pulumi ended without a message."]);
+  }
+
+  private withStack(args: string[]): string[] {
+    return [...args, ...(this.name ? [`--stack=${this.name}`] : []), "--non-interactive", "--color=never"];
+  }
+}
+
+async function succeedsUnless(expected: RegExp, action: Promise<unknown>): Promise<boolean> {
+  try {
+    await action;
+    return true;
+  } catch (error) {
+    if (expected.test(messageOf(error))) return false;
+    throw error;
+  }
+}
+
+/** A project folder for this run alone: Pulumi writes into it, and the package's own may be read-only or shared. */
+function scratchProject(): string {
+  const folder = mkdtempSync(join(tmpdir(), "muster-project-"));
+  process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+  writeFileSync(join(folder, "Pulumi.yaml"), `name: ${PROJECT}\nruntime: nodejs\n`);
+  // The host of muster's own resources looks for both packages from here.
+  const packages = { "@muster-ci/muster": PACKAGE_ROOT, "@pulumi/pulumi": dirname(require.resolve("@pulumi/pulumi")) };
+  for (const [name, path] of Object.entries(packages)) {
+    const link = join(folder, "node_modules", name);
+    mkdirSync(dirname(link), { recursive: true });
+    symlinkSync(path, link);
+  }
+  return folder;
+}

@@ -1,0 +1,51 @@
+import { existsSync } from "node:fs";
+import { parseDuration } from "../lib/duration";
+import { badInput, MusterError } from "../lib/errors";
+import type { FleetOutputs } from "../stacks/fleet/program";
+import { ensureTools } from "../toolchain/install";
+import { TOOL_SETS } from "../toolchain/tools";
+import { engineEnv } from "./engine/backend";
+import { Stack } from "./engine/stack";
+import { confirmHosts } from "./fleet/confirm";
+import { OutputFiles } from "./fleet/files";
+import type { UpOptions } from "./options";
+import { Progress, say } from "./progress";
+
+const NEEDED = ["hosts", "sshPrivateKey", "knownHosts"];
+
+export async function exportFiles(options: UpOptions): Promise<number> {
+  const isProject = ["yaml", "yml", "json"].some((ending) => existsSync(`Pulumi.${ending}`));
+  if (!isProject && !options.stack) throw badInput("Run this in the folder of the Pulumi project, or name a stack with --stack.");
+  const files = new OutputFiles(options, options.stack);
+  files.withdrawInventory();
+  await ensureTools(TOOL_SETS.core, say);
+
+  const outputs = await readOutputs(new Stack(options.stack, engineEnv(options, false), isProject ? "." : undefined));
+  const progress = new Progress(outputs.hosts.map(({ name }) => name));
+  const moved = await confirmHosts(outputs, options.wait === "login", {
+    limits: { timeoutSeconds: parseDuration(options.timeout ?? "10m")!, imagePullGraceSeconds: 0 },
+    onProgress: (host, text) => progress.update(host, text),
+  });
+  if (moved.length > 0) {
+    throw new MusterError(`The address of ${moved.map(({ name }) => name).join(", ")} has changed since the last update. Run pulumi up first.`);
+  }
+  files.write(outputs);
+  console.log(files.inventory);
+  return 0;
+}
+
+async function readOutputs(stack: Stack): Promise<FleetOutputs> {
+  const [history, outputs] = await Promise.all([
+    stack.pulumi("stack", "history", "--json", "--page-size=100").then((text) => JSON.parse(text) as { kind: string; result: string }[]),
+    stack.pulumi("stack", "output", "--json", "--show-secrets").then((text) => JSON.parse(text) as FleetOutputs),
+  ]);
+  // A failed update leaves the outputs of the one before it in place.
+  const last = history.find(({ kind }) => kind === "update" || kind === "destroy");
+  if (last?.kind !== "update") throw new MusterError("The stack has nothing running. Run pulumi up first.");
+  if (last.result !== "succeeded") {
+    throw new MusterError("The stack's last update did not succeed, so its outputs cannot be trusted. Run pulumi up again.");
+  }
+  const missing = NEEDED.filter((name) => !(name in outputs));
+  if (missing.length > 0) throw new MusterError(`The stack does not export ${missing.join(", ")}. Export these outputs of its VmFleet.`);
+  return outputs;
+}

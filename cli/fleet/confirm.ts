@@ -1,0 +1,25 @@
+import type { FleetHost } from "../../components";
+import { AddressTracker } from "../../components/kubevirt/tracker";
+import { waitForHosts, type WaitOptions } from "../../components/kubevirt/wait";
+import { KubeClient } from "../../lib/kube/client";
+import type { FleetOutputs } from "../../stacks/fleet/program";
+import type { LoginProbe } from "./login";
+
+/**
+ * Holds a stack's outputs against the cluster, and with `login` waits until every host accepts one. A VM that fails
+ * meanwhile ends the wait at once. Returns the hosts whose address is no longer the recorded one.
+ */
+export async function confirmHosts({ hosts, sshPrivateKey }: FleetOutputs, login: boolean, options: Omit<WaitOptions, "confirm">): Promise<FleetHost[]> {
+  const byName = new Map(hosts.map((host) => [host.name, host]));
+  const tracker = new AddressTracker(hosts.map(({ name, address, vm }) => ({ ...vm, host: name, address })));
+  const probe: LoginProbe | undefined = login ? new (require("./login") as typeof import("./login")).LoginProbe(sshPrivateKey) : undefined;
+  try {
+    await waitForHosts(KubeClient.connect(), hosts[0]!.vm, tracker, {
+      ...options,
+      confirm: probe && ((vm) => probe.status({ ...byName.get(vm.host)!, address: vm.address! })),
+    });
+  } finally {
+    probe?.close();
+  }
+  return hosts.filter((host, i) => tracker.vms[i]!.address !== host.address);
+}

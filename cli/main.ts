@@ -1,0 +1,102 @@
+import { join } from "node:path";
+import { Argument, Command, CommanderError, InvalidArgumentError, Option } from "commander";
+import { DURATION_HELP, parseDuration } from "../lib/duration";
+import { ExitStatus } from "../lib/errors";
+import { PACKAGE_ROOT } from "../lib/files";
+import { DEFAULT_STATE } from "./options";
+import { reportError } from "./progress";
+
+// Each verb is loaded when it runs, so that --help and render pay for nothing that they do not use.
+const verbs = {
+  up: () => (require("./up") as typeof import("./up")).up,
+  run: () => (require("./run") as typeof import("./run")).run,
+  preview: () => (require("./preview") as typeof import("./preview")).preview,
+  down: () => (require("./down") as typeof import("./down")).down,
+  render: () => (require("./render") as typeof import("./render")).render,
+  export: () => (require("./export") as typeof import("./export")).exportFiles,
+  toolchain: () => (require("./toolchain") as typeof import("./toolchain")).toolchain,
+  sandbox: () => require("./sandbox") as typeof import("./sandbox"),
+};
+
+let status = 0;
+
+function action(load: () => (...args: never[]) => number | Promise<number>): (...args: unknown[]) => Promise<void> {
+  return async (...args) => {
+    status = await load()(...(args as never[]));
+  };
+}
+
+function duration(text: string): string {
+  if (parseDuration(text) === undefined) throw new InvalidArgumentError(`It is not a duration; ${DURATION_HELP}.`);
+  return text;
+}
+
+function withState(command: Command): Command {
+  return command
+    .option("--state <dir>", `where state is kept, unless PULUMI_BACKEND_URL is set (default: "${DEFAULT_STATE}")`)
+    .option("--stack <name>", "the Pulumi stack (default: named after the fleet)");
+}
+
+function withFiles(command: Command): Command {
+  return withState(command)
+    .option("--out <dir>", "the folder for the inventory and the SSH files", ".muster/out")
+    .option("--inventory <file>", "a further place for the inventory");
+}
+
+function withWait(command: Command, usual: string): Command {
+  return withFiles(command)
+    .addOption(new Option("--wait <for>", `what every host must have (default: ${usual})`).choices(["address", "login"]))
+    .option("--timeout <duration>", "how long to wait for that (default: the spec's, else 10m)", duration);
+}
+
+function withSandboxOptions(command: Command): Command {
+  const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+  return command
+    .option("--ci-job", "act as a CI job: under muster's Role, with an owner pod (default: as the administrator)")
+    .option("--vm <host=steps>", "have a VM flap, fail or stall, such as worker-0=boot,2s,fail (repeatable)", collect);
+}
+
+const { version } = require(join(PACKAGE_ROOT, "package.json")) as { version: string };
+const muster = new Command("muster")
+  .description("KubeVirt VMs, and an Ansible inventory in which every host has a working address.")
+  .version(version)
+  .addHelpText("after", "\nExit status: 0 done, 1 failed, 2 bad spec or usage, 75 no room in the cluster.")
+  .exitOverride();
+const verb = (usage: string, description: string, parent: Command = muster): Command => parent.command(usage).description(description);
+
+withWait(verb("up <spec>", "create or update the VMs, wait for them, and write the inventory"), "login").action(action(verbs.up));
+withWait(verb("run <spec> <command...>", "up, run the command after --, and down whatever happens"), "login").action(action(verbs.run));
+withState(verb("preview <spec>", "show what up would change"))
+  .addOption(new Option("--format <format>", "how to show it").choices(["text"]).default("text"))
+  .option("--expect-no-changes", "fail if anything would change")
+  .action(action(verbs.preview));
+withFiles(verb("down <spec>", "remove the VMs, their state and their files")).action(action(verbs.down));
+verb("render <spec>", "check the spec and print its Kubernetes objects, without a cluster").action(action(verbs.render));
+withWait(verb("export", "write the inventory of a stack that plain Pulumi drives"), "address").action(action(verbs.export));
+verb("toolchain", "install the programs that are missing, and print the folder to put on PATH")
+  .addArgument(new Argument("[for]", "what they are needed for").choices(["core", "sandbox", "test"]).default("core"))
+  .action(action(verbs.toolchain));
+
+const sandbox = verb("sandbox", "a local cluster with a stand-in for KubeVirt");
+const recordFlag = ["--state <dir>", `where the running sandbox is recorded (default: "${DEFAULT_STATE}")`] as const;
+withSandboxOptions(verb("exec <command...>", "start it, run the command after -- in it, and stop it", sandbox)).action(action(() => verbs.sandbox().exec));
+withSandboxOptions(verb("up", 'start it and print its environment: eval "$(muster sandbox up)"', sandbox))
+  .option(...recordFlag)
+  .action(action(() => verbs.sandbox().up));
+withSandboxOptions(sandbox.command("serve", { hidden: true }))
+  .option(...recordFlag)
+  .action(action(() => verbs.sandbox().serve));
+verb("down", "stop the one that up started", sandbox)
+  .option(...recordFlag)
+  .action(action(() => verbs.sandbox().down));
+
+// A reader that has gone, such as `head`, must not stop a tear-down.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
+
+void muster
+  .parseAsync()
+  .catch((error) => {
+    status = error instanceof CommanderError ? error.exitCode && ExitStatus.badInput : reportError(error);
+  })
+  // Pulumi's SDK leaves connections open, so the process would not end by itself.
+  .then(() => process.stderr.write("", () => process.stdout.write("", () => process.exit(status))));

@@ -1,0 +1,18 @@
+export interface StateOptions {
+  state?: string;
+  stack?: string;
+}
+
+export interface FileOptions {
+  out: string;
+  inventory?: string;
+}
+
+export interface WaitOptions {
+  wait?: "address" | "login";
+  timeout?: string;
+}
+
+export type UpOptions = StateOptions & FileOptions & WaitOptions;
+
+export const DEFAULT_STATE = ".muster";

@@ -1,0 +1,7 @@
+import { readDocument } from "../stacks/document";
+import { loadSpec } from "../stacks/load";
+
+export function render(specPath: string): number {
+  console.log(JSON.stringify(loadSpec(readDocument(specPath), { env: process.env }).render(), null, 2));
+  return 0;
+}

@@ -1,0 +1,83 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { MusterError } from "../lib/errors";
+import { PACKAGE_ROOT } from "../lib/files";
+import { shellQuote, type Env } from "../lib/process";
+import { createJobNamespace, createJobPod } from "./ci-job";
+import { ControlPlane, NAMESPACE } from "./control-plane";
+import { scriptVms } from "./kubevirt/script";
+import { KubeVirtStandIn } from "./kubevirt/stand-in";
+
+export interface SandboxOptions {
+  /** The caller's environment, with the toolchain on its PATH. */
+  env: Env;
+  /** Act as a CI job does: under the shipped Role, with an owner pod. Default: as the administrator. */
+  ciJob?: boolean;
+  /** Steps for the VMs of these hosts to play. */
+  scripts?: Record<string, string>;
+  signal?: AbortSignal;
+}
+
+export interface Sandbox {
+  /** The variables that point a command at the sandbox. One that is undefined must be unset. */
+  env: Env;
+  controlPlane: ControlPlane;
+  stop(): Promise<void>;
+}
+
+export async function startSandbox({ env, ciJob, scripts = {}, signal }: SandboxOptions): Promise<Sandbox> {
+  if (process.platform !== "linux") throw new MusterError("The sandbox needs Linux. Run it in a Linux container or VM.");
+  const folder = mkdtempSync(join(tmpdir(), "muster-sandbox-"));
+  const controlPlane = new ControlPlane(join(folder, "cluster"), env);
+  const kubevirt = new KubeVirtStandIn(controlPlane, join(folder, "guests"), env);
+  const stop = async (): Promise<void> => {
+    await kubevirt.stop();
+    await controlPlane.stop();
+    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  };
+  try {
+    await controlPlane.startApiServer(signal);
+    const admin = controlPlane.client("admin");
+    await createJobNamespace(admin, NAMESPACE);
+    await scriptVms(admin, NAMESPACE, scripts);
+    const sshPort = await kubevirt.start(signal);
+    controlPlane.startControllers();
+    const pod = ciJob ? await createJobPod(admin, NAMESPACE, "ci-job") : {};
+    const cluster = {
+      KUBECONFIG: controlPlane.kubeconfig(ciJob ? "job" : "admin"),
+      MUSTER_SANDBOX_ADMIN_KUBECONFIG: controlPlane.kubeconfig("admin"),
+      MUSTER_SSH_PORT: String(sshPort),
+    };
+    return { env: { ...commandEnv(folder, env), ...cluster, ...pod }, controlPlane, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+function commandEnv(folder: string, env: Env): Env {
+  const [bin, backend] = [join(folder, "bin"), join(folder, "pulumi")];
+  for (const path of [bin, backend]) mkdirSync(path);
+  const cli = [process.execPath, join(PACKAGE_ROOT, "bin", "muster.js")].map(shellQuote).join(" ");
+  writeFileSync(join(bin, "muster"), `#!/bin/sh\nexec ${cli} "$@"\n`, { mode: 0o755 });
+  const ownBackend = `file://${backend}`;
+  return {
+    PATH: [bin, env.PATH].join(delimiter),
+    // State of a real cluster must not be refreshed against this one, which would drop every VM from it.
+    PULUMI_BACKEND_URL: env.PULUMI_BACKEND_URL?.startsWith("file://") ? env.PULUMI_BACKEND_URL : ownBackend,
+    MUSTER_SANDBOX_BACKEND_URL: ownBackend,
+    ...(!env.PULUMI_CONFIG_PASSPHRASE_FILE && { PULUMI_CONFIG_PASSPHRASE: env.PULUMI_CONFIG_PASSPHRASE ?? "sandbox" }),
+    PULUMI_SKIP_UPDATE_CHECK: "true",
+    PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
+    // The guests have no SFTP, and their Python is this machine's.
+    ANSIBLE_SSH_TRANSFER_METHOD: "piped",
+    ANSIBLE_PYTHON_INTERPRETER: env.ANSIBLE_PYTHON_INTERPRETER ?? "auto_silent",
+    // These would describe the real cluster that the sandbox may be running in.
+    POD_NAME: undefined,
+    POD_UID: undefined,
+    POD_NAMESPACE: undefined,
+    KUBERNETES_SERVICE_HOST: undefined,
+    KUBERNETES_SERVICE_PORT: undefined,
+  };
+}
