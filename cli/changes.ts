@@ -18,7 +18,8 @@ const DERIVED = /^metadata\.(name|annotations\.muster\/holder)$|[sS]ecretRef\.na
 
 /** What a previewed step would change, if anything. Pulumi's own groupings and providers are no change to review. */
 export function changeOf(step: Step): Change | undefined {
-  if (!(step.op in SIGNS) || !(step.new ?? step.old)?.custom || step.type.startsWith("pulumi:providers:")) return undefined;
+  if (!(step.op in SIGNS) || !(step.new ?? step.old)?.custom || step.type.startsWith("pulumi:providers:"))
+    return undefined;
   const { kind, name } = stepSubject(step);
   const change = { action: step.op as Change["action"], kind, name: hostOf(step) ?? name };
   if (kind !== "VirtualMachineInstance" || step.op !== "replace") return { ...change, reasons: [] };
@@ -33,7 +34,9 @@ function differences(before: unknown, after: unknown, path: string): string[] {
     return Array.from({ length }, (_, i) => differences(before[i], after[i], `${path}[${i}]`)).flat();
   }
   if (isRecord(before) && isRecord(after)) {
-    return Object.keys({ ...before, ...after }).flatMap((key) => differences(before[key], after[key], path ? `${path}.${key}` : key));
+    return Object.keys({ ...before, ...after }).flatMap((key) =>
+      differences(before[key], after[key], path ? `${path}.${key}` : key),
+    );
   }
   return before === after ? [] : [`${path}: ${quote(before)} -> ${quote(after)}`];
 }
@@ -44,11 +47,18 @@ export function changesAsText(changes: Change[]): string {
   const groups = Object.entries(SIGNS).map(([action, sign]) => ({
     action,
     sign,
-    members: changes.filter((change) => change.action === action).sort((a, b) => `${a.name} ${a.kind}`.localeCompare(`${b.name} ${b.kind}`, "en", { numeric: true })),
+    members: changes
+      .filter((change) => change.action === action)
+      .sort((a, b) => `${a.name} ${a.kind}`.localeCompare(`${b.name} ${b.kind}`, "en", { numeric: true })),
   }));
   const lines = groups.flatMap(({ action, sign, members }) =>
-    members.flatMap(({ kind, name, reasons }) => [`${sign.padEnd(2)} ${action.padEnd(7)} ${kind} ${name}`, ...reasons.map((reason) => `             ${reason}`)]),
+    members.flatMap(({ kind, name, reasons }) => [
+      `${sign.padEnd(2)} ${action.padEnd(7)} ${kind} ${name}`,
+      ...reasons.map((reason) => `             ${reason}`),
+    ]),
   );
-  const totals = groups.filter(({ members }) => members.length > 0).map(({ action, members }) => `${members.length} to ${action}`);
+  const totals = groups
+    .filter(({ members }) => members.length > 0)
+    .map(({ action, members }) => `${members.length} to ${action}`);
   return [...lines, "", `${totals.join(", ")}.`].join("\n");
 }

@@ -9,12 +9,19 @@ import { interruptedError, signalStatus } from "./interrupt";
 const COMMAND_NOT_FOUND = 127;
 
 export function requireCommand([program = ""]: string[], env: Env): void {
-  const found = program.includes("/") ? findOnPath(basename(program), dirname(resolve(program))) : findOnPath(program, env.PATH);
+  const found = program.includes("/")
+    ? findOnPath(basename(program), dirname(resolve(program)))
+    : findOnPath(program, env.PATH);
   if (!found) throw new MusterError(`The command "${program}" was not found, or is not executable.`, COMMAND_NOT_FOUND);
 }
 
 /** Runs the user's command and returns its status. An interrupt is passed on; after the grace the command is killed. */
-export async function runCommand(command: string[], env: Env, interrupt: AbortSignal, graceSeconds: number): Promise<number> {
+export async function runCommand(
+  command: string[],
+  env: Env,
+  interrupt: AbortSignal,
+  graceSeconds: number,
+): Promise<number> {
   if (interrupt.aborted) throw interruptedError(interrupt);
   requireCommand(command, env);
   // A group of its own lets a signal reach all that it started, but would take the terminal away from it.

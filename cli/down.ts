@@ -1,5 +1,5 @@
 import { showEvents } from "./engine/show";
-import { OutputFiles } from "./fleet/files";
+import { OutputFiles } from "./files";
 import type { FileOptions, StateOptions } from "./options";
 import { Progress, say } from "./progress";
 import { openSession, readSpec, type Session } from "./session";

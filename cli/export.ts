@@ -7,7 +7,7 @@ import { TOOL_SETS } from "../toolchain/tools";
 import { engineEnv } from "./engine/backend";
 import { Stack } from "./engine/stack";
 import { confirmHosts } from "./fleet/confirm";
-import { OutputFiles } from "./fleet/files";
+import { OutputFiles } from "./files";
 import type { UpOptions } from "./options";
 import { Progress, say } from "./progress";
 
@@ -15,7 +15,8 @@ const NEEDED = ["hosts", "sshPrivateKey", "knownHosts"];
 
 export async function exportFiles(options: UpOptions): Promise<number> {
   const isProject = ["yaml", "yml", "json"].some((ending) => existsSync(`Pulumi.${ending}`));
-  if (!isProject && !options.stack) throw badInput("Run this in the folder of the Pulumi project, or name a stack with --stack.");
+  if (!isProject && !options.stack)
+    throw badInput("Run this in the folder of the Pulumi project, or name a stack with --stack.");
   const files = new OutputFiles(options, options.stack);
   files.withdrawInventory();
   await ensureTools(TOOL_SETS.core, say);
@@ -27,7 +28,9 @@ export async function exportFiles(options: UpOptions): Promise<number> {
     onProgress: (host, text) => progress.update(host, text),
   });
   if (moved.length > 0) {
-    throw new MusterError(`The address of ${moved.map(({ name }) => name).join(", ")} has changed since the last update. Run pulumi up first.`);
+    throw new MusterError(
+      `The address of ${moved.map(({ name }) => name).join(", ")} has changed since the last update. Run pulumi up first.`,
+    );
   }
   files.write(outputs);
   console.log(files.inventory);
@@ -36,16 +39,21 @@ export async function exportFiles(options: UpOptions): Promise<number> {
 
 async function readOutputs(stack: Stack): Promise<FleetOutputs> {
   const [history, outputs] = await Promise.all([
-    stack.pulumi("stack", "history", "--json", "--page-size=100").then((text) => JSON.parse(text) as { kind: string; result: string }[]),
+    stack
+      .pulumi("stack", "history", "--json", "--page-size=100")
+      .then((text) => JSON.parse(text) as { kind: string; result: string }[]),
     stack.pulumi("stack", "output", "--json", "--show-secrets").then((text) => JSON.parse(text) as FleetOutputs),
   ]);
   // A failed update leaves the outputs of the one before it in place.
   const last = history.find(({ kind }) => kind === "update" || kind === "destroy");
   if (last?.kind !== "update") throw new MusterError("The stack has nothing running. Run pulumi up first.");
   if (last.result !== "succeeded") {
-    throw new MusterError("The stack's last update did not succeed, so its outputs cannot be trusted. Run pulumi up again.");
+    throw new MusterError(
+      "The stack's last update did not succeed, so its outputs cannot be trusted. Run pulumi up again.",
+    );
   }
   const missing = NEEDED.filter((name) => !(name in outputs));
-  if (missing.length > 0) throw new MusterError(`The stack does not export ${missing.join(", ")}. Export these outputs of its VmFleet.`);
+  if (missing.length > 0)
+    throw new MusterError(`The stack does not export ${missing.join(", ")}. Export these outputs of its VmFleet.`);
   return outputs;
 }

@@ -45,7 +45,9 @@ function withFiles(command: Command): Command {
 
 function withWait(command: Command, usual: string): Command {
   return withFiles(command)
-    .addOption(new Option("--wait <for>", `what every host must have (default: ${usual})`).choices(["address", "login"]))
+    .addOption(
+      new Option("--wait <for>", `what every host must have (default: ${usual})`).choices(["address", "login"]),
+    )
     .option("--timeout <duration>", "how long to wait for that (default: the spec's, else 10m)", duration);
 }
 
@@ -62,24 +64,35 @@ const muster = new Command("muster")
   .version(version)
   .addHelpText("after", "\nExit status: 0 done, 1 failed, 2 bad spec or usage, 75 no room in the cluster.")
   .exitOverride();
-const verb = (usage: string, description: string, parent: Command = muster): Command => parent.command(usage).description(description);
+const verb = (usage: string, description: string, parent: Command = muster): Command =>
+  parent.command(usage).description(description);
 
-withWait(verb("up <spec>", "create or update the VMs, wait for them, and write the inventory"), "login").action(action(verbs.up));
-withWait(verb("run <spec> <command...>", "up, run the command after --, and down whatever happens"), "login").action(action(verbs.run));
+withWait(verb("up <spec>", "create or update the VMs, wait for them, and write the inventory"), "login").action(
+  action(verbs.up),
+);
+withWait(verb("run <spec> <command...>", "up, run the command after --, and down whatever happens"), "login").action(
+  action(verbs.run),
+);
 withState(verb("preview <spec>", "show what up would change"))
   .addOption(new Option("--format <format>", "how to show it").choices(["text"]).default("text"))
   .option("--expect-no-changes", "fail if anything would change")
   .action(action(verbs.preview));
 withFiles(verb("down <spec>", "remove the VMs, their state and their files")).action(action(verbs.down));
-verb("render <spec>", "check the spec and print its Kubernetes objects, without a cluster").action(action(verbs.render));
-withWait(verb("export", "write the inventory of a stack that plain Pulumi drives"), "address").action(action(verbs.export));
+verb("render <spec>", "check the spec and print its Kubernetes objects, without a cluster").action(
+  action(verbs.render),
+);
+withWait(verb("export", "write the inventory of a stack that plain Pulumi drives"), "address").action(
+  action(verbs.export),
+);
 verb("toolchain", "install the programs that are missing, and print the folder to put on PATH")
   .addArgument(new Argument("[for]", "what they are needed for").choices(["core", "sandbox", "test"]).default("core"))
   .action(action(verbs.toolchain));
 
 const sandbox = verb("sandbox", "a local cluster with a stand-in for KubeVirt");
 const recordFlag = ["--state <dir>", `where the running sandbox is recorded (default: "${DEFAULT_STATE}")`] as const;
-withSandboxOptions(verb("exec <command...>", "start it, run the command after -- in it, and stop it", sandbox)).action(action(() => verbs.sandbox().exec));
+withSandboxOptions(verb("exec <command...>", "start it, run the command after -- in it, and stop it", sandbox)).action(
+  action(() => verbs.sandbox().exec),
+);
 withSandboxOptions(verb("up", 'start it and print its environment: eval "$(muster sandbox up)"', sandbox))
   .option(...recordFlag)
   .action(action(() => verbs.sandbox().up));

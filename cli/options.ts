@@ -9,7 +9,7 @@ export interface FileOptions {
 }
 
 export interface WaitOptions {
-  wait?: "address" | "login";
+  wait?: string;
   timeout?: string;
 }
 

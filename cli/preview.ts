@@ -4,7 +4,10 @@ import type { EngineEvent } from "./engine/events";
 import type { StateOptions } from "./options";
 import { openSession, readSpec } from "./session";
 
-export async function preview(specPath: string, options: StateOptions & { expectNoChanges?: boolean }): Promise<number> {
+export async function preview(
+  specPath: string,
+  options: StateOptions & { expectNoChanges?: boolean },
+): Promise<number> {
   const spec = readSpec(specPath, options);
   // Pulumi would preview an unreachable cluster without a complaint.
   await spec.preflight();

@@ -1,7 +1,6 @@
 import { withToolchain } from "../toolchain/install";
 import { requireCommand, runCommand } from "./command";
 import { tearDown } from "./down";
-import { catchInterrupts, unlessInterrupted } from "./interrupt";
 import type { UpOptions } from "./options";
 import { reportError } from "./progress";
 import { bringUp, prepare } from "./up";
@@ -12,11 +11,11 @@ const GRACE_SECONDS = 10;
 export async function run(specPath: string, command: string[], options: UpOptions): Promise<number> {
   const env = withToolchain(process.env);
   requireCommand(command, env);
-  const { session, files } = await prepare(specPath, options);
-  const interrupt = catchInterrupts();
+  const session = await prepare(specPath, options);
+  const { files, interrupt } = session;
   const commandEnv = { ...env, ANSIBLE_INVENTORY: files.inventory, MUSTER_SSH_CONFIG: files.sshConfig };
 
-  const status = await unlessInterrupted(interrupt, () => bringUp(session, files, options, interrupt))
+  const status = await bringUp(session)
     .then(() => runCommand(command, commandEnv, interrupt, GRACE_SECONDS))
     .catch(reportError);
   const downStatus = await tearDown(session, files).then(() => 0, reportError);

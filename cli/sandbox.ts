@@ -48,7 +48,8 @@ export async function up(options: Options): Promise<number> {
   let running = findRunning(options);
   if (running) say("The sandbox is running already. To start it with other options, run muster sandbox down first.");
   running ??= await startDetached(options);
-  for (const [name, value] of Object.entries(running.env)) console.log(value == null ? `unset ${name}` : `export ${name}=${shellQuote(value)}`);
+  for (const [name, value] of Object.entries(running.env))
+    console.log(value == null ? `unset ${name}` : `export ${name}=${shellQuote(value)}`);
   return 0;
 }
 
@@ -57,7 +58,11 @@ export async function serve(options: Options): Promise<number> {
   const interrupt = catchInterrupts();
   const sandbox = await begin(options, interrupt);
   const running: Running = { pid: process.pid, env: sandbox.env };
-  writeByRename(recordPath(options), JSON.stringify(running, (_key, value: unknown) => value ?? null), 0o600);
+  writeByRename(
+    recordPath(options),
+    JSON.stringify(running, (_key, value: unknown) => value ?? null),
+    0o600,
+  );
   if (!interrupt.aborted) await once(interrupt, "abort");
   await sandbox.stop();
   return 0;
@@ -104,8 +109,15 @@ async function startDetached(options: Options): Promise<Running> {
   createFolder(folder);
   const logPath = join(folder, "sandbox.log");
   const log = openSync(logPath, "w");
-  const flags = [`--state=${folder}`, ...(options.ciJob ? ["--ci-job"] : []), ...(options.vm ?? []).map((vm) => `--vm=${vm}`)];
-  const child = spawn(process.execPath, [process.argv[1]!, "sandbox", "serve", ...flags], { detached: true, stdio: ["ignore", log, log] });
+  const flags = [
+    `--state=${folder}`,
+    ...(options.ciJob ? ["--ci-job"] : []),
+    ...(options.vm ?? []).map((vm) => `--vm=${vm}`),
+  ];
+  const child = spawn(process.execPath, [process.argv[1]!, "sandbox", "serve", ...flags], {
+    detached: true,
+    stdio: ["ignore", log, log],
+  });
   const failure = (): Error => new MusterError(`The sandbox did not start:\n${readFileSync(logPath, "utf8").trim()}`);
   const isUp = (): Running | undefined => {
     if (child.exitCode !== null || child.signalCode !== null) throw failure();

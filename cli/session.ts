@@ -1,5 +1,6 @@
 import { readDocument } from "../stacks/document";
-import { loadSpec, type AnySpec } from "../stacks/load";
+import { loadSpec } from "../stacks/load";
+import type { Spec } from "../stacks/spec";
 import { ensureTools } from "../toolchain/install";
 import { TOOL_SETS } from "../toolchain/tools";
 import { engineEnv } from "./engine/backend";
@@ -8,17 +9,17 @@ import type { StateOptions, WaitOptions } from "./options";
 import { say } from "./progress";
 
 /** A checked spec and the stack that holds its state. */
-export interface Session {
-  spec: AnySpec;
+export interface Session<S extends Spec = Spec> {
+  spec: S;
   stack: Stack;
   stackName: string;
 }
 
-export function readSpec(path: string, { stack, timeout }: StateOptions & WaitOptions = {}): AnySpec {
+export function readSpec(path: string, { stack, timeout }: StateOptions & WaitOptions = {}): Spec {
   return loadSpec(readDocument(path), { env: process.env, stack, timeout });
 }
 
-export async function openSession(spec: AnySpec, options: StateOptions): Promise<Session> {
+export async function openSession(spec: Spec, options: StateOptions): Promise<Session> {
   await ensureTools(TOOL_SETS.core, say);
   const stackName = options.stack ?? spec.defaultStack;
   return { spec, stackName, stack: new Stack(stackName, engineEnv(options, true)) };

@@ -71,7 +71,8 @@ export class ControlPlane {
   /** Waits for something that the servers bring about. A crash ends the wait at once, with the end of the log. */
   until(what: string, isReady: () => Promise<unknown>, signal?: AbortSignal): Promise<unknown> {
     const ask = (): Promise<unknown> => (this.crash ? Promise.reject(this.crash) : isReady().catch(() => false));
-    const onTimeout = (): Error => new MusterError(`The sandbox gave up on ${what} after ${STARTUP_SECONDS}s.\n${this.servers.at(-1)?.errorTail()}`);
+    const onTimeout = (): Error =>
+      new MusterError(`The sandbox gave up on ${what} after ${STARTUP_SECONDS}s.\n${this.servers.at(-1)?.errorTail()}`);
     return poll(ask, { timeoutSeconds: STARTUP_SECONDS, onTimeout, signal });
   }
 
@@ -83,7 +84,11 @@ export class ControlPlane {
 
   private async tryApiServer(signal?: AbortSignal): Promise<void> {
     const [clientPort, peerPort, apiPort] = await freePorts(3);
-    const [etcd, peer, server] = [`http://127.0.0.1:${clientPort}`, `http://127.0.0.1:${peerPort}`, `https://127.0.0.1:${apiPort}`];
+    const [etcd, peer, server] = [
+      `http://127.0.0.1:${clientPort}`,
+      `http://127.0.0.1:${peerPort}`,
+      `https://127.0.0.1:${apiPort}`,
+    ];
     this.writeCredentials(server);
     this.run("etcd", {
       "data-dir": "etcd",
@@ -92,7 +97,6 @@ export class ControlPlane {
       "listen-peer-urls": peer,
       "initial-advertise-peer-urls": peer,
       "initial-cluster": `default=${peer}`,
-      "unsafe-no-fsync": true,
     });
     this.run("kube-apiserver", {
       "etcd-servers": etcd,
@@ -142,12 +146,15 @@ export class ControlPlane {
   private run(program: string, flags: Record<string, unknown>): void {
     const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${String(value)}`);
     // A bare environment: no proxy, and nothing that points at the cluster this may itself be running in.
-    const server = start(program, args, { cwd: this.folder, env: { PATH: this.env.PATH } });
+    const env = { PATH: this.env.PATH, ETCD_UNSAFE_NO_FSYNC: "true" };
+    const server = start(program, args, { cwd: this.folder, env });
     server.child.stdout.resume();
     server.child.stderr.pipe(createWriteStream(join(this.folder, `${program}.log`)).on("error", () => undefined));
     this.servers.push(server);
     void server.ended.then(() => {
-      this.crash ??= new MusterError(`The sandbox's ${program} stopped:\n${server.errorTail().split("\n").slice(-8).join("\n")}`);
+      this.crash ??= new MusterError(
+        `The sandbox's ${program} stopped:\n${server.errorTail().split("\n").slice(-8).join("\n")}`,
+      );
     });
   }
 }

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { MusterError } from "../lib/errors";
-import { PACKAGE_ROOT } from "../lib/files";
+import { findOnPath, PACKAGE_ROOT } from "../lib/files";
 import { shellQuote, type Env } from "../lib/process";
 import { createJobNamespace, createJobPod } from "./ci-job";
 import { ControlPlane, NAMESPACE } from "./control-plane";
@@ -27,7 +27,8 @@ export interface Sandbox {
 }
 
 export async function startSandbox({ env, ciJob, scripts = {}, signal }: SandboxOptions): Promise<Sandbox> {
-  if (process.platform !== "linux") throw new MusterError("The sandbox needs Linux. Run it in a Linux container or VM.");
+  if (process.platform !== "linux")
+    throw new MusterError("The sandbox needs Linux. Run it in a Linux container or VM.");
   const folder = mkdtempSync(join(tmpdir(), "muster-sandbox-"));
   const controlPlane = new ControlPlane(join(folder, "cluster"), env);
   const kubevirt = new KubeVirtStandIn(controlPlane, join(folder, "guests"), env);
@@ -72,7 +73,7 @@ function commandEnv(folder: string, env: Env): Env {
     PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
     // The guests have no SFTP, and their Python is this machine's.
     ANSIBLE_SSH_TRANSFER_METHOD: "piped",
-    ANSIBLE_PYTHON_INTERPRETER: env.ANSIBLE_PYTHON_INTERPRETER ?? "auto_silent",
+    ANSIBLE_PYTHON_INTERPRETER: env.ANSIBLE_PYTHON_INTERPRETER ?? findOnPath("python3", `/usr/bin:${env.PATH}`),
     // These would describe the real cluster that the sandbox may be running in.
     POD_NAME: undefined,
     POD_UID: undefined,

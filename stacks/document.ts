@@ -47,7 +47,13 @@ export function readDocument(path: string): SpecDocument {
 export function parseText(text: string, origin: string): SpecDocument {
   const lineCounter = new LineCounter();
   // Without prettyErrors, so that no line with a secret is quoted.
-  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, uniqueKeys: false, logLevel: "error" });
+  const document = parseDocument(text, {
+    lineCounter,
+    merge: true,
+    prettyErrors: false,
+    uniqueKeys: false,
+    logLevel: "error",
+  });
   const at = (offset: number): string => `${origin}:${lineCounter.linePos(offset).line}`;
   const [error] = document.errors;
   if (error) {
@@ -64,7 +70,12 @@ export function parseText(text: string, origin: string): SpecDocument {
     throw badInput(`${origin}: ${problem}`);
   }
   if (!isRecord(data)) throw badInput(`${origin}:1: a spec is a map that starts with "kind: fleet"; this has no keys`);
-  return { data, folder: process.cwd(), duplicates: duplicateKeys(document.contents, []), locate: (path) => at(offsetOf(document, path)) };
+  return {
+    data,
+    folder: process.cwd(),
+    duplicates: duplicateKeys(document.contents, []),
+    locate: (path) => at(offsetOf(document, path)),
+  };
 }
 
 /** `0777`, `1.10` and a long id are text to their writer. Settings that want a number convert them back. */

@@ -2,16 +2,13 @@ import { faultsError, quote } from "../lib/faults";
 import type { SpecDocument } from "./document";
 import { isKubesprayFile, loadKubespray } from "./fleet/kubespray";
 import { loadFleet } from "./fleet/native";
-import type { FleetSpec } from "./fleet/spec";
 import { suggest } from "./schema-parts";
-import type { LoadOptions } from "./spec";
+import type { LoadOptions, Spec } from "./spec";
 
-export type AnySpec = FleetSpec;
-
-const KINDS: Record<string, (document: SpecDocument, options: LoadOptions) => AnySpec> = { fleet: loadFleet };
+const KINDS: Record<string, (document: SpecDocument, options: LoadOptions) => Spec> = { fleet: loadFleet };
 
 /** Checks a spec of any kind, and throws all its faults as one error. */
-export function loadSpec(document: SpecDocument, options: LoadOptions): AnySpec {
+export function loadSpec(document: SpecDocument, options: LoadOptions): Spec {
   if (isKubesprayFile(document)) return loadKubespray(document, options);
   const { kind } = document.data;
   if (typeof kind === "string" && Object.hasOwn(KINDS, kind)) return KINDS[kind]!(document, options);

@@ -4,7 +4,10 @@ import { isRecord } from "../components/merge";
 import { quote, type Fault, type Path } from "../lib/faults";
 
 /** Text, even where YAML saw a number or a boolean. */
-export const text = z.preprocess((value) => (["number", "boolean"].includes(typeof value) ? String(value) : value), z.string());
+export const text = z.preprocess(
+  (value) => (["number", "boolean"].includes(typeof value) ? String(value) : value),
+  z.string(),
+);
 
 /** A number, even in quotes. */
 export const number = z.preprocess(
@@ -19,9 +22,12 @@ export const data = z.record(z.string(), z.unknown());
 export function strictMap<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
   const keys = Object.keys(shape);
   const withoutBlanks = (value: unknown): unknown =>
-    isRecord(value) ? Object.fromEntries(Object.entries(value).filter(([key, item]) => item !== null || !keys.includes(key))) : (value ?? {});
+    isRecord(value)
+      ? Object.fromEntries(Object.entries(value).filter(([key, item]) => item !== null || !keys.includes(key)))
+      : (value ?? {});
   // The message only carries the known keys to `faultsOf`.
-  const error = ({ code }: { code?: string }): string | undefined => (code === "unrecognized_keys" ? keys.join() : undefined);
+  const error = ({ code }: { code?: string }): string | undefined =>
+    code === "unrecognized_keys" ? keys.join() : undefined;
   return z.preprocess(withoutBlanks, z.strictObject(shape, { error }));
 }
 
@@ -43,13 +49,20 @@ export function parseShape<T>(schema: z.ZodType<T>, input: unknown): Parsed<T> {
   const faults = result.error.issues.flatMap((issue) => faultsOf(issue, []));
   const rest = structuredClone(input);
   for (const { path } of faults) {
-    const holder = path.slice(0, -1).reduce<unknown>((node, part) => (node as Record<string, unknown> | undefined)?.[part], rest);
+    const holder = path
+      .slice(0, -1)
+      .reduce<unknown>((node, part) => (node as Record<string, unknown> | undefined)?.[part], rest);
     if (isRecord(holder)) delete holder[String(path.at(-1))];
   }
   return { value: schema.safeParse(rest).data, faults };
 }
 
-const TYPE_NAMES: Record<string, string> = { string: "text", number: "a number", boolean: "true or false", array: "a list" };
+const TYPE_NAMES: Record<string, string> = {
+  string: "text",
+  number: "a number",
+  boolean: "true or false",
+  array: "a list",
+};
 const SECRET_KEYS: unknown[] = ["ssh", "privateKey", "cloudInit", "ignition", "networkData"];
 
 function faultsOf(issue: z.core.$ZodIssue, parent: Path): Fault[] {
@@ -58,17 +71,25 @@ function faultsOf(issue: z.core.$ZodIssue, parent: Path): Fault[] {
   const given = SECRET_KEYS.includes(path.at(-1)) ? "" : `, not ${quote(issue.input)}`;
   switch (issue.code) {
     case "unrecognized_keys":
-      return issue.keys.map((key) => ({ path: [...path, key], message: `is not a known key; ${suggest(key, issue.message.split(","))}` }));
+      return issue.keys.map((key) => ({
+        path: [...path, key],
+        message: `is not a known key; ${suggest(key, issue.message.split(","))}`,
+      }));
     case "invalid_type": {
       const wanted = TYPE_NAMES[issue.expected] ?? "a map";
-      const example = issue.expected === "array" && typeof issue.input === "string" && given ? `; write [${issue.input}]` : "";
-      return fault(issue.input === undefined ? `is missing; it must be ${wanted}` : `must be ${wanted}${given}${example}`);
+      const example =
+        issue.expected === "array" && typeof issue.input === "string" && given ? `; write [${issue.input}]` : "";
+      return fault(
+        issue.input === undefined ? `is missing; it must be ${wanted}` : `must be ${wanted}${given}${example}`,
+      );
     }
     case "invalid_value":
       return fault(`${quote(issue.input)} is not allowed; ${suggest(String(issue.input), issue.values.map(String))}`);
     case "invalid_union": {
       // The alternative that got inside the value is the one that was meant.
-      const meant = issue.errors.find((issues) => issues.some((inner) => inner.path.length > 0 || inner.code === "unrecognized_keys"));
+      const meant = issue.errors.find((issues) =>
+        issues.some((inner) => inner.path.length > 0 || inner.code === "unrecognized_keys"),
+      );
       return meant ? meant.flatMap((inner) => faultsOf(inner, path)) : fault(`${issue.message}${given}`);
     }
     default:

@@ -66,7 +66,9 @@ async function lockTool(tool: Tool, root: string, say: Say): Promise<() => Promi
       return await lock(folderOf(tool, root), { realpath: false, stale: 20_000, update: 2000 });
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== "ELOCKED") {
-        throw new MusterError(`Cannot write to ${root}: ${messageOf(error)}. Set MUSTER_CACHE_DIR to a writable folder.`);
+        throw new MusterError(
+          `Cannot write to ${root}: ${messageOf(error)}. Set MUSTER_CACHE_DIR to a writable folder.`,
+        );
       }
       if (!hasSaid) say(`${tool.name}: waiting for another run that is installing it`);
       hasSaid = true;
@@ -102,7 +104,11 @@ async function install(tool: Tool, root: string, say: Say): Promise<void> {
   }
   rmSync(folder, { recursive: true, force: true });
   throw new MusterError(
-    [`${tool.programs.join(" and ")} could not be installed:`, ...failures, `Put it on PATH yourself: ${tool.help}`].join("\n"),
+    [
+      `${tool.programs.join(" and ")} could not be installed:`,
+      ...failures,
+      `Put it on PATH yourself: ${tool.help}`,
+    ].join("\n"),
   );
 }
 

@@ -51,17 +51,34 @@ const pulumi: Tool = {
   programs: ["pulumi"],
   companions: LAUNCHERS,
   ways: [
-    download(release("pulumi/pulumi", PULUMI, `pulumi-v${PULUMI}-${os}-${process.arch}.tar.gz`, `pulumi-${PULUMI}-checksums.txt`, 1)),
+    download(
+      release(
+        "pulumi/pulumi",
+        PULUMI,
+        `pulumi-v${PULUMI}-${os}-${process.arch}.tar.gz`,
+        `pulumi-${PULUMI}-checksums.txt`,
+        1,
+      ),
+    ),
     // With the launchers beside it, or every run would warn about them.
     inTurn(
-      goBuild("pulumi", "pulumi", "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi", `-X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v${PULUMI}`),
+      goBuild("pulumi", "pulumi", "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi", [
+        "-tags=osusergo,grpcnotrace",
+        `-ldflags=-s -w -X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v${PULUMI}`,
+      ]),
       copyLaunchers,
     ),
   ],
   help: "https://www.pulumi.com/docs/install/",
 };
 
-const nodePlugins: Tool = { name: "pulumi-node-plugins", version: "1", programs: LAUNCHERS, ways: [copyLaunchers], help: pulumi.help };
+const nodePlugins: Tool = {
+  name: "pulumi-node-plugins",
+  version: "1",
+  programs: LAUNCHERS,
+  ways: [copyLaunchers],
+  help: pulumi.help,
+};
 
 const provider: Tool = {
   name: "pulumi-resource-kubernetes",
@@ -70,7 +87,13 @@ const provider: Tool = {
   isInstalledElsewhere: hasProviderPlugin,
   ways: [
     download(
-      release("pulumi/pulumi-kubernetes", PROVIDER, `pulumi-resource-kubernetes-v${PROVIDER}-${os}-${goArch}.tar.gz`, `pulumi-kubernetes_${PROVIDER}_checksums.txt`, 0),
+      release(
+        "pulumi/pulumi-kubernetes",
+        PROVIDER,
+        `pulumi-resource-kubernetes-v${PROVIDER}-${os}-${goArch}.tar.gz`,
+        `pulumi-kubernetes_${PROVIDER}_checksums.txt`,
+        0,
+      ),
     ),
     goBuild("kubernetes-provider", "pulumi-resource-kubernetes", "."),
   ],
@@ -82,7 +105,10 @@ const etcd: Tool = {
   name: "etcd",
   version: ETCD,
   programs: ["etcd"],
-  ways: [download(release("etcd-io/etcd", ETCD, `etcd-v${ETCD}-${os}-${goArch}.tar.gz`, "SHA256SUMS", 1)), conda("etcd=3")],
+  ways: [
+    download(release("etcd-io/etcd", ETCD, `etcd-v${ETCD}-${os}-${goArch}.tar.gz`, "SHA256SUMS", 1)),
+    conda("etcd=3"),
+  ],
   help: "https://etcd.io/docs/latest/install/",
 };
 
@@ -90,7 +116,10 @@ const controlPlane: Tool = {
   name: "kubernetes-server",
   version: KUBERNETES,
   programs: ["kube-apiserver", "kube-controller-manager"],
-  ways: [download(kubernetesProgram("kube-apiserver"), kubernetesProgram("kube-controller-manager")), conda("kubernetes-server=1.34")],
+  ways: [
+    download(kubernetesProgram("kube-apiserver"), kubernetesProgram("kube-controller-manager")),
+    conda("kubernetes-server=1.34"),
+  ],
   help: "https://kubernetes.io/releases/download/",
 };
 

@@ -68,11 +68,11 @@ async function fetchOk(url: string, timeoutSeconds: number): Promise<Response> {
 }
 
 /** Builds a program from one of the modules in toolchain/go, whose go.sum pins every dependency. */
-export function goBuild(module: string, program: string, target: string, linkerFlags: string = ""): Way {
+export function goBuild(module: string, program: string, target: string, extraFlags: string[] = []): Way {
   return {
     description: "building it with Go, which takes minutes the first time",
     async install(folder) {
-      const flags = ["-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", `-ldflags=-s -w ${linkerFlags}`];
+      const flags = ["-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", "-ldflags=-s -w", ...extraFlags];
       await capture(required("go"), ["build", ...flags, "-o", join(binOf(folder), program), target], {
         cwd: join(PACKAGE_ROOT, "toolchain", "go", module),
         env: { ...process.env, CGO_ENABLED: "0", GOWORK: "off" },
@@ -86,7 +86,15 @@ export function conda(...packages: string[]): Way {
     description: "installing it from conda-forge",
     async install(folder) {
       const channel = ["--override-channels", "--channel", "conda-forge"];
-      await capture(required("micromamba"), ["create", "--yes", "--quiet", "--prefix", folder, ...channel, ...packages]);
+      await capture(required("micromamba"), [
+        "create",
+        "--yes",
+        "--quiet",
+        "--prefix",
+        folder,
+        ...channel,
+        ...packages,
+      ]);
     },
   };
 }
@@ -96,7 +104,14 @@ export function pip(requirement: string): Way {
     description: "installing it with pip",
     async install(folder) {
       await capture(required("python3"), ["-m", "venv", folder]);
-      await capture(join(folder, "bin", "python"), ["-m", "pip", "install", "--quiet", "--only-binary=:all:", requirement]);
+      await capture(join(folder, "bin", "python"), [
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        "--only-binary=:all:",
+        requirement,
+      ]);
     },
   };
 }
@@ -117,7 +132,10 @@ export const copyLaunchers: Way = {
 };
 
 export function inTurn(first: Way, second: Way): Way {
-  return { description: first.description, install: (folder) => first.install(folder).then(() => second.install(folder)) };
+  return {
+    description: first.description,
+    install: (folder) => first.install(folder).then(() => second.install(folder)),
+  };
 }
 
 function binOf(folder: string): string {

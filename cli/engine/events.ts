@@ -23,7 +23,10 @@ export function stepSubject({ type, urn }: Pick<Step, "type" | "urn">): { kind: 
 }
 
 const HINTS: [RegExp, string][] = [
-  [/incorrect passphrase|passphrase must be set/, "Set PULUMI_CONFIG_PASSPHRASE to the one that this stack was created with."],
+  [
+    /incorrect passphrase|passphrase must be set/,
+    "Set PULUMI_CONFIG_PASSPHRASE to the one that this stack was created with.",
+  ],
   [/currently locked/, "If no other run is using this stack, delete the lock file named above."],
   [/namespaces "\S+" not found/, "Create the namespace, or set namespace in the spec."],
 ];
@@ -38,6 +41,8 @@ export function engineError(messages: string[]): MusterError {
       .trim();
   const text = [...new Set(messages.map(unwrap))].join("\n");
   const hints = HINTS.filter(([pattern]) => pattern.test(text)).map(([, hint]) => hint);
-  const isNoRoom = messages.every((message) => message.includes(NO_ROOM) || /is forbidden: exceeded quota/.test(message));
+  const isNoRoom = messages.every(
+    (message) => message.includes(NO_ROOM) || /is forbidden: exceeded quota/.test(message),
+  );
   return new MusterError([text, ...hints].join("\n"), isNoRoom ? ExitStatus.noRoom : ExitStatus.failed);
 }

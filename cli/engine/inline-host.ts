@@ -31,7 +31,9 @@ export async function serveProgram(program: () => Promise<unknown>): Promise<Inl
   let host: Record<string, Handler> | undefined;
   const loadHost = (): Record<string, Handler> => {
     sdk("./index");
-    const { LanguageServer } = sdk("./automation/server") as { LanguageServer: new (run: unknown) => Record<string, Handler> };
+    const { LanguageServer } = sdk("./automation/server") as {
+      LanguageServer: new (run: unknown) => Record<string, Handler>;
+    };
     return (host ??= new LanguageServer(program));
   };
 
@@ -39,7 +41,13 @@ export async function serveProgram(program: () => Promise<unknown>): Promise<Inl
   const forward = (method: string): [string, Handler] => [method, (call, reply) => loadHost()[method]!(call, reply)];
   server.addService(LanguageRuntimeService, Object.fromEntries(HOST_METHODS.map(forward)));
   const port = await new Promise<number>((resolve, reject) => {
-    server.bindAsync("127.0.0.1:0", grpc.ServerCredentials.createInsecure(), (error, bound) => (error ? reject(error) : resolve(bound)));
+    server.bindAsync("127.0.0.1:0", grpc.ServerCredentials.createInsecure(), (error, bound) =>
+      error ? reject(error) : resolve(bound),
+    );
   });
-  return { flags: [`--client=127.0.0.1:${port}`, "--exec-kind=auto.inline"], warmUp: loadHost, close: () => server.forceShutdown() };
+  return {
+    flags: [`--client=127.0.0.1:${port}`, "--exec-kind=auto.inline"],
+    warmUp: loadHost,
+    close: () => server.forceShutdown(),
+  };
 }

@@ -11,7 +11,9 @@ const DONE: Record<string, string> = {
 
 /** The host that a step's VM stands for. */
 export function hostOf(step: Step): string | undefined {
-  const { metadata } = ((step.new ?? step.old)?.inputs ?? {}) as { metadata?: { annotations?: Record<string, string> } };
+  const { metadata } = ((step.new ?? step.old)?.inputs ?? {}) as {
+    metadata?: { annotations?: Record<string, string> };
+  };
   return metadata?.annotations?.["muster/host"];
 }
 

@@ -98,7 +98,8 @@ export class Stack {
     interrupt?.addEventListener("abort", cancel);
     const status = await engine.ended;
     interrupt?.removeEventListener("abort", cancel);
-    if (status !== 0) throw engineError(errors.length > 0 ? errors : [engine.errorTail() || "Pulumi ended without a message."]);
+    if (status !== 0)
+      throw engineError(errors.length > 0 ? errors : [engine.errorTail() || "Pulumi ended without a message."]);
   }
 
   private withStack(args: string[]): string[] {

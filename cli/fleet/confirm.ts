@@ -9,10 +9,16 @@ import type { LoginProbe } from "./login";
  * Holds a stack's outputs against the cluster, and with `login` waits until every host accepts one. A VM that fails
  * meanwhile ends the wait at once. Returns the hosts whose address is no longer the recorded one.
  */
-export async function confirmHosts({ hosts, sshPrivateKey }: FleetOutputs, login: boolean, options: Omit<WaitOptions, "confirm">): Promise<FleetHost[]> {
+export async function confirmHosts(
+  { hosts, sshPrivateKey }: FleetOutputs,
+  login: boolean,
+  options: Omit<WaitOptions, "confirm">,
+): Promise<FleetHost[]> {
   const byName = new Map(hosts.map((host) => [host.name, host]));
   const tracker = new AddressTracker(hosts.map(({ name, address, vm }) => ({ ...vm, host: name, address })));
-  const probe: LoginProbe | undefined = login ? new (require("./login") as typeof import("./login")).LoginProbe(sshPrivateKey) : undefined;
+  const probe: LoginProbe | undefined = login
+    ? new (require("./login") as typeof import("./login")).LoginProbe(sshPrivateKey)
+    : undefined;
   try {
     await waitForHosts(KubeClient.connect(), hosts[0]!.vm, tracker, {
       ...options,

@@ -23,11 +23,16 @@ export class LoginProbe {
   /** What is known now. Starts another attempt when one is due. */
   status(host: InventoryHost): Diagnosis {
     const key = `${host.name} ${host.address}`;
-    const trial = this.trials.get(key) ?? { diagnosis: { state: "waiting", cause: `has the address ${host.address}` }, due: 0 };
+    const trial = this.trials.get(key) ?? {
+      diagnosis: { state: "waiting", cause: `has the address ${host.address}` },
+      due: 0,
+    };
     this.trials.set(key, trial);
     if (trial.diagnosis.state !== "ready" && performance.now() >= trial.due && this.open.size < AT_ONCE) {
       trial.due = Infinity;
-      void this.attempt(host).then((diagnosis) => Object.assign(trial, { diagnosis, due: performance.now() + RETRY_MS }));
+      void this.attempt(host).then((diagnosis) =>
+        Object.assign(trial, { diagnosis, due: performance.now() + RETRY_MS }),
+      );
     }
     return trial.diagnosis;
   }
@@ -42,15 +47,20 @@ export class LoginProbe {
     const timer = setTimeout(() => client.destroy(), ATTEMPT_MS);
     this.open.add(client);
     const outcome = new Promise<Diagnosis>((resolve) => {
-      const refuse = (cause: string, next: string): void => resolve({ state: "waiting", cause: `${cause} at ${address}`, next });
+      const refuse = (cause: string, next: string): void =>
+        resolve({ state: "waiting", cause: `${cause} at ${address}`, next });
       const readsBootData = "Check that the image reads its boot data, and that bootFormat fits it.";
       const onError = (error: Error & { level?: string }): void => {
         // Neither of the first two is final: sshd may start before the boot data is applied.
-        if (/host denied|host key format/i.test(error.message)) refuse("answers with a host key other than the pinned one", readsBootData);
+        if (/host denied|host key format/i.test(error.message))
+          refuse("answers with a host key other than the pinned one", readsBootData);
         else if (error.level === "client-authentication") refuse(`refuses the login of ${user}`, readsBootData);
         else {
           const reason = (error as NodeJS.ErrnoException).code ?? messageOf(error);
-          refuse(`does not answer SSH (${reason})`, `Check that the guest boots, and that this machine can reach port ${port} there. If it cannot, use --wait address.`);
+          refuse(
+            `does not answer SSH (${reason})`,
+            `Check that the guest boots, and that this machine can reach port ${port} there. If it cannot, use --wait address.`,
+          );
         }
       };
       client.on("error", onError).on("close", () => onError(new Error("connection closed")));

@@ -6,7 +6,9 @@ import type { Group, Inventory } from "./inventory";
  * in order, so a group that sorting would reorder becomes numbered children, each of which is already sorted.
  */
 export function sortProof({ all }: Inventory): Inventory {
-  const groups = Object.fromEntries(Object.entries(all.children ?? {}).map(([name, group]) => [name, split(name, group)]));
+  const groups = Object.fromEntries(
+    Object.entries(all.children ?? {}).map(([name, group]) => [name, split(name, group)]),
+  );
   const everyone = split("all", { hosts: all.hosts });
   // Under `all`, a named group could sort ahead of the numbered ones and bring its hosts first.
   return everyone.children ? { all: everyone, ...groups } : { all: { ...everyone, children: groups } };

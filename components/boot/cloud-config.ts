@@ -38,12 +38,24 @@ function parseUserData(text: string): Data | string {
 export function renderCloudConfig(guest: Guest, userConfigs: Data[]): string {
   const own = {
     users: [
-      { name: guest.user, shell: "/bin/bash", sudo: "ALL=(ALL) NOPASSWD:ALL", ssh_authorized_keys: [guest.authorizedKey] },
+      {
+        name: guest.user,
+        shell: "/bin/bash",
+        sudo: "ALL=(ALL) NOPASSWD:ALL",
+        ssh_authorized_keys: [guest.authorizedKey],
+      },
     ],
     ssh_keys: { ed25519_private: guest.hostKey.privateKey, ed25519_public: guest.hostKey.publicKey },
     ...(guest.mounts.length > 0 && {
       fs_setup: guest.mounts.map(({ device, filesystem }) => ({ device, filesystem, partition: "none" })),
-      mounts: guest.mounts.map(({ device, path, filesystem }) => [device, path, filesystem, "defaults,nofail", "0", "2"]),
+      mounts: guest.mounts.map(({ device, path, filesystem }) => [
+        device,
+        path,
+        filesystem,
+        "defaults,nofail",
+        "0",
+        "2",
+      ]),
     }),
   };
   const merged = mergeLayers(own, ...userConfigs);

@@ -38,7 +38,10 @@ export async function isCurrent(
   const tracker = new AddressTracker(expected, records);
   const summary = (vms: VmRecord[]): string =>
     vms.map(({ host, uid, network, ipFamily, address }) => [host, uid, network, ipFamily, address].join()).join("\n");
-  const { items } = await KubeClient.connect(connection).list<LiveVmi>(vmisPath(identity.namespace), fleetSelector(identity));
+  const { items } = await KubeClient.connect(connection).list<LiveVmi>(
+    vmisPath(identity.namespace),
+    fleetSelector(identity),
+  );
   tracker.observeAll(items);
   return summary(tracker.vms) === summary(records) && tracker.vms.every((vm) => tracker.diagnose(vm).state === "ready");
 }

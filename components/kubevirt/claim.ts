@@ -27,7 +27,8 @@ export const claimProvider: dynamic.ResourceProvider<ClaimInputs, ClaimState> = 
     return reason ? { failures: [{ property: "", reason }] } : {};
   },
 
-  diff: (_id, state, inputs) => Promise.resolve({ changes: !sameFleet(state, inputs) || !sameConnection(state, inputs) }),
+  diff: (_id, state, inputs) =>
+    Promise.resolve({ changes: !sameFleet(state, inputs) || !sameConnection(state, inputs) }),
 
   create: async (inputs) => ({ id: "claim", outs: await claim(inputs) }),
 

@@ -25,11 +25,19 @@ export function diagnose(vmi: LiveVmi | undefined, wanted: AddressWanted): Diagn
 
   if (phase === "Failed") {
     const detail = reason ?? describe(falseCondition("Synchronized") ?? falseCondition("Ready"));
-    return { state: "failed", cause: `failed (phase Failed${detail && `, ${detail}`})`, next: `${inspect}\n${recreate}` };
+    return {
+      state: "failed",
+      cause: `failed (phase Failed${detail && `, ${detail}`})`,
+      next: `${inspect}\n${recreate}`,
+    };
   }
   if (phase === "Succeeded") {
     const next = `Look for a shutdown in its image or boot data.\n${recreate}`;
-    return { state: "failed", cause: "powered off (phase Succeeded), and a VirtualMachineInstance never restarts", next };
+    return {
+      state: "failed",
+      cause: "powered off (phase Succeeded), and a VirtualMachineInstance never restarts",
+      next,
+    };
   }
   if (phase === "Running") return diagnoseRunning(vmi, wanted, inspect);
 
@@ -41,13 +49,18 @@ export function diagnose(vmi: LiveVmi | undefined, wanted: AddressWanted): Diagn
     const next = "Retry when the cluster has room, ask for less CPU or memory, or check nodeSelector and tolerations.";
     return { state: "noRoom", cause: `cannot be scheduled (${describe(unscheduled)})`, next };
   }
-  return { state: "waiting", cause: `is in phase ${phase}`, next: `${inspect}, and the events of its virt-launcher pod` };
+  return {
+    state: "waiting",
+    cause: `is in phase ${phase}`,
+    next: `${inspect}, and the events of its virt-launcher pod`,
+  };
 }
 
 function diagnoseStart(condition: Condition, inspect: string): Diagnosis {
   const detail = describe(condition);
   if (/^(ErrImagePull|ImagePullBackOff)/.test(detail)) {
-    const next = "Check the image's name and tag, and imagePullSecret. If the registry is just slow, raise imagePullGrace.";
+    const next =
+      "Check the image's name and tag, and imagePullSecret. If the registry is just slow, raise imagePullGrace.";
     return { state: "imagePull", cause: `cannot pull its image (${detail})`, next };
   }
   if (detail.includes("exceeded quota")) {
@@ -55,14 +68,20 @@ function diagnoseStart(condition: Condition, inspect: string): Diagnosis {
     return { state: "noRoom", cause: `is over quota (${detail})`, next };
   }
   if (condition.reason === "FailedCreate" && /must specify|PodSecurity|(maximum|minimum) \S+ usage per/.test(detail)) {
-    return { state: "failed", cause: `was refused a pod (${detail})`, next: "Fit the machine to the namespace's policy." };
+    return {
+      state: "failed",
+      cause: `was refused a pod (${detail})`,
+      next: "Fit the machine to the namespace's policy.",
+    };
   }
   return { state: "waiting", cause: `cannot start yet (${detail})`, next: inspect };
 }
 
 function diagnoseRunning(vmi: LiveVmi, wanted: AddressWanted, inspect: string): Diagnosis {
   if (wanted.address) return { state: "ready", cause: `has the address ${wanted.address}` };
-  const refused = reportedAddresses(vmi, wanted.network).map((address) => `${address}, ${whyUnusable(address, vmi, wanted)}`);
+  const refused = reportedAddresses(vmi, wanted.network).map(
+    (address) => `${address}, ${whyUnusable(address, vmi, wanted)}`,
+  );
   const isMultus = vmi.spec?.networks?.some(({ name, multus }) => name === wanted.network && multus);
   return {
     state: "waiting",

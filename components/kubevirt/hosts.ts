@@ -25,7 +25,9 @@ export function listHosts(machines: Record<string, HostNaming>, report: Report):
     else if (!Number.isInteger(count ?? 1) || (count ?? 1) < 0) report([...at, "count"], "must be 0, 1, 2 or more");
     else {
       (names ?? Array.from({ length: count ?? 1 }, (_, i) => `${machine}-${i}`)).forEach((name, i) => {
-        const fault = hosts.has(name) ? `the host ${quote(name)} is named twice; rename one` : names && hostNameProblem(name);
+        const fault = hosts.has(name)
+          ? `the host ${quote(name)} is named twice; rename one`
+          : names && hostNameProblem(name);
         if (fault) report(names ? [...at, "names", i] : at, fault);
         else hosts.set(name, { name, machine });
       });

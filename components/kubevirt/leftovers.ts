@@ -14,7 +14,11 @@ interface Found extends LiveObject {
 async function findObjects(client: KubeClient, { fleet, namespace, owner }: FleetIdentity): Promise<Found[]> {
   const lists = await Promise.all(
     [vmisPath(namespace), collectionPath("v1", "secrets", namespace)].map(async (path) => {
-      const { items } = await client.list<LiveObject>(path, { labelSelector: `${FLEET_LABEL}=${fleet}` }, { tolerate: [404] });
+      const { items } = await client.list<LiveObject>(
+        path,
+        { labelSelector: `${FLEET_LABEL}=${fleet}` },
+        { tolerate: [404] },
+      );
       return items.map(({ metadata }) => ({ metadata, path: `${path}/${metadata.name}` }));
     }),
   );
@@ -28,7 +32,9 @@ function heldBy({ metadata }: LiveObject): string | undefined {
 /** Refuses a name that someone else is using. */
 export async function requireFreeName(client: KubeClient, identity: FleetIdentity, holder: string): Promise<void> {
   const objects = await findObjects(client, identity);
-  const foreign = objects.find((object) => ![holder, undefined].includes(heldBy(object)) && !object.metadata.deletionTimestamp);
+  const foreign = objects.find(
+    (object) => ![holder, undefined].includes(heldBy(object)) && !object.metadata.deletionTimestamp,
+  );
   if (!foreign) return;
   const { fleet, namespace } = identity;
   throw new MusterError(
@@ -39,7 +45,8 @@ export async function requireFreeName(client: KubeClient, identity: FleetIdentit
 
 /** Deletes what this holder created and no state records, and waits until it is gone. Returns how many there were. */
 export async function removeLeftovers(client: KubeClient, identity: FleetIdentity, holder: string): Promise<number> {
-  const findOwn = async (): Promise<Found[]> => (await findObjects(client, identity)).filter((object) => heldBy(object) === holder);
+  const findOwn = async (): Promise<Found[]> =>
+    (await findObjects(client, identity)).filter((object) => heldBy(object) === holder);
   let left = await findOwn();
   const count = left.length;
   if (count === 0) return 0;
@@ -49,7 +56,10 @@ export async function removeLeftovers(client: KubeClient, identity: FleetIdentit
   await poll(async () => (left = await findOwn()).length === 0, {
     timeoutSeconds: 300,
     intervalMs: 250,
-    onTimeout: () => new MusterError(`Still being deleted after 5m: ${left.map(({ path }) => path).join(", ")}. Check their finalizers.`),
+    onTimeout: () =>
+      new MusterError(
+        `Still being deleted after 5m: ${left.map(({ path }) => path).join(", ")}. Check their finalizers.`,
+      ),
   });
   return count;
 }

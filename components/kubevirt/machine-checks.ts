@@ -36,7 +36,10 @@ export function checkMachineOptions(options: MachineOptions, at: Path, reportAt:
   }
   groups.forEach((group, i) => {
     if (!/^[A-Za-z][\w.-]*$/.test(group)) {
-      report(["groups", i], `${quote(group)} cannot be a group's name; start with a letter, then use letters, digits and "_"`);
+      report(
+        ["groups", i],
+        `${quote(group)} cannot be a group's name; start with a letter, then use letters, digits and "_"`,
+      );
     }
   });
   for (const name of Object.keys(vars)) {
@@ -59,7 +62,10 @@ function checkMaps(options: MachineOptions, report: Report): void {
       if (!isLabelKey(key)) report([map, key], "is not a valid key; write one such as team or example.com/team");
       else if (map !== "nodeSelector" && RESERVED_KEY.test(key)) report([map, key], "is reserved; choose another key");
       else if (map !== "annotations" && !isLabelValue(value)) {
-        report([map, key], `${quote(value)} is not a valid label value; write ${labelValue(value)}, or use an annotation`);
+        report(
+          [map, key],
+          `${quote(value)} is not a valid label value; write ${labelValue(value)}, or use an annotation`,
+        );
       }
     }
   }
@@ -85,7 +91,12 @@ function checkNetworks(networks: Network[], report: Report): void {
   if (networks.length === 0) report(["networks"], "is empty; leave it out to get the pod network");
   networks.forEach(({ name, binding, multus }, i) => {
     const earlier = networks.slice(0, i);
-    checkName(name, earlier.map((network) => network.name), ["networks", i, "name"], report);
+    checkName(
+      name,
+      earlier.map((network) => network.name),
+      ["networks", i, "name"],
+      report,
+    );
     if (multus && binding === "masquerade") {
       report(["networks", i, "binding"], "masquerade works only on the pod network; use bridge with multus");
     }

@@ -25,7 +25,12 @@ interface Layer {
 const POD_NETWORK: Network = { name: "default" };
 
 /** The machine wins over `defaults`: maps merge by key, boot data and patches add up, and the rest is replaced. */
-export function resolveMachine(key: string, own: MachineOptions, defaults: MachineOptions, report: Report): ResolvedMachine {
+export function resolveMachine(
+  key: string,
+  own: MachineOptions,
+  defaults: MachineOptions,
+  report: Report,
+): ResolvedMachine {
   const at = ["machines", key];
   const layers: Layer[] = [
     { at: ["defaults"], options: defaults },
@@ -50,7 +55,8 @@ export function resolveMachine(key: string, own: MachineOptions, defaults: Machi
   const { cores = 1, sockets = 1, threads = 1 } = typeof cpu === "number" ? { cores: cpu } : cpu;
   const bootFormat = impliedFormat(own) ?? impliedFormat(defaults) ?? "cloud-init";
   const unused = bootFormat === "ignition" ? "cloudInit" : "ignition";
-  if (own[unused]) report([...at, unused], `would be ignored, as ${key} boots by ${bootFormat}; remove it or set bootFormat`);
+  if (own[unused])
+    report([...at, unused], `would be ignored, as ${key} boots by ${bootFormat}; remove it or set bootFormat`);
 
   return {
     image: image ?? "",
@@ -81,7 +87,8 @@ function impliedFormat({ bootFormat, cloudInit, ignition }: MachineOptions): Boo
 }
 
 function readBootConfig({ at, options }: Layer, format: BootFormat, report: Report): Data[] {
-  const [key, read] = format === "ignition" ? (["ignition", readIgnition] as const) : (["cloudInit", readCloudConfig] as const);
+  const [key, read] =
+    format === "ignition" ? (["ignition", readIgnition] as const) : (["cloudInit", readCloudConfig] as const);
   const given = options[key];
   if (given === undefined) return [];
   const config = read(given);
@@ -97,6 +104,7 @@ function checkPatch({ at, options: { patch = {} } }: Layer, report: Report): voi
     else if (!isRecord(value)) refuse([key], "must be a map");
   }
   for (const key of Object.keys(isRecord(patch.metadata) ? patch.metadata : {})) {
-    if (!["labels", "annotations"].includes(key)) refuse(["metadata", key], "cannot be patched; only labels and annotations can");
+    if (!["labels", "annotations"].includes(key))
+      refuse(["metadata", key], "cannot be patched; only labels and annotations can");
   }
 }

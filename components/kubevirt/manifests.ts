@@ -34,13 +34,22 @@ export interface VmiManifest {
 export const KEY_TO_COME: KeyPair = { privateKey: "generated", publicKey: "generated" };
 
 /** A host's VMI. Its name, which its boot Secret shares, ends in a digest of both, so any change is a new object. */
-export function vmiManifest(identity: FleetIdentity, host: string, machine: ResolvedMachine, login: Login): VmiManifest {
+export function vmiManifest(
+  identity: FleetIdentity,
+  host: string,
+  machine: ResolvedMachine,
+  login: Login,
+): VmiManifest {
   const named = (name: string): VmiManifest => {
     const { labels, annotations } = machine;
-    const marks = mergeLayers({ ...objectMetadata(identity, name, host) }, { annotations: { [GROUPS_ANNOTATION]: machine.groups.join(",") } });
-    const plain = { metadata: { labels, annotations }, spec: vmiSpec(host, machine, name) };
+    const marks = mergeLayers(
+      { ...objectMetadata(identity, name, host) },
+      { annotations: { [GROUPS_ANNOTATION]: machine.groups.join(",") } },
+    );
+    const type = { apiVersion: "kubevirt.io/v1", kind: "VirtualMachineInstance" };
+    const plain = { ...type, metadata: { name, labels, annotations }, spec: vmiSpec(host, machine, name) };
     const patched = machine.patches.reduce<unknown>(mergePatch, plain);
-    return mergePatch(patched, { apiVersion: "kubevirt.io/v1", kind: "VirtualMachineInstance", metadata: marks }) as VmiManifest;
+    return mergePatch(patched, { metadata: marks }) as VmiManifest;
   };
   const content = digest([named(""), bootData(host, machine, login, KEY_TO_COME)]);
   return named(withSuffix(`${identity.fleet}-${host}`, content));
@@ -58,7 +67,12 @@ export function objectMetadata({ fleet, namespace, owner }: FleetIdentity, name:
 }
 
 /** The content of a host's boot Secret, under the keys that KubeVirt looks for. */
-export function bootData(host: string, machine: ResolvedMachine, login: Login, hostKey: KeyPair): Record<string, string> {
+export function bootData(
+  host: string,
+  machine: ResolvedMachine,
+  login: Login,
+  hostKey: KeyPair,
+): Record<string, string> {
   const guest: Guest = {
     hostname: dnsLabel(host),
     user: login.user,
@@ -66,7 +80,13 @@ export function bootData(host: string, machine: ResolvedMachine, login: Login, h
     hostKey,
     mounts: machine.scratchDisks.flatMap((disk) =>
       disk.mountPath
-        ? [{ device: `/dev/disk/by-id/virtio-${serial(disk)}`, path: disk.mountPath, filesystem: disk.filesystem ?? "ext4" }]
+        ? [
+            {
+              device: `/dev/disk/by-id/virtio-${serial(disk)}`,
+              path: disk.mountPath,
+              filesystem: disk.filesystem ?? "ext4",
+            },
+          ]
         : [],
     ),
   };
@@ -99,15 +119,24 @@ function vmiSpec(host: string, machine: ResolvedMachine, secretName: string): Da
       // Without this the guest would get the request, not the limit.
       memory: { guest: bytes(machine.memory) },
       resources: {
-        requests: { cpu: formatCpu(cpus * machine.cpuRequestRatio), memory: bytes(machine.memory, machine.memoryRequestRatio) },
+        requests: {
+          cpu: formatCpu(cpus * machine.cpuRequestRatio),
+          memory: bytes(machine.memory, machine.memoryRequestRatio),
+        },
         limits: { cpu: formatCpu(cpus), memory: bytes(machine.memory) },
       },
       devices: {
-        disks: [disk("root"), disk("boot"), ...scratchDisks.map((scratch) => ({ ...disk(scratch.name), serial: serial(scratch) }))],
+        disks: [
+          disk("root"),
+          disk("boot"),
+          ...scratchDisks.map((scratch) => ({ ...disk(scratch.name), serial: serial(scratch) })),
+        ],
         interfaces: networks.map(({ name, binding = "bridge" }) => ({ name, [binding]: {} })),
       },
     },
-    networks: networks.map(({ name, multus }) => (multus ? { name, multus: { networkName: multus } } : { name, pod: {} })),
+    networks: networks.map(({ name, multus }) =>
+      multus ? { name, multus: { networkName: multus } } : { name, pod: {} },
+    ),
     volumes: [
       { name: "root", containerDisk: containerDisk(machine) },
       bootVolume(machine, secretName),

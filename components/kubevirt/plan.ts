@@ -52,7 +52,10 @@ export function planFleet(settings: FleetSettings, surroundings: Surroundings, r
 
   const entries = listHosts(settings.machines, report);
   const machines = new Map(
-    Object.entries(settings.machines).map(([key, own]) => [key, resolveMachine(key, own, settings.defaults ?? {}, report)]),
+    Object.entries(settings.machines).map(([key, own]) => [
+      key,
+      resolveMachine(key, own, settings.defaults ?? {}, report),
+    ]),
   );
   const login = { user: ssh.user, publicKey: (ssh.ownKey ?? KEY_TO_COME).publicKey };
   const hosts = entries.map(({ name, machine: key }): HostPlan => {
@@ -62,11 +65,18 @@ export function planFleet(settings: FleetSettings, surroundings: Surroundings, r
   return { identity, ssh, limits, hosts };
 }
 
-function podOwner({ POD_NAME: name, POD_UID: uid, POD_NAMESPACE: home }: Env, namespace: string, report: Report): Owner | undefined {
+function podOwner(
+  { POD_NAME: name, POD_UID: uid, POD_NAMESPACE: home }: Env,
+  namespace: string,
+  report: Report,
+): Owner | undefined {
   if (!name && !uid) return undefined;
   if (!name || !uid) {
     const [set, unset, field] = name ? ["POD_NAME", "POD_UID", "uid"] : ["POD_UID", "POD_NAME", "name"];
-    report(["owner"], `${set} is set but ${unset} is not, so the pod cannot own the VMs; set ${unset} from the pod's metadata.${field}, or set owner: false`);
+    report(
+      ["owner"],
+      `${set} is set but ${unset} is not, so the pod cannot own the VMs; set ${unset} from the pod's metadata.${field}, or set owner: false`,
+    );
     return undefined;
   }
   if (home && home !== namespace) {
@@ -81,11 +91,15 @@ function podOwner({ POD_NAME: name, POD_UID: uid, POD_NAMESPACE: home }: Env, na
 function planSsh({ ssh = {} }: FleetSettings, env: Env, report: Report): FleetPlan["ssh"] {
   const user = ssh.user ?? "muster";
   if (!/^[a-z_][a-z0-9_.-]{0,31}$/.test(user)) {
-    report(["ssh", "user"], `${quote(user)} is not a user name; use at most 32 lower-case letters, digits, "_" and "-"`);
+    report(
+      ["ssh", "user"],
+      `${quote(user)} is not a user name; use at most 32 lower-case letters, digits, "_" and "-"`,
+    );
   }
   const given = env.MUSTER_SSH_PORT || (ssh.port ?? 22);
   const port = Number(given);
-  if (!Number.isInteger(port) || port < 1 || port > 65535) report(["ssh", "port"], `${quote(given)} must be from 1 to 65535`);
+  if (!Number.isInteger(port) || port < 1 || port > 65535)
+    report(["ssh", "port"], `${quote(given)} must be from 1 to 65535`);
   const ownKey = ssh.privateKey === undefined ? undefined : readKeyPair(ssh.privateKey);
   if (typeof ownKey !== "string") return { user, port, ownKey };
   report(["ssh", "privateKey"], ownKey);

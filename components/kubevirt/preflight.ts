@@ -42,7 +42,10 @@ export async function requireRights(client: KubeClient, namespace: string): Prom
 }
 
 /** Kubernetes accepts any owner, and then silently deletes what names a wrong one. */
-export async function ownerProblem(client: KubeClient, { namespace, owner }: FleetIdentity): Promise<string | undefined> {
+export async function ownerProblem(
+  client: KubeClient,
+  { namespace, owner }: FleetIdentity,
+): Promise<string | undefined> {
   if (!owner) return undefined;
   const path = `${collectionPath("v1", "pods", namespace)}/${encodeURIComponent(owner.name)}`;
   const pod = await client.request<LiveObject>("GET", path, { tolerate: [403, 404] });
@@ -50,7 +53,10 @@ export async function ownerProblem(client: KubeClient, { namespace, owner }: Fle
   const fix = "Set POD_NAME, POD_UID and POD_NAMESPACE from the job's own pod, or set owner: false.";
   if (!pod) {
     // The right to read pods is optional, and without it nothing is known.
-    const readable = await client.get(path).then(() => true, () => false);
+    const readable = await client.get(path).then(
+      () => true,
+      () => false,
+    );
     return readable ? `${subject} does not exist, so Kubernetes deletes whatever it owns. ${fix}` : undefined;
   }
   if (pod.metadata.uid !== owner.uid) {

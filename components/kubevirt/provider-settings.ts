@@ -9,11 +9,18 @@ export function providerSettings(component: pulumi.ComponentResource): {
   namespace: pulumi.Output<string | undefined>;
 } {
   // A provider has its inputs as outputs, though its class does not declare them.
-  const provider = component.getProvider("kubernetes:core/v1:Secret") as Partial<Record<Key, pulumi.Output<string>>> | undefined;
+  const provider = component.getProvider("kubernetes:core/v1:Secret") as
+    Partial<Record<Key, pulumi.Output<string>>> | undefined;
   const setting = (key: Key): pulumi.Output<string | undefined> =>
-    pulumi.output(provider ? provider[key] : new pulumi.Config("kubernetes").get(key)).apply((value) => value || undefined);
+    pulumi
+      .output(provider ? provider[key] : new pulumi.Config("kubernetes").get(key))
+      .apply((value) => value || undefined);
   return {
-    connection: pulumi.output({ kubeconfig: setting("kubeconfig"), context: setting("context"), cluster: setting("cluster") }),
+    connection: pulumi.output({
+      kubeconfig: setting("kubeconfig"),
+      context: setting("context"),
+      cluster: setting("cluster"),
+    }),
     namespace: pulumi.unsecret(setting("namespace")),
   };
 }

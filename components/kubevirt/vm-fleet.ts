@@ -71,7 +71,9 @@ export class VmFleet extends pulumi.ComponentResource {
     const { connection, namespace } = providerSettings(this);
 
     const plan = planOf(name, settings, env, connection, namespace);
-    const openPlan = pulumi.all([withoutSecrets(settings), pulumi.unsecret(plan)]).apply(([, open]) => open) as Shared["openPlan"];
+    const openPlan = pulumi
+      .all([withoutSecrets(settings), pulumi.unsecret(plan)])
+      .apply(([, open]) => open) as Shared["openPlan"];
     const target = { connection, identity: openPlan.identity };
     const placement = { project: pulumi.getProject(), stack: pulumi.getStack(), resource: name };
     const holder = openPlan.apply(({ identity }) => holderId(env, placement, identity.owner?.uid));
@@ -84,12 +86,19 @@ export class VmFleet extends pulumi.ComponentResource {
     ) as PackagedResource & Pick<Shared, "keySeed">;
     const loginKey = pulumi.all([plan, keySeed]).apply(([{ ssh }, seed]) => ssh.ownKey ?? deriveKeyPair(seed, "login"));
     const shared = { plan, openPlan, holder, keySeed, loginKey };
-    this.vms = Object.fromEntries(hostNames.map((host, index) => [host, createVm(this, `${name}-${host}`, index, shared)]));
+    this.vms = Object.fromEntries(
+      hostNames.map((host, index) => [host, createVm(this, `${name}-${host}`, index, shared)]),
+    );
 
     const { records } = new PackagedResource(
       "FleetAddresses",
       `${name}-addresses`,
-      { ...target, expected: expectedVms(openPlan, Object.values(this.vms)), limits: openPlan.limits, records: undefined },
+      {
+        ...target,
+        expected: expectedVms(openPlan, Object.values(this.vms)),
+        limits: openPlan.limits,
+        records: undefined,
+      },
       { parent: this },
     ) as PackagedResource & { records: pulumi.Output<VmRecord[]> };
 
@@ -120,13 +129,20 @@ function planOf(
   const source = settings.namespace || env.POD_NAMESPACE ? {} : connection;
   return pulumi.all([settings as unknown, source, providerNamespace]).apply(([plain, kube, namespace]) => {
     const kubeconfigNamespace = (): string | undefined => namespace ?? loadContext(kube, env)?.namespace;
-    return checked(name, (report) => planFleet(plain as FleetSettings, { env, defaultName, kubeconfigNamespace }, report));
+    return checked(name, (report) =>
+      planFleet(plain as FleetSettings, { env, defaultName, kubeconfigNamespace }, report),
+    );
   });
 }
 
 /** Everything but what only ever goes into a Secret. If any of the rest is secret, so is all that is made from it. */
 function withoutSecrets({ ssh, defaults, machines, ...rest }: Omit<VmFleetArgs, "env">): unknown {
-  const open = (options?: Inputs<MachineOptions>): unknown => ({ ...options, cloudInit: 0, ignition: 0, networkData: 0 });
+  const open = (options?: Inputs<MachineOptions>): unknown => ({
+    ...options,
+    cloudInit: 0,
+    ignition: 0,
+    networkData: 0,
+  });
   return [rest, { ...ssh, privateKey: 0 }, open(defaults), Object.values(machines).map(open)];
 }
 
@@ -134,7 +150,12 @@ function hostKey(seed: string, host: string): KeyPair {
   return deriveKeyPair(seed, `host ${host}`);
 }
 
-function createVm(parent: VmFleet, name: string, index: number, { plan, openPlan, holder, keySeed, loginKey }: Shared): CustomResource {
+function createVm(
+  parent: VmFleet,
+  name: string,
+  index: number,
+  { plan, openPlan, holder, keySeed, loginKey }: Shared,
+): CustomResource {
   const held = (select: (plan: FleetPlan) => Metadata): pulumi.Output<Metadata> =>
     holder.apply((id) =>
       openPlan.apply((open) => {
@@ -157,7 +178,9 @@ function createVm(parent: VmFleet, name: string, index: number, { plan, openPlan
   const boot = new Secret(
     name,
     {
-      metadata: held(({ identity, hosts }) => objectMetadata(identity, hosts[index]!.vmi.metadata.name, hosts[index]!.name)),
+      metadata: held(({ identity, hosts }) =>
+        objectMetadata(identity, hosts[index]!.vmi.metadata.name, hosts[index]!.name),
+      ),
       stringData: pulumi.secret(stringData),
     },
     { parent, ignoreChanges },

@@ -33,7 +33,12 @@ export function fleetSelector({ fleet }: FleetIdentity): Record<string, string> 
 }
 
 /** Returns when every tracked VM is ready at the same moment, and throws as soon as one never will be. */
-export async function waitForHosts(client: KubeClient, identity: FleetIdentity, tracker: AddressTracker, options: WaitOptions): Promise<void> {
+export async function waitForHosts(
+  client: KubeClient,
+  identity: FleetIdentity,
+  tracker: AddressTracker,
+  options: WaitOptions,
+): Promise<void> {
   const { limits, signal } = options;
   const standings = new Map<string, Standing>();
   const unready = (): Standing[] => [...standings.values()].filter(({ state }) => state !== "ready");
@@ -46,7 +51,11 @@ export async function waitForHosts(client: KubeClient, identity: FleetIdentity, 
     for (const vm of tracker.vms) {
       const [before, status] = [standings.get(vm.host), tracker.diagnose(vm)];
       const diagnosis = status.state === "ready" ? (options.confirm?.(vm) ?? status) : status;
-      standings.set(vm.host, { ...diagnosis, host: vm.host, since: before?.state === diagnosis.state ? before.since : now });
+      standings.set(vm.host, {
+        ...diagnosis,
+        host: vm.host,
+        since: before?.state === diagnosis.state ? before.since : now,
+      });
       if (before?.cause !== diagnosis.cause) options.onProgress(vm.host, diagnosis.cause);
     }
     const lost = unready().filter(({ state, since }) => now - since >= graceSeconds(state, limits));
@@ -89,7 +98,13 @@ function graceSeconds(state: Diagnosis["state"], limits: WaitLimits): number {
 }
 
 /** The wait starts when the last VM exists. By then the first may have shown its address and dropped it again. */
-async function replayMissedStatuses(client: KubeClient, { namespace }: FleetIdentity, tracker: AddressTracker, vm: VmRecord, signal: AbortSignal): Promise<void> {
+async function replayMissedStatuses(
+  client: KubeClient,
+  { namespace }: FleetIdentity,
+  tracker: AddressTracker,
+  vm: VmRecord,
+  signal: AbortSignal,
+): Promise<void> {
   const current = tracker.current(vm);
   const { name, resourceVersion } = vm;
   if (vm.address || current?.status?.phase !== "Running") return;
@@ -101,13 +116,22 @@ async function replayMissedStatuses(client: KubeClient, { namespace }: FleetIden
   }
 }
 
-async function explainLoss(client: KubeClient, identity: FleetIdentity, lost: Standing[], total: number): Promise<MusterError> {
+async function explainLoss(
+  client: KubeClient,
+  identity: FleetIdentity,
+  lost: Standing[],
+  total: number,
+): Promise<MusterError> {
   const hasVanished = lost.some(({ state }) => state === "gone");
   const { owner, namespace } = identity;
-  const ownerHint = owner && `If it vanishes again, check that the owner pod ${namespace}/${owner.name} exists with the uid ${owner.uid}.`;
+  const ownerHint =
+    owner &&
+    `If it vanishes again, check that the owner pod ${namespace}/${owner.name} exists with the uid ${owner.uid}.`;
   const problem = hasVanished ? await ownerProblem(client, identity).catch(() => undefined) : undefined;
   const advise = (standing: Standing): Standing =>
-    standing.state === "gone" ? { ...standing, next: problem ?? [standing.next, ownerHint].filter(Boolean).join("\n") } : standing;
+    standing.state === "gone"
+      ? { ...standing, next: problem ?? [standing.next, ownerHint].filter(Boolean).join("\n") }
+      : standing;
   return failure(`${lost.length} of ${total} hosts cannot be used`, lost.map(advise));
 }
 

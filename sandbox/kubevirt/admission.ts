@@ -20,8 +20,16 @@ export function createAdmissionServer(tls: { cert: string; key: string }, client
       const { request: asked } = (await json(request)) as Review;
       const decide = request.url?.startsWith("/mutate") ? mutate : validate;
       const isKubeVirt = asked.userInfo.username === ACCOUNTS.kubevirt[0];
-      const verdict = isKubeVirt ? {} : await Promise.resolve(asked).then((it) => decide(it, client)).catch((error) => denial(400, messageOf(error)));
-      const review = { apiVersion: "admission.k8s.io/v1", kind: "AdmissionReview", response: { uid: asked.uid, allowed: true, ...verdict } };
+      const verdict = isKubeVirt
+        ? {}
+        : await Promise.resolve(asked)
+            .then((it) => decide(it, client))
+            .catch((error) => denial(400, messageOf(error)));
+      const review = {
+        apiVersion: "admission.k8s.io/v1",
+        kind: "AdmissionReview",
+        response: { uid: asked.uid, allowed: true, ...verdict },
+      };
       response.setHeader("content-type", "application/json").end(JSON.stringify(review));
     };
     answer().catch(() => response.destroy());
@@ -29,11 +37,21 @@ export function createAdmissionServer(tls: { cert: string; key: string }, client
 }
 
 export async function registerWebhooks(client: KubeClient, port: number, certificate: string): Promise<void> {
-  for (const [kind, path] of [["mutating", "mutate"], ["validating", "validate"]]) {
+  for (const [kind, path] of [
+    ["mutating", "mutate"],
+    ["validating", "validate"],
+  ]) {
     const webhook = {
       name: `virtualmachineinstances-${path}.kubevirt.io`,
       clientConfig: { url: `https://127.0.0.1:${port}/${path}`, caBundle: Buffer.from(certificate).toString("base64") },
-      rules: [{ apiGroups: ["kubevirt.io"], apiVersions: ["v1"], resources: ["virtualmachineinstances"], operations: ["CREATE", "UPDATE"] }],
+      rules: [
+        {
+          apiGroups: ["kubevirt.io"],
+          apiVersions: ["v1"],
+          resources: ["virtualmachineinstances"],
+          operations: ["CREATE", "UPDATE"],
+        },
+      ],
       failurePolicy: "Fail",
       sideEffects: "None",
       admissionReviewVersions: ["v1"],
@@ -51,13 +69,19 @@ async function mutate({ object, oldObject }: Review["request"], client: KubeClie
     applyDefaults(object);
     if ((await readScript(client, object)).includes("inject-mac")) injectMacs(object);
   }
-  const patch = (["metadata", "spec", "status"] as const).map((key) => ({ op: "add", path: `/${key}`, value: object[key] }));
+  const patch = (["metadata", "spec", "status"] as const).map((key) => ({
+    op: "add",
+    path: `/${key}`,
+    value: object[key],
+  }));
   return { patchType: "JSONPatch", patch: Buffer.from(JSON.stringify(patch)).toString("base64") };
 }
 
 /** As a third party's webhook would. */
 function injectMacs({ metadata, spec }: Vmi): void {
-  spec.domain.devices.interfaces?.forEach((nic, i) => (nic.macAddress ??= `02:00:00:00:00:${String(i + 1).padStart(2, "0")}`));
+  spec.domain.devices.interfaces?.forEach(
+    (nic, i) => (nic.macAddress ??= `02:00:00:00:00:${String(i + 1).padStart(2, "0")}`),
+  );
   metadata.annotations = { ...metadata.annotations, "kubemacpool.io/transaction-timestamp": new Date().toISOString() };
 }
 

@@ -19,7 +19,8 @@ interface Ignition {
 /** Like a real guest, it ignores data that it cannot read, and finds Ignition only on a config drive. */
 export function readAccess(userData: string, isConfigDrive: boolean): GuestAccess {
   try {
-    if (userData.startsWith("#cloud-config")) return fromCloudConfig(parse(userData, { version: "1.1" }) as CloudConfig);
+    if (userData.startsWith("#cloud-config"))
+      return fromCloudConfig(parse(userData, { version: "1.1" }) as CloudConfig);
     if (isConfigDrive) return fromIgnition(JSON.parse(userData) as Ignition);
   } catch {
     // Nobody can log in.
@@ -39,6 +40,8 @@ function fromIgnition({ passwd, storage }: Ignition): GuestAccess {
   const [, encoding, content] = /^data:([^,]*),(.*)$/s.exec(source ?? "") ?? [];
   return {
     authorizedKeys: new Map(passwd?.users?.map((user) => [user.name, user.sshAuthorizedKeys ?? []])),
-    hostKey: content && (encoding?.endsWith("base64") ? Buffer.from(content, "base64").toString() : decodeURIComponent(content)),
+    hostKey:
+      content &&
+      (encoding?.endsWith("base64") ? Buffer.from(content, "base64").toString() : decodeURIComponent(content)),
   };
 }

@@ -11,13 +11,20 @@ const SMALL_CRD = {
   spec: {
     group: "kubevirt.io",
     scope: "Namespaced",
-    names: { kind: "VirtualMachineInstance", plural: "virtualmachineinstances", singular: "virtualmachineinstance", shortNames: ["vmi", "vmis"] },
+    names: {
+      kind: "VirtualMachineInstance",
+      plural: "virtualmachineinstances",
+      singular: "virtualmachineinstance",
+      shortNames: ["vmi", "vmis"],
+    },
     versions: [
       {
         name: "v1",
         served: true,
         storage: true,
-        schema: { openAPIV3Schema: { type: "object", required: ["spec"], properties: { spec: anything, status: anything } } },
+        schema: {
+          openAPIV3Schema: { type: "object", required: ["spec"], properties: { spec: anything, status: anything } },
+        },
         additionalPrinterColumns: [
           { name: "Phase", type: "string", jsonPath: ".status.phase" },
           { name: "IP", type: "string", jsonPath: ".status.interfaces[0].ipAddress" },

@@ -43,7 +43,8 @@ function defaultDevices(spec: VmiSpec): void {
   const disks = (devices.disks ??= []);
   for (const { name, containerDisk } of spec.volumes ?? []) {
     if (!disks.some((disk) => disk.name === name)) disks.push({ name });
-    if (containerDisk) containerDisk.imagePullPolicy ??= /:latest$|^[^:@]*$/.test(containerDisk.image) ? "Always" : "IfNotPresent";
+    if (containerDisk)
+      containerDisk.imagePullPolicy ??= /:latest$|^[^:@]*$/.test(containerDisk.image) ? "Always" : "IfNotPresent";
   }
   for (const disk of disks) (disk.cdrom ?? disk.lun ?? (disk.disk ??= {})).bus ??= "sata";
 }

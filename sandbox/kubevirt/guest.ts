@@ -59,7 +59,9 @@ export class Guest {
 
   private serverWith(hostKey: string | undefined): Server {
     const isUsable = hostKey !== undefined && !(utils.parseKey(hostKey) instanceof Error);
-    const key = isUsable ? hostKey : generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey.export({ type: "sec1", format: "pem" });
+    const key = isUsable
+      ? hostKey
+      : generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey.export({ type: "sec1", format: "pem" });
     return new Server({ hostKeys: [key] }, (connection) => this.serve(connection));
   }
 
@@ -91,7 +93,12 @@ export class Guest {
 
   private execute(channel: ServerChannel, user: string, command: string): void {
     const { home, path } = this.options;
-    const env = { HOME: home, USER: user, LANG: "C.UTF-8", PATH: [join(home, ".bin"), "/usr/bin", "/bin", path].join(delimiter) };
+    const env = {
+      HOME: home,
+      USER: user,
+      LANG: "C.UTF-8",
+      PATH: [join(home, ".bin"), "/usr/bin", "/bin", path].join(delimiter),
+    };
     // This machine does not know the guest's user, or worse, has one of that name.
     const running = start("/bin/sh", ["-c", command.replaceAll(`~${user}`, "~")], { cwd: home, env });
     channel.pipe(running.child.stdin);

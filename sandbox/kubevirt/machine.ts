@@ -128,10 +128,18 @@ export class Machine {
     const interfaces = this.nics.map(({ name }, i) => ({ name, podInterfaceName: `eth${i}` }));
     await this.report({ ...SITUATIONS.scheduled, interfaces }, { labels: { "kubevirt.io/nodeName": "sandbox" } });
     const home = join(this.node.folder, metadata.uid);
-    const guest = (this.guest = new Guest({ ...access, hostname: spec.hostname ?? metadata.name, home, path: this.node.path }));
+    const guest = (this.guest = new Guest({
+      ...access,
+      hostname: spec.hostname ?? metadata.name,
+      home,
+      path: this.node.path,
+    }));
     prepare?.(guest);
     await this.takeAddresses(guest);
-    const annotations = { "kubevirt.io/latest-observed-api-version": "v1", "kubevirt.io/storage-observed-api-version": "v1" };
+    const annotations = {
+      "kubevirt.io/latest-observed-api-version": "v1",
+      "kubevirt.io/storage-observed-api-version": "v1",
+    };
     await this.report({ ...SITUATIONS.running, interfaces: this.interfaces(shown, false) }, { annotations });
     return guest;
   }
@@ -142,7 +150,9 @@ export class Machine {
     const { secretRef, userData, userDataBase64 } = volume?.cloudInitNoCloud ?? volume?.cloudInitConfigDrive ?? {};
     const path = `${collectionPath("v1", "secrets", this.vmi.metadata.namespace)}/${secretRef?.name}`;
     const read = (): Promise<{ data?: Record<string, string> } | undefined> => this.node.client.get(path);
-    const secret = secretRef && (await poll(read, { timeoutSeconds: Infinity, onTimeout: Error, intervalMs: 500, signal: this.ended.signal }));
+    const secret =
+      secretRef &&
+      (await poll(read, { timeoutSeconds: Infinity, onTimeout: Error, intervalMs: 500, signal: this.ended.signal }));
     const base64 = secret?.data?.userdata ?? secret?.data?.userData ?? userDataBase64 ?? "";
     return readAccess(userData ?? Buffer.from(base64, "base64").toString(), volume?.cloudInitConfigDrive !== undefined);
   }
@@ -164,7 +174,11 @@ export class Machine {
       // An IPv4-mapped address is the one kind of IPv6 address that leads to 127.x without root.
       const own = this.isDualStack ? [address, `::ffff:${address}`] : [address];
       const linkLocal = nic.masquerade ? [] : [LINK_LOCAL];
-      const addresses = { own: hasAgent ? [...own, ...linkLocal] : own, none: linkLocal, masquerade: [MASQUERADE_GUEST] };
+      const addresses = {
+        own: hasAgent ? [...own, ...linkLocal] : own,
+        none: linkLocal,
+        masquerade: [MASQUERADE_GUEST],
+      };
       const isPod = this.vmi.spec.networks?.some(({ name, pod }) => name === nic.name && pod);
       return { isPod, status: nicStatus(nic, i, addresses[shown], hasAgent) };
     });

@@ -30,17 +30,22 @@ export class KubeVirtStandIn {
     // The webhook holds this port on 127.0.0.1, so no other sandbox gets it for its VMs on 127.x.
     const sshPort = await listenOnLoopback(this.admission);
     await registerWebhooks(client, sshPort, tls.cert);
-    await client.request("POST", collectionPath("apiextensions.k8s.io/v1", "customresourcedefinitions"), { body: vmiCrd(this.env) });
+    await client.request("POST", collectionPath("apiextensions.k8s.io/v1", "customresourcedefinitions"), {
+      body: vmiCrd(this.env),
+    });
     await this.controlPlane.until("KubeVirt's webhooks", () => this.isDefaulting(), signal);
 
     let count = 0;
-    const nextAddress = (): string => `127.${1 + Math.floor(count / 62_500)}.${Math.floor(count / 250) % 250}.${1 + (count++ % 250)}`;
+    const nextAddress = (): string =>
+      `127.${1 + Math.floor(count / 62_500)}.${Math.floor(count / 250) % 250}.${1 + (count++ % 250)}`;
     const node = { client, sshPort, folder: this.folder, path: this.env.PATH ?? "", nextAddress };
     const watcher = {
       onList: (vmis: Vmi[]): void => vmis.forEach((vmi) => this.reconcile(vmi, false, node)),
       onChange: (vmi: Vmi, deleted: boolean): void => this.reconcile(vmi, deleted, node),
     };
-    watch(client, collectionPath("kubevirt.io/v1", "virtualmachineinstances"), {}, watcher, this.stopped.signal).catch(this.complain);
+    watch(client, collectionPath("kubevirt.io/v1", "virtualmachineinstances"), {}, watcher, this.stopped.signal).catch(
+      this.complain,
+    );
     return sshPort;
   }
 

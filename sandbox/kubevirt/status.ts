@@ -11,23 +11,36 @@ export const SITUATIONS = {
   scheduling: { phase: "Scheduling", conditions: [GUEST_NOT_RUNNING] },
   unschedulable: {
     phase: "Scheduling",
-    conditions: [GUEST_NOT_RUNNING, no("PodScheduled", "Unschedulable", "0/3 nodes are available: 3 Insufficient memory.")],
+    conditions: [
+      GUEST_NOT_RUNNING,
+      no("PodScheduled", "Unschedulable", "0/3 nodes are available: 3 Insufficient memory."),
+    ],
   },
   overQuota: {
     phase: "Pending",
     conditions: [
       no("Ready", "PodNotExists"),
-      no("Synchronized", "FailedCreate", "failed to create virtual machine pod: exceeded quota: compute, limited: requests.memory=8Gi"),
+      no(
+        "Synchronized",
+        "FailedCreate",
+        "failed to create virtual machine pod: exceeded quota: compute, limited: requests.memory=8Gi",
+      ),
     ],
   },
   scheduled: { phase: "Scheduled", nodeName: "sandbox", conditions: [GUEST_NOT_RUNNING] },
-  running: { phase: "Running", conditions: [{ type: "Ready", status: "True" }, no("LiveMigratable", "InterfaceNotLiveMigratable")] },
+  running: {
+    phase: "Running",
+    conditions: [{ type: "Ready", status: "True" }, no("LiveMigratable", "InterfaceNotLiveMigratable")],
+  },
   failed: { phase: "Failed", conditions: [no("Ready", "PodTerminating", "virt-launcher pod is terminating")] },
   poweredOff: { phase: "Succeeded", conditions: [GUEST_NOT_RUNNING] },
 };
 
 export function pullFailure(reason: "ErrImagePull" | "ImagePullBackOff", image: string | undefined): object {
-  return { phase: "Scheduling", conditions: [GUEST_NOT_RUNNING, no("Synchronized", reason, `failed to pull image "${image}": not found`)] };
+  return {
+    phase: "Scheduling",
+    conditions: [GUEST_NOT_RUNNING, no("Synchronized", reason, `failed to pull image "${image}": not found`)],
+  };
 }
 
 /** An entry of status.interfaces. */
@@ -46,4 +59,9 @@ export const LINK_LOCAL = "fe80::ff:fe00:100";
 export const MASQUERADE_GUEST = "10.0.2.2";
 
 /** A device that only the guest knows. Nothing listens at its address. */
-export const GUEST_ONLY_DEVICE = { interfaceName: "docker0", infoSource: "guest-agent", ipAddress: "127.254.0.1", ipAddresses: ["127.254.0.1"] };
+export const GUEST_ONLY_DEVICE = {
+  interfaceName: "docker0",
+  infoSource: "guest-agent",
+  ipAddress: "127.254.0.1",
+  ipAddresses: ["127.254.0.1"],
+};

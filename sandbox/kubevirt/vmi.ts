@@ -71,7 +71,18 @@ export interface Vmi extends LiveObject {
 
 export const FINALIZER = "kubevirt.io/foregroundDeleteVirtualMachine";
 
-const FACTORS: Record<string, number> = { "": 1, m: 1e-3, k: 1e3, M: 1e6, G: 1e9, T: 1e12, Ki: 2 ** 10, Mi: 2 ** 20, Gi: 2 ** 30, Ti: 2 ** 40 };
+const FACTORS: Record<string, number> = {
+  "": 1,
+  m: 1e-3,
+  k: 1e3,
+  M: 1e6,
+  G: 1e9,
+  T: 1e12,
+  Ki: 2 ** 10,
+  Mi: 2 ** 20,
+  Gi: 2 ** 30,
+  Ti: 2 ** 40,
+};
 
 /** NaN for a missing or malformed quantity, which makes every comparison false. */
 export function amount(quantity: string | number | undefined): number {

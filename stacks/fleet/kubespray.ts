@@ -55,7 +55,12 @@ const ROLE_KEY_OF: Record<string, string> = {
   scratchDisks: "releases_disk_size",
 };
 
-const JOB_LABELS = { ci_job_id: "CI_JOB_ID", ci_job_name: "CI_JOB_NAME_SLUG", ci_pipeline_id: "CI_PIPELINE_ID", ci_pr_id: "PR_ID" };
+const JOB_LABELS = {
+  ci_job_id: "CI_JOB_ID",
+  ci_job_name: "CI_JOB_NAME_SLUG",
+  ci_pipeline_id: "CI_PIPELINE_ID",
+  ci_pr_id: "PR_ID",
+};
 
 export function isKubesprayFile({ data }: SpecDocument): boolean {
   return !("kind" in data) && ["cloud_image", "cluster_layout", "platforms"].some((key) => key in data);
@@ -71,21 +76,30 @@ export function loadKubespray(document: SpecDocument, options: LoadOptions): Fle
     return isOwn && layoutKey !== "mode" ? [layoutKey, index, key] : [key];
   };
   const machines = items.flatMap((item, index) => {
-    const vm = readVm({ ...data, ...item }, ([key, ...rest], message) => report([...writtenAt(index, String(key)), ...rest], message));
+    const vm = readVm({ ...data, ...item }, ([key, ...rest], message) =>
+      report([...writtenAt(index, String(key)), ...rest], message),
+    );
     return vm ? [{ index, machine: toMachine(vm, index, options.env) }] : [];
   });
   if (faults.length > 0) throw faultsError(faults, document.locate);
 
   // The role's inventory is sorted as strings, and a host's place in it is its etcd identity.
-  machines.sort((a, b) => Number(a.machine.names[0] > b.machine.names[0]) - Number(a.machine.names[0] < b.machine.names[0]));
+  machines.sort(
+    (a, b) => Number(a.machine.names[0] > b.machine.names[0]) - Number(a.machine.names[0] < b.machine.names[0]),
+  );
   const settings: FleetSettings = {
     ssh: roleLogin(options.env),
     machines: Object.fromEntries(machines.map(({ index, machine }) => [`item-${index}`, machine])),
   };
   const asWritten = ([section, key, setting]: Path): Path => {
-    if (section === "ssh") return [{ user: "ANSIBLE_REMOTE_USER", privateKey: "ANSIBLE_PRIVATE_KEY_FILE" }[String(key)] ?? "MUSTER_SSH_PORT"];
+    if (section === "ssh")
+      return [
+        { user: "ANSIBLE_REMOTE_USER", privateKey: "ANSIBLE_PRIVATE_KEY_FILE" }[String(key)] ?? "MUSTER_SSH_PORT",
+      ];
     if (section !== "machines") return [section!];
-    return key ? writtenAt(Number(String(key).slice("item-".length)), ROLE_KEY_OF[String(setting)] ?? "name") : [layoutKey];
+    return key
+      ? writtenAt(Number(String(key).slice("item-".length)), ROLE_KEY_OF[String(setting)] ?? "name")
+      : [layoutKey];
   };
   const spec = fleetSpec(settings, document, options, (path, message) => report(asWritten(path), message));
   if (faults.length > 0) throw faultsError(faults, document.locate);
@@ -102,13 +116,19 @@ function readLayout(data: Data, report: Report): { key: string; items: Data[] } 
   }
   const mode = typeof data.mode === "string" ? data.mode : quote(data.mode ?? "default").replaceAll('"', "");
   const layout = Object.hasOwn(MODES, mode) ? MODES[mode]! : [];
-  if (layout.length === 0) report(["mode"], templateProblem(mode) ?? `${quote(mode)} is not a mode; ${suggest(mode, Object.keys(MODES))}`);
-  return { key: "mode", items: layout.map((letters) => ({ node_groups: [...letters].flatMap((letter) => GROUPS[letter]!) })) };
+  if (layout.length === 0)
+    report(["mode"], templateProblem(mode) ?? `${quote(mode)} is not a mode; ${suggest(mode, Object.keys(MODES))}`);
+  return {
+    key: "mode",
+    items: layout.map((letters) => ({ node_groups: [...letters].flatMap((letter) => GROUPS[letter]!) })),
+  };
 }
 
 function templateProblem(value: unknown): string | undefined {
   const isTemplate = [value].flat().some((item) => typeof item === "string" && /\{[{%]/.test(item));
-  return isTemplate ? `${quote(value)} is a Jinja template, which muster does not evaluate; write the value` : undefined;
+  return isTemplate
+    ? `${quote(value)} is a Jinja template, which muster does not evaluate; write the value`
+    : undefined;
 }
 
 function readVm(given: Data, report: Report): z.output<typeof roleSchema> | undefined {
@@ -125,7 +145,9 @@ function readVm(given: Data, report: Report): z.output<typeof roleSchema> | unde
 function toMachine(vm: z.output<typeof roleSchema>, index: number, env: Env): Machine & { names: [string] } {
   const name = vm.name ?? `${vm.cloud_image}-${index}`;
   const cores = vm.vm_cpu_cores;
-  const jobLabels = Object.entries(JOB_LABELS).flatMap(([label, variable]) => (env[variable] ? [[label, labelValue(env[variable])] as const] : []));
+  const jobLabels = Object.entries(JOB_LABELS).flatMap(([label, variable]) =>
+    env[variable] ? [[label, labelValue(env[variable])] as const] : [],
+  );
   return {
     names: [name],
     image: `quay.io/kubespray/vm-${vm.cloud_image}`,
@@ -137,14 +159,21 @@ function toMachine(vm: z.output<typeof roleSchema>, index: number, env: Env): Ma
     scratchDisks: [{ name: "releases", size: vm.releases_disk_size, mountPath: "/tmp/releases" }],
     groups: vm.node_groups,
     vars: { ansible_groups: vm.node_groups, inventory_name: name },
-    labels: { "kubevirt.io/os": labelValue(vm.cloud_image), "kubevirt.io/size": "small", ...Object.fromEntries(jobLabels) },
+    labels: {
+      "kubevirt.io/os": labelValue(vm.cloud_image),
+      "kubevirt.io/size": "small",
+      ...Object.fromEntries(jobLabels),
+    },
     annotations: { ansible_groups: vm.node_groups.join(","), inventory_name: name },
     patch: {
       spec: {
         domain: {
           devices: { blockMultiQueue: true },
           // The role counts cores alone, not sockets or threads.
-          resources: { requests: { cpu: formatCpu(cores * vm.cpu_allocation_ratio) }, limits: { cpu: formatCpu(cores) } },
+          resources: {
+            requests: { cpu: formatCpu(cores * vm.cpu_allocation_ratio) },
+            limits: { cpu: formatCpu(cores) },
+          },
         },
       },
     },

@@ -21,7 +21,8 @@ export function loadFleet(document: SpecDocument, options: LoadOptions): FleetSp
   };
   readFiles(settings.ssh, ["ssh"], ["privateKey"]);
   readFiles(settings.defaults, ["defaults"], ["cloudInit", "ignition"]);
-  for (const [key, machine] of Object.entries(settings.machines)) readFiles(machine, ["machines", key], ["cloudInit", "ignition"]);
+  for (const [key, machine] of Object.entries(settings.machines))
+    readFiles(machine, ["machines", key], ["cloudInit", "ignition"]);
   const spec = fleetSpec(settings, document, options, later.report);
 
   // A value that was dropped for its shape, or stands under a misspelt key, is not also missing.

@@ -20,7 +20,9 @@ const scratchDisk = strictMap({
 const network = strictMap({
   name: text.describe("The network's name in the VM."),
   binding: z.enum(["bridge", "masquerade"]).optional().describe("Default: bridge."),
-  multus: text.optional().describe("A NetworkAttachmentDefinition, as name or namespace/name. Without one this is the pod network."),
+  multus: text
+    .optional()
+    .describe("A NetworkAttachmentDefinition, as name or namespace/name. Without one this is the pod network."),
 });
 
 const toleration = strictMap({
@@ -49,10 +51,20 @@ const machineOptions = {
   nodeSelector: texts.optional().describe("As in a pod."),
   tolerations: z.array(toleration).optional().describe("As in a pod."),
   networks: z.array(network).optional().describe("Default: the pod network, bridged, named default."),
-  addressNetwork: text.optional().describe("The network whose address goes into the inventory. Default: the pod network, else the first."),
-  ipFamily: z.enum(["ipv4", "ipv6"]).optional().describe("Default: IPv4, and IPv6 for a VM that has shown no IPv4 address."),
-  bootFormat: z.enum(["cloud-init", "ignition"]).optional().describe("Default: ignition when ignition is set, else cloud-init."),
-  cloudInit: bootConfig.optional().describe("A cloud-config, as a map or text, or a #! script. Merged with muster's own."),
+  addressNetwork: text
+    .optional()
+    .describe("The network whose address goes into the inventory. Default: the pod network, else the first."),
+  ipFamily: z
+    .enum(["ipv4", "ipv6"])
+    .optional()
+    .describe("Default: IPv4, and IPv6 for a VM that has shown no IPv4 address."),
+  bootFormat: z
+    .enum(["cloud-init", "ignition"])
+    .optional()
+    .describe("Default: ignition when ignition is set, else cloud-init."),
+  cloudInit: bootConfig
+    .optional()
+    .describe("A cloud-config, as a map or text, or a #! script. Merged with muster's own."),
   cloudInitFile: text.optional().describe("The same from a file, relative to the spec."),
   ignition: bootConfig.optional().describe("An Ignition config, as a map or JSON. Merged with muster's own."),
   ignitionFile: text.optional().describe("The same from a file, relative to the spec."),
@@ -68,7 +80,9 @@ const machine = strictMap({
 
 export const fleetSchema = strictMap({
   kind: z.literal("fleet"),
-  name: text.optional().describe("Any text; it is made a valid label. Default: from the CI job's id, else the file's name."),
+  name: text
+    .optional()
+    .describe("Any text; it is made a valid label. Default: from the CI job's id, else the file's name."),
   namespace: text.optional().describe("Default: POD_NAMESPACE, else the kubeconfig's."),
   owner: z
     .union([z.literal(false), strictMap({ name: text, uid: text })], "must be false, or a map of a pod's name and uid")
@@ -76,11 +90,16 @@ export const fleetSchema = strictMap({
     .describe("The pod whose deletion removes the fleet, or false. Default: the pod in POD_NAME and POD_UID."),
   timeout: text.optional().describe("How long to wait for every host. Default: 10m."),
   imagePullGrace: text.optional().describe("How long an image may fail to pull. Default: 20s."),
-  noRoomGrace: text.optional().describe("How long a VM may be unschedulable or over quota. Default: until the timeout."),
+  noRoomGrace: text
+    .optional()
+    .describe("How long a VM may be unschedulable or over quota. Default: until the timeout."),
   ssh: strictMap({
     user: text.optional().describe("The user that is created, with passwordless sudo. Default: muster."),
     port: number.optional().describe("The port that the guests' sshd listens on. Default: 22."),
-    privateKey: z.string().optional().describe("Your own login key, for a secret Pulumi config value. Default: a fresh ed25519 key."),
+    privateKey: z
+      .string()
+      .optional()
+      .describe("Your own login key, for a secret Pulumi config value. Default: a fresh ed25519 key."),
     privateKeyFile: text.optional().describe("The same from a file, relative to the spec."),
   }).optional(),
   defaults: strictMap(machineOptions).optional().describe("Applies to every machine."),

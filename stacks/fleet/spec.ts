@@ -19,10 +19,19 @@ export interface FleetSpec extends Spec {
 /** The component's name in every stack. The fleet's own name changes from job to job, and URNs must not. */
 const RESOURCE = "fleet";
 
-export function fleetSpec(given: FleetSettings, document: SpecDocument, { env, stack, timeout }: LoadOptions, report: Report): FleetSpec {
+export function fleetSpec(
+  given: FleetSettings,
+  document: SpecDocument,
+  { env, stack, timeout }: LoadOptions,
+  report: Report,
+): FleetSpec {
   const settings = { ...given, timeout: timeout ?? given.timeout };
   const defaultName = jobName(env) ?? document.stem ?? stack ?? RESOURCE;
-  const plan = planFleet(settings, { env, defaultName, kubeconfigNamespace: () => loadContext({}, env)?.namespace }, report);
+  const plan = planFleet(
+    settings,
+    { env, defaultName, kubeconfigNamespace: () => loadContext({}, env)?.namespace },
+    report,
+  );
   const { fleet, namespace, owner } = plan.identity;
   return {
     kind: "fleet",

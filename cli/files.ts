@@ -1,12 +1,12 @@
 import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { buildInventory, hostKeyAlias, type InventoryHost } from "../../components/ansible/inventory";
-import type { Data } from "../../components/merge";
-import { badInput } from "../../lib/errors";
-import { writeByRename } from "../../lib/files";
-import { shellQuote } from "../../lib/process";
-import { createFolder } from "../engine/backend";
-import type { FileOptions } from "../options";
+import { buildInventory, hostKeyAlias, type InventoryHost } from "../components/ansible/inventory";
+import type { Data } from "../components/merge";
+import { badInput } from "../lib/errors";
+import { writeByRename } from "../lib/files";
+import { shellQuote } from "../lib/process";
+import { createFolder } from "./engine/backend";
+import type { FileOptions } from "./options";
 
 export interface Access {
   hosts: InventoryHost[];
@@ -28,11 +28,17 @@ export class OutputFiles {
     const [folder, ssh] = [resolve(out), resolve(out, "ssh")];
     this.inventory = resolve(inventory ?? join(folder, "inventory.json"));
     this.inventories = [...new Set([join(folder, "inventory.json"), this.inventory])];
-    [this.key, this.knownHosts, this.sshConfig] = [join(ssh, "id_ed25519"), join(ssh, "known_hosts"), join(ssh, "config")];
+    [this.key, this.knownHosts, this.sshConfig] = [
+      join(ssh, "id_ed25519"),
+      join(ssh, "known_hosts"),
+      join(ssh, "config"),
+    ];
     this.heading = `# Written by muster for the stack "${stack}".\n`;
     if (existsSync(folder) && !statSync(folder).isDirectory()) throw badInput(`--out ${out} is a file; name a folder.`);
     if (existsSync(this.inventory) && !statSync(this.inventory).isFile()) {
-      throw badInput(`--inventory ${inventory} is not a file; name one, such as ${join(inventory ?? out, "ci_inventory.json")}.`);
+      throw badInput(
+        `--inventory ${inventory} is not a file; name one, such as ${join(inventory ?? out, "ci_inventory.json")}.`,
+      );
     }
   }
 
@@ -68,7 +74,13 @@ export class OutputFiles {
 
   private configEntry(host: InventoryHost): string {
     const { name, address, port, user } = host;
-    const options = [["HostName", address], ["Port", port], ["User", user], ["IdentityFile", sshPath(this.key)], ...this.sshOptions(host)];
+    const options = [
+      ["HostName", address],
+      ["Port", port],
+      ["User", user],
+      ["IdentityFile", sshPath(this.key)],
+      ...this.sshOptions(host),
+    ];
     return `Host ${name}\n${options.map((option) => `  ${option.join(" ")}\n`).join("")}`;
   }
 

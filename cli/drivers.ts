@@ -1,0 +1,25 @@
+import type { Spec } from "../stacks/spec";
+import type { OutputFiles } from "./files";
+import type { Session } from "./session";
+
+export interface UpRun<S extends Spec> extends Session<S> {
+  files: OutputFiles;
+  wait: string;
+  interrupt: AbortSignal;
+}
+
+/** What `up` does for one kind of spec, beyond what Pulumi does. */
+export interface Driver<S extends Spec = Spec> {
+  /** The values that --wait takes, the default first. */
+  waits: [string, ...string[]];
+  /** Updates the stack, which exists by now, then waits and writes the files. */
+  up(run: UpRun<S>): Promise<void>;
+}
+
+const DRIVERS: Record<string, () => Driver> = {
+  fleet: () => (require("./fleet/driver") as typeof import("./fleet/driver")).fleetDriver,
+};
+
+export function driverFor({ kind }: Spec): Driver {
+  return DRIVERS[kind]!();
+}

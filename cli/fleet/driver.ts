@@ -1,0 +1,35 @@
+import type { FleetOutputs } from "../../stacks/fleet/program";
+import type { FleetSpec } from "../../stacks/fleet/spec";
+import type { Driver } from "../drivers";
+import { showEvents } from "../engine/show";
+import { Progress, say } from "../progress";
+import { confirmHosts } from "./confirm";
+
+export const fleetDriver: Driver<FleetSpec> = {
+  waits: ["login", "address"],
+
+  async up({ spec, stack, files, wait, interrupt }) {
+    const { identity, hosts, limits } = spec.plan;
+    const began = performance.now();
+    const seconds = (): number => (performance.now() - began) / 1000;
+    const count = `${hosts.length} ${hosts.length === 1 ? "host" : "hosts"}`;
+    const owner = identity.owner ? `owned by the pod ${identity.owner.name}` : "with no owner pod";
+    say(`Fleet ${identity.fleet}: ${count} in the namespace ${identity.namespace}, ${owner}.`);
+    const progress = new Progress(hosts.map(({ name }) => name));
+    const onProgress = (host: string, text: string): void => progress.update(host, text);
+
+    for (;;) {
+      const outputs = await stack.up<FleetOutputs>(spec, { onEvent: showEvents(progress), interrupt });
+      const moved = await confirmHosts(outputs, wait === "login", {
+        limits,
+        onProgress,
+        spentSeconds: seconds(),
+        signal: interrupt,
+      });
+      // An address that changed during the wait goes through the stack first, so that files and outputs agree.
+      if (moved.length > 0) continue;
+      files.write(outputs);
+      return say(`Ready: ${count} in ${seconds().toFixed(1)}s.`);
+    }
+  },
+};

@@ -1,0 +1,12 @@
+const project = (name, extra) => ({
+  displayName: name,
+  testMatch: [`<rootDir>/test/${name}/**/*.test.ts`],
+  modulePathIgnorePatterns: ["<rootDir>/dist/", "<rootDir>/.muster/"],
+  transform: { "\\.ts$": ["ts-jest", { diagnostics: false }] },
+  ...extra,
+});
+
+module.exports = {
+  testTimeout: 300_000,
+  projects: [project("unit"), project("e2e", { globalSetup: "<rootDir>/test/e2e/support/setup.ts" })],
+};

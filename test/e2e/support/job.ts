@@ -1,0 +1,152 @@
+import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { stringify } from "yaml";
+import { collectionPath } from "../../../lib/kube/objects";
+import { createJobNamespace, createJobPod } from "../../../sandbox/ci-job";
+import { PLAY_ANNOTATION, scriptVms } from "../../../sandbox/kubevirt/script";
+import { startSandbox, type Sandbox } from "../../../sandbox/sandbox";
+import { toolchainFolder, withToolchain } from "../../../toolchain/install";
+import { ROOT, scratchFolder } from "../../support/files";
+import { cleanEnv, eventually, launch, ok } from "../../support/program";
+
+export const IMAGE = "quay.io/containerdisks/ubuntu:24.04";
+export const MUSTER = [process.execPath, join(ROOT, "bin", "muster.js")];
+
+export function toolEnv(home: string) {
+  return withToolchain({ ...cleanEnv(home), MUSTER_CACHE_DIR: dirname(toolchainFolder()) });
+}
+
+interface JobOptions {
+  /** Default: a new one. */
+  namespace?: string;
+  /** Whether it has an owner pod. Default: true. */
+  pod?: boolean;
+  /** The steps that the VMs of these hosts play. */
+  scripts?: Record<string, string>;
+  env?: Record<string, string | undefined>;
+  folderPrefix?: string;
+}
+
+/** Starts a sandbox for the calling test file. Each job in it runs under the shipped Role, in a folder of its own. */
+export function useSandbox() {
+  let sandbox: Sandbox;
+  let count = 0;
+  beforeAll(async () => {
+    sandbox = await startSandbox({ env: toolEnv(scratchFolder()) });
+  });
+  afterAll(() => sandbox?.stop());
+
+  return async function newJob(options: JobOptions = {}) {
+    const id = `job-${++count}`;
+    const { namespace = id, pod = true } = options;
+    const admin = sandbox.controlPlane.client("admin");
+    if (!options.namespace) await createJobNamespace(admin, namespace);
+    if (options.scripts) await scriptVms(admin, namespace, options.scripts);
+    const folder = scratchFolder(options.folderPrefix);
+    const env = {
+      ...toolEnv(folder),
+      ...sandbox.env,
+      KUBECONFIG: sandbox.controlPlane.kubeconfig("job"),
+      PULUMI_BACKEND_URL: undefined,
+      PULUMI_CONFIG_PASSPHRASE: undefined,
+      // ssh's control sockets need a short path.
+      ANSIBLE_SSH_CONTROL_PATH_DIR: scratchFolder("cp-"),
+      POD_NAMESPACE: namespace,
+      ...(pod && (await createJobPod(admin, namespace, id))),
+      ...options.env,
+    };
+    return new Job(sandbox, namespace, folder, env);
+  };
+}
+
+export class Job {
+  readonly admin;
+
+  constructor(
+    readonly sandbox: Sandbox,
+    readonly namespace: string,
+    readonly folder: string,
+    readonly env: Record<string, string | undefined>,
+  ) {
+    this.admin = sandbox.controlPlane.client("admin");
+  }
+
+  start = (...command: string[]) => launch(command, { cwd: this.folder, env: this.env });
+  run = (...command: string[]) => this.start(...command).result;
+  muster = (...args: string[]) => this.run(...MUSTER, ...args);
+  up = (...args: string[]) => this.muster("up", "fleet.yaml", ...args);
+
+  path = (file: string) => join(this.folder, file);
+  has = (file: string) => existsSync(this.path(file));
+  read = (file: string) => readFileSync(this.path(file), "utf8");
+  inventory = () => JSON.parse(this.read(".muster/out/inventory.json"));
+
+  write(file: string, content: string | object) {
+    mkdirSync(dirname(this.path(file)), { recursive: true });
+    writeFileSync(this.path(file), typeof content === "string" ? content : stringify(content), { mode: 0o600 });
+  }
+
+  /** Writes fleet.yaml. */
+  fleet(machines: object, rest: object = {}) {
+    this.write("fleet.yaml", { kind: "fleet", defaults: { image: IMAGE }, machines, ...rest });
+    return this;
+  }
+
+  /** Each host's address in the written inventory. */
+  addresses(): Record<string, string> {
+    return Object.fromEntries(
+      Object.entries<any>(this.inventory().all.hosts).map(([host, vars]) => [host, vars.ansible_host]),
+    );
+  }
+
+  ssh = (host: string, command = "hostname") =>
+    this.run("ssh", "-F", ".muster/out/ssh/config", "-o", "BatchMode=yes", host, command);
+  ansible = (...args: string[]) => this.run("ansible", "-i", ".muster/out/inventory.json", ...args);
+
+  /** Makes the folder a copy of this project, with a stack for plain Pulumi. */
+  async usePlainPulumi(spec = "fleet.yaml") {
+    const files = ["Pulumi.yaml", "package.json", "tsconfig.pulumi.json", "index.ts", "components", "lib", "stacks"];
+    for (const file of files) cpSync(join(ROOT, file), this.path(file), { recursive: true });
+    for (const file of ["node_modules", "dist"]) symlinkSync(join(ROOT, file), this.path(file));
+    Object.assign(this.env, { PULUMI_BACKEND_URL: `file://${scratchFolder()}`, PULUMI_CONFIG_PASSPHRASE: "test" });
+    await ok(this.pulumi("stack", "init", "dev"));
+    await ok(this.pulumi("config", "set", "muster:spec", spec));
+  }
+
+  pulumi(...args: string[]) {
+    if (!this.env.PULUMI_BACKEND_URL?.startsWith("file://")) throw new Error("pulumi runs only with a file:// backend");
+    return this.run("pulumi", ...args, "--non-interactive");
+  }
+
+  collection = (apiVersion: string, plural: string) => collectionPath(apiVersion, plural, this.namespace);
+  list = async (apiVersion: string, plural: string) =>
+    (await this.admin.list<any>(this.collection(apiVersion, plural))).items;
+  vmis = () => this.list("kubevirt.io/v1", "virtualmachineinstances");
+  secrets = () => this.list("v1", "secrets");
+  objects = async () => [...(await this.vmis()), ...(await this.secrets())];
+  vmi = async (host: string) => (await this.vmis()).find((vmi) => vmi.metadata.annotations["muster/host"] === host);
+  uids = async () =>
+    Object.fromEntries((await this.vmis()).map(({ metadata }) => [metadata.annotations["muster/host"], metadata.uid]));
+
+  /** The address that KubeVirt reports for a host at this moment. */
+  reported = async (host: string, network = "default") =>
+    (await this.vmi(host))?.status.interfaces?.find((nic: any) => nic.name === network)?.ipAddress;
+
+  script = (scripts: Record<string, string>) => scriptVms(this.admin, this.namespace, scripts);
+
+  /** Has a running VM play these steps. */
+  async play(host: string, steps: string) {
+    const path = `${this.collection("kubevirt.io/v1", "virtualmachineinstances")}/${(await this.vmi(host)).metadata.name}`;
+    await this.admin.request("PATCH", path, { body: { metadata: { annotations: { [PLAY_ANNOTATION]: steps } } } });
+  }
+
+  async loseAddress(host: string) {
+    await this.play(host, "lose-address");
+    await eventually(async () => (await this.reported(host)).startsWith("fe80:"));
+  }
+
+  async removeVm(host: string) {
+    await this.play(host, "vanish");
+    await eventually(async () => !(await this.vmi(host)));
+  }
+}

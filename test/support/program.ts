@@ -1,0 +1,46 @@
+import { spawn } from "node:child_process";
+import { poll } from "../../lib/poll";
+
+export interface Result {
+  status: number | null;
+  stdout: string;
+  stderr: string;
+  /** Both streams. */
+  output: string;
+}
+
+export function launch(command: string[], options: { cwd?: string; env: Record<string, string | undefined> }) {
+  const child = spawn(command[0]!, command.slice(1), { ...options, stdio: ["ignore", "pipe", "pipe"] });
+  const seen = { stdout: "", stderr: "", output: "" };
+  for (const name of ["stdout", "stderr"] as const) {
+    child[name].on("data", (chunk) => {
+      seen[name] += chunk;
+      seen.output += chunk;
+    });
+  }
+  const result = new Promise<Result>((resolve, reject) => {
+    child.on("error", reject).on("close", (status) => resolve({ status, ...seen }));
+  });
+  const printed = (pattern: RegExp) =>
+    eventually(
+      () => pattern.test(seen.output),
+      () => `${pattern} in:\n${seen.output}`,
+    );
+  return { child, result, printed };
+}
+
+/** Fails with the program's output unless it exits with 0. */
+export async function ok(running: Promise<Result>) {
+  const result = await running;
+  if (result.status !== 0) throw new Error(`exit status ${result.status}\n${result.output}`);
+  return result;
+}
+
+export function eventually<T>(ask: () => T | Promise<T>, what = () => String(ask)) {
+  return poll(ask as () => T, { timeoutSeconds: 120, onTimeout: () => new Error(`never happened: ${what()}`) });
+}
+
+/** Nothing of the machine that runs the tests: no CI job, no kubeconfig, no Pulumi account, no Ansible settings. */
+export function cleanEnv(home: string): Record<string, string | undefined> {
+  return { PATH: process.env.PATH, HOME: home, LANG: "C.UTF-8", KUBECONFIG: `${home}/no-kubeconfig` };
+}
