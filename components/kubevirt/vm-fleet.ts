@@ -14,7 +14,7 @@ import { listHosts } from "./hosts";
 import { bootData, objectMetadata, type FleetIdentity } from "./manifests";
 import { HOLDER_ANNOTATION } from "./marks";
 import { planFleet, type FleetPlan } from "./plan";
-import { providerSettings } from "./provider-settings";
+import { providerSettings } from "../provider-settings";
 import type { FleetOptions, FleetSettings, HostNaming, MachineOptions, SshSettings } from "./settings";
 import type { VmRecord } from "./tracker";
 
@@ -125,9 +125,7 @@ function planOf(
   providerNamespace: pulumi.Output<string | undefined>,
 ): pulumi.Output<FleetPlan> {
   const defaultName = `${jobName(env) ?? pulumi.getStack()}-${name}`;
-  // A kubeconfig may be unknown during a preview, so the plan depends on it only when it has to.
-  const source = settings.namespace || env.POD_NAMESPACE ? {} : connection;
-  return pulumi.all([settings as unknown, source, providerNamespace]).apply(([plain, kube, namespace]) => {
+  return pulumi.all([settings as unknown, connection, providerNamespace]).apply(([plain, kube, namespace]) => {
     const kubeconfigNamespace = (): string | undefined => namespace ?? loadContext(kube, env)?.namespace;
     return checked(name, (report) =>
       planFleet(plain as FleetSettings, { env, defaultName, kubeconfigNamespace }, report),
