@@ -15,7 +15,9 @@ export function providerSettings(component: pulumi.ComponentResource): {
     const configured = (): string | undefined => new pulumi.Config("kubernetes").get(key);
     return unsetIfUnknown(pulumi.output(provider ? provider[key] : configured()));
   };
-  const kubeconfig = setting("kubeconfig").apply((value) => value && pulumi.secret(value));
+  const kubeconfig = setting("kubeconfig").apply((value): Setting =>
+    value ? pulumi.secret(value) : pulumi.output(value),
+  );
   return {
     connection: pulumi.output({ kubeconfig, context: setting("context"), cluster: setting("cluster") }),
     namespace: setting("namespace"),
