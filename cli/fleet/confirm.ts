@@ -22,7 +22,7 @@ export async function confirmHosts(
   try {
     await waitForHosts(KubeClient.connect(), hosts[0]!.vm, tracker, {
       ...options,
-      confirm: probe && ((vm) => probe.status({ ...byName.get(vm.host)!, address: vm.address! })),
+      confirm: probe && ((vm, { cause }) => probe.status({ ...byName.get(vm.host)!, address: vm.address! }, cause)),
     });
   } finally {
     probe?.close();

@@ -21,10 +21,10 @@ export class LoginProbe {
   constructor(private readonly privateKey: string) {}
 
   /** What is known now. Starts another attempt when one is due. */
-  status(host: InventoryHost): Diagnosis {
+  status(host: InventoryHost, untilTried: string): Diagnosis {
     const key = `${host.name} ${host.address}`;
     const trial = this.trials.get(key) ?? {
-      diagnosis: { state: "waiting", cause: `has the address ${host.address}` },
+      diagnosis: { state: "waiting", cause: untilTried },
       due: 0,
     };
     this.trials.set(key, trial);

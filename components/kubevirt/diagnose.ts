@@ -78,10 +78,12 @@ function diagnoseStart(condition: Condition, inspect: string): Diagnosis {
 }
 
 function diagnoseRunning(vmi: LiveVmi, wanted: AddressWanted, inspect: string): Diagnosis {
-  if (wanted.address) return { state: "ready", cause: `has the address ${wanted.address}` };
-  const refused = reportedAddresses(vmi, wanted.network).map(
-    (address) => `${address}, ${whyUnusable(address, vmi, wanted)}`,
-  );
+  const reported = reportedAddresses(vmi, wanted.network);
+  if (wanted.address) {
+    const remark = reported.includes(wanted.address) ? "" : ", which KubeVirt no longer reports";
+    return { state: "ready", cause: `has the address ${wanted.address}${remark}` };
+  }
+  const refused = reported.map((address) => `${address}, ${whyUnusable(address, vmi, wanted)}`);
   const isMultus = vmi.spec?.networks?.some(({ name, multus }) => name === wanted.network && multus);
   return {
     state: "waiting",

@@ -16,7 +16,7 @@ export interface WaitOptions {
   /** Called when a host's line changes. */
   onProgress(host: string, text: string): void;
   /** A further test for a host that has its address. It is asked often and must answer at once. */
-  confirm?(vm: VmRecord): Diagnosis;
+  confirm?(vm: VmRecord, status: Diagnosis): Diagnosis;
   /** How much of the timeout an earlier wait has used. */
   spentSeconds?: number;
   signal?: AbortSignal;
@@ -50,7 +50,7 @@ export async function waitForHosts(
     const now = performance.now() / 1000;
     for (const vm of tracker.vms) {
       const [before, status] = [standings.get(vm.host), tracker.diagnose(vm)];
-      const diagnosis = status.state === "ready" ? (options.confirm?.(vm) ?? status) : status;
+      const diagnosis = status.state === "ready" ? (options.confirm?.(vm, status) ?? status) : status;
       standings.set(vm.host, {
         ...diagnosis,
         host: vm.host,

@@ -1,0 +1,89 @@
+import { readdirSync, statSync } from "node:fs";
+import { parse } from "yaml";
+import { ok } from "../support/program";
+import { IMAGE, useSandbox } from "./support/job";
+
+const newJob = useSandbox();
+
+test("host keys stay checked under a config that turns checking off, in a folder with an awkward name", async () => {
+  const job = (await newJob({ folderPrefix: "work space%2Fit's-" })).fleet({ node: { count: 2 } });
+  job.write(
+    "ansible.cfg",
+    "[defaults]\nhost_key_checking=False\n[ssh_connection]\nssh_args=-o UserKnownHostsFile=/dev/null\n",
+  );
+  await ok(job.up());
+  await job.play("node-1", "wrong-host-key");
+  const { stdout } = await job.ansible("all", "-m", "ping");
+  expect(stdout).toMatch(/node-0 \| SUCCESS/);
+  expect(stdout).toMatch(/node-1 \| UNREACHABLE[^]*Host key verification failed/);
+  await ok(job.ssh("node-0"));
+  expect((await job.ssh("node-1")).stderr).toContain("Host key verification failed");
+});
+
+test("order, groups and variables reach Ansible as written", async () => {
+  const job = await newJob();
+  job.write(
+    "fleet.yaml",
+    `kind: fleet
+defaults:
+  image: ${IMAGE}
+  vars: { template: "{{ 6*7 }}", answer: no, mode: 0777, version: 1.10, nested: { list: ["{% raw %}", "a'b\\"c\\nd"] }, port: 80 }
+machines:
+  zeta: { groups: [etcd] }
+  alpha: { names: [Alpha_1.lab], groups: [etcd, web] }
+`,
+  );
+  await ok(job.up());
+  const asked = "[groups.etcd, groups.all, template, answer, mode, version, nested, port]";
+  const { stdout } = await ok(job.ansible("web", "-m", "debug", "-a", JSON.stringify({ msg: `{{ ${asked} }}` })));
+  const order = ["zeta-0", "Alpha_1.lab"];
+  expect(JSON.parse(stdout.slice(stdout.indexOf("{"))).msg).toEqual([
+    order,
+    order,
+    "{{ 6*7 }}",
+    "no",
+    "0777",
+    "1.10",
+    { list: ["{% raw %}", "a'b\"c\nd"] },
+    80,
+  ]);
+});
+
+test("both boot formats let the user's own key in, and no secret lands in state, output or files", async () => {
+  const job = await newJob();
+  await ok(job.run("ssh-keygen", "-q", "-t", "rsa", "-b", "2048", "-N", "", "-f", "key"));
+  const scratchDisks = [{ name: "data", size: "1Gi", mountPath: "/var/lib/my-data" }];
+  const files = [{ path: "/etc/token", mode: "0600", contents: { source: "data:,hunter2" } }];
+  job.fleet(
+    {
+      cloud: {
+        scratchDisks,
+        cloudInit: { write_files: [{ path: "/etc/token", content: `hunter2${"x".repeat(3000)}` }] },
+      },
+      flatcar: { scratchDisks, ignition: { storage: { files } } },
+    },
+    { ssh: { user: "tester", privateKeyFile: "key" } },
+  );
+  const runs = [
+    await ok(job.muster("render", "fleet.yaml")),
+    await ok(job.muster("preview", "fleet.yaml")),
+    await ok(job.up()),
+  ];
+  expect(job.read(".muster/out/ssh/id_ed25519")).toBe(job.read("key"));
+  for (const host of ["cloud-0", "flatcar-0"]) expect((await ok(job.ssh(host, "echo $USER"))).stdout).toBe("tester\n");
+  expect((await job.ssh("root@cloud-0")).stderr).toContain("Permission denied");
+
+  const [cloud, ignition] = (await job.secrets()).map(({ data }) => Buffer.from(data.userdata, "base64").toString());
+  expect(parse(cloud!).write_files[0].content).toMatch(/^hunter2/);
+  job.write("boot.ign", ignition!);
+  expect((await ok(job.run("ignition-validate", "boot.ign"))).output).toBe("");
+
+  const stored = readdirSync(job.path(".muster"), { recursive: true, encoding: "utf8" })
+    .map((file) => `.muster/${file}`)
+    .filter((file) => statSync(job.path(file)).isFile() && !file.endsWith("id_ed25519"));
+  const everything = [...runs.map(({ output }) => output), ...stored.map(job.read)].join("\n");
+  expect(everything).toContain("muster:index:VmFleet");
+  const encoded = Buffer.from(cloud!).toString("base64").slice(0, 60);
+  for (const secret of ["hunter2", "PRIVATE KEY", encoded]) expect(everything).not.toContain(secret);
+  expect(everything).not.toMatch(/"keySeed": "/);
+});
