@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { KubeSource } from "../lib/kube/kubeconfig";
+import { knownOrUndefined } from "./outputs";
 
 type Key = keyof KubeSource | "namespace";
 type Setting = pulumi.Output<string | undefined>;
@@ -13,7 +14,10 @@ export function providerSettings(component: pulumi.ComponentResource): {
   const provider = component.getProvider("kubernetes:core/v1:Secret") as Record<Key, Setting> | undefined;
   const setting = (key: Key): Setting => {
     const configured = (): string | undefined => new pulumi.Config("kubernetes").get(key);
-    return unsetIfUnknown(pulumi.output(provider ? provider[key] : configured()));
+    // In a preview, a setting that was never given looks unknown, and would make all that depends on it unknown too.
+    return knownOrUndefined(pulumi.output(provider ? provider[key] : configured())).apply(
+      (value) => value || undefined,
+    );
   };
   const kubeconfig = setting("kubeconfig").apply((value): Setting =>
     value ? pulumi.secret(value) : pulumi.output(value),
@@ -22,12 +26,4 @@ export function providerSettings(component: pulumi.ComponentResource): {
     connection: pulumi.output({ kubeconfig, context: setting("context"), cluster: setting("cluster") }),
     namespace: setting("namespace"),
   };
-}
-
-/** In a preview, a setting that was never given looks unknown, and would make all that depends on it unknown too. */
-function unsetIfUnknown(setting: Setting): Setting {
-  let known: string | undefined;
-  // isSecret settles once the callback has run or has been skipped.
-  const settled = pulumi.isSecret(setting.apply((value) => (known = value)));
-  return pulumi.output(settled.then(() => known || undefined));
 }

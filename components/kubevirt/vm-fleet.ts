@@ -8,6 +8,7 @@ import type { Env } from "../../lib/process";
 import { buildInventory, buildKnownHosts, type Inventory, type InventoryHost } from "../ansible/inventory";
 import { sortProof } from "../ansible/sort-proof";
 import { holderId, jobName } from "../ci-job";
+import { knownOrUndefined } from "../outputs";
 import { PackagedResource } from "../packaged-resource";
 import { deriveKeyPair, type KeyPair } from "../ssh-keys";
 import { listHosts } from "./hosts";
@@ -76,14 +77,17 @@ export class VmFleet extends pulumi.ComponentResource {
       .apply(([, open]) => open) as Shared["openPlan"];
     const target = { connection, identity: openPlan.identity };
     const placement = { project: pulumi.getProject(), stack: pulumi.getStack(), resource: name };
-    const holder = openPlan.apply(({ identity }) => holderId(env, placement, identity.owner?.uid));
+    const newHolder = openPlan.apply(({ identity }) => holderId(env, placement, identity.owner?.uid));
 
-    const { keySeed } = new PackagedResource(
+    const claim = new PackagedResource(
       "FleetClaim",
       `${name}-claim`,
-      { ...target, holder, keySeed: undefined },
+      { ...target, holder: newHolder, keySeed: undefined },
       { parent: this, additionalSecretOutputs: ["keySeed"] },
-    ) as PackagedResource & Pick<Shared, "keySeed">;
+    ) as PackagedResource & Pick<Shared, "holder" | "keySeed">;
+    const { keySeed } = claim;
+    // The claim keeps its first holder, so a later job on the same state changes no object.
+    const holder = pulumi.all([knownOrUndefined(claim.holder), newHolder]).apply(([first, own]) => first ?? own);
     const loginKey = pulumi.all([plan, keySeed]).apply(([{ ssh }, seed]) => ssh.ownKey ?? deriveKeyPair(seed, "login"));
     const shared = { plan, openPlan, holder, keySeed, loginKey };
     this.vms = Object.fromEntries(
@@ -171,8 +175,6 @@ function createVm(
       }),
     ),
   );
-  // The name is a digest of all that matters, so every real change is a replacement, and any other is ignored.
-  const ignoreChanges = ["metadata.labels", "metadata.annotations"];
   const boot = new Secret(
     name,
     {
@@ -181,7 +183,7 @@ function createVm(
       ),
       stringData: pulumi.secret(stringData),
     },
-    { parent, ignoreChanges },
+    { parent },
   );
   return new CustomResource(
     name,
@@ -191,7 +193,8 @@ function createVm(
       metadata: held(({ hosts }) => hosts[index]!.vmi.metadata),
       spec: openPlan.apply(({ hosts }) => hosts[index]!.vmi.spec),
     },
-    { parent, dependsOn: boot, ignoreChanges: [...ignoreChanges, "spec"], deleteBeforeReplace: true },
+    // The name is a digest of the spec, so a real change is a replacement, and any other is the cluster's doing.
+    { parent, dependsOn: boot, ignoreChanges: ["spec"], deleteBeforeReplace: true },
   );
 }
 

@@ -8,13 +8,15 @@ const versions = async (job: Job) =>
   (await job.objects()).map(({ metadata }) => `${metadata.uid} ${metadata.resourceVersion}`);
 
 test("a second up changes nothing, with an address missing and fields added by a webhook", async () => {
-  const job = (await newJob({ scripts: { all: "inject-mac" } })).fleet({ node: { count: 2 } });
+  const job = await newJob({ pod: false, scripts: { all: "inject-mac" }, env: { CI_JOB_ID: "1" } });
+  job.fleet({ node: { count: 2 } }, { name: "shared" });
   await ok(job.up());
   const inventory = job.inventory();
   expect((await job.vmi("node-0")).spec.domain.devices.interfaces[0].macAddress).toBeDefined();
 
   await job.loseAddress("node-1");
   const before = await versions(job);
+  job.env.CI_JOB_ID = "2";
   await ok(job.up());
   expect(await versions(job)).toEqual(before);
   expect(job.inventory()).toEqual(inventory);
