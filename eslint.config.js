@@ -34,13 +34,13 @@ module.exports = defineConfig(
     languageOptions: { sourceType: "commonjs", globals: { process: "readonly", console: "readonly" } },
   },
   {
-    files: ["test/**/*.ts"],
+    files: ["test/**/*.ts", "examples/**/*.ts"],
     extends: [typescript.configs.recommended],
     rules: { "@typescript-eslint/no-explicit-any": "off" },
   },
   {
     files: ["**/*.ts"],
-    ignores: ["test/**"],
+    ignores: ["test/**", "examples/**"],
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },

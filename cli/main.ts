@@ -31,10 +31,15 @@ function duration(text: string): string {
   return text;
 }
 
+function stackName(text: string): string {
+  if (!/^[\w./-]+$/.test(text)) throw new InvalidArgumentError('Use letters, digits, "-", "_" and ".".');
+  return text;
+}
+
 function withState(command: Command): Command {
   return command
     .option("--state <dir>", `where state is kept, unless PULUMI_BACKEND_URL is set (default: "${DEFAULT_STATE}")`)
-    .option("--stack <name>", "the Pulumi stack (default: named after the fleet)");
+    .option("--stack <name>", "the Pulumi stack (default: named after the fleet)", stackName);
 }
 
 function withFiles(command: Command): Command {

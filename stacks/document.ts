@@ -58,7 +58,10 @@ export function parseText(text: string, origin: string): SpecDocument {
   const [error] = document.errors;
   if (error) {
     const problem = error.code === "MULTIPLE_DOCS" ? "a spec is one YAML document; remove this ---" : error.message;
-    throw badInput(`${at(error.pos[0])}: ${problem}`);
+    const oddSpace = text.indexOf("\u00a0");
+    const hint =
+      oddSpace < 0 ? "" : `\n${at(oddSpace)}: has a no-break space, which YAML takes for text; type a plain one`;
+    throw badInput(`${at(error.pos[0])}: ${problem}${hint}`);
   }
   keepNumbersAsWritten(document);
   let data: unknown;

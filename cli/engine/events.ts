@@ -28,7 +28,6 @@ const HINTS: [RegExp, string][] = [
     "Set PULUMI_CONFIG_PASSPHRASE to the one that this stack was created with.",
   ],
   [/currently locked/, "If no other run is using this stack, delete the lock file named above."],
-  [/namespaces "\S+" not found/, "Create the namespace, or set namespace in the spec."],
 ];
 
 /** Turns the engine's errors into one, without the wrapping that each layer has added. */
@@ -38,6 +37,7 @@ export function engineError(messages: string[]): MusterError {
       .replace(/^error: /, "")
       .replace(/^1 error occurred:\s+\* /, "")
       .replace(/^pulumi-nodejs:dynamic\/muster:\w+ resource '[^']+' has a problem: /, "")
+      .replace(/resource "urn:\S+" was not successfully created by the Kubernetes API server: /, "")
       .trim();
   const text = [...new Set(messages.map(unwrap))].join("\n");
   const hints = HINTS.filter(([pattern]) => pattern.test(text)).map(([, hint]) => hint);

@@ -10,7 +10,7 @@ import { diagnosticText, engineError, stepSubject, type EngineEvent } from "./ev
 import { serveProgram } from "./inline-host";
 
 export interface RunOptions {
-  onEvent(event: EngineEvent): void;
+  onEvent: (event: EngineEvent) => void;
   interrupt?: AbortSignal;
 }
 

@@ -20,7 +20,7 @@ export async function confirmHosts(
     ? new (require("./login") as typeof import("./login")).LoginProbe(sshPrivateKey)
     : undefined;
   try {
-    await waitForHosts(KubeClient.connect(), hosts[0]!.vm, tracker, {
+    await waitForHosts(KubeClient.connect({ context: hosts[0]!.vm.context }), hosts[0]!.vm, tracker, {
       ...options,
       confirm: probe && ((vm, { cause }) => probe.status({ ...byName.get(vm.host)!, address: vm.address! }, cause)),
     });

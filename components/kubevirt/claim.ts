@@ -3,7 +3,7 @@ import type { dynamic } from "@pulumi/pulumi";
 import { KubeClient } from "../../lib/kube/client";
 import { digest } from "../names";
 import { removeLeftovers, requireFreeName } from "./leftovers";
-import { ownerProblem, requireKubeVirt, requireRights } from "./preflight";
+import { ownerProblem, requireKubeVirt, requireNamespace, requireRights } from "./preflight";
 import { hasUnknowns, type FleetTarget } from "./target";
 
 export interface ClaimInputs extends FleetTarget {
@@ -57,7 +57,7 @@ async function claim(inputs: ClaimInputs): Promise<ClaimState> {
   const { connection, identity, holder } = inputs;
   const client = KubeClient.connect(connection);
   await requireKubeVirt(client);
-  await requireRights(client, identity.namespace);
+  await Promise.all([requireRights(client, identity.namespace), requireNamespace(client, identity.namespace)]);
   await requireFreeName(client, identity, holder);
   // Their keys went with the state, so nobody can log in to them.
   await removeLeftovers(client, identity, holder);

@@ -41,6 +41,15 @@ export async function requireRights(client: KubeClient, namespace: string): Prom
   );
 }
 
+/** The provider would retry for a minute. A dry run tells without the right to read namespaces. */
+export async function requireNamespace(client: KubeClient, namespace: string): Promise<void> {
+  const body = { metadata: { generateName: "muster-" } };
+  const path = `${collectionPath("v1", "secrets", namespace)}?dryRun=All`;
+  // Any other refusal is about this probe, not about the fleet.
+  if (await client.request("POST", path, { body, tolerate: [404] }).catch(() => true)) return;
+  throw new MusterError(`The namespace ${namespace} does not exist. Create it, or set namespace in the spec.`);
+}
+
 /** Kubernetes accepts any owner, and then silently deletes what names a wrong one. */
 export async function ownerProblem(
   client: KubeClient,

@@ -36,7 +36,7 @@ export interface VmFleetArgs extends Inputs<FleetOptions> {
 
 export interface FleetHost extends InventoryHost {
   /** The VirtualMachineInstance behind the host. */
-  vm: FleetIdentity & Pick<VmRecord, "name" | "uid" | "network" | "ipFamily">;
+  vm: FleetIdentity & Pick<VmRecord, "name" | "uid" | "network" | "ipFamily"> & Pick<KubeSource, "context">;
 }
 
 interface Shared {
@@ -106,7 +106,9 @@ export class VmFleet extends pulumi.ComponentResource {
       { parent: this },
     ) as PackagedResource & { records: pulumi.Output<VmRecord[]> };
 
-    this.hosts = pulumi.all([openPlan, records, pulumi.unsecret(keySeed)]).apply((values) => describeHosts(...values));
+    this.hosts = pulumi
+      .all([openPlan, records, pulumi.unsecret(keySeed), pulumi.unsecret(connection.context)])
+      .apply((values) => describeHosts(...values));
     this.inventory = this.hosts.apply((hosts) => sortProof(buildInventory(hosts)));
     this.knownHosts = this.hosts.apply(buildKnownHosts);
     this.sshPrivateKey = pulumi.secret(loginKey.privateKey);
@@ -129,7 +131,7 @@ function planOf(
   providerNamespace: pulumi.Output<string | undefined>,
 ): pulumi.Output<FleetPlan> {
   const defaultName = `${jobName(env) ?? pulumi.getStack()}-${name}`;
-  return pulumi.all([settings as unknown, connection, providerNamespace]).apply(([plain, kube, namespace]) => {
+  return pulumi.all([settings, connection, providerNamespace]).apply(([plain, kube, namespace]) => {
     const kubeconfigNamespace = (): string | undefined => namespace ?? loadContext(kube, env)?.namespace;
     return checked(name, (report) =>
       planFleet(plain as FleetSettings, { env, defaultName, kubeconfigNamespace }, report),
@@ -207,7 +209,12 @@ function expectedVms(plan: pulumi.Output<FleetPlan>, vms: CustomResource[]): pul
   );
 }
 
-function describeHosts({ identity, ssh, hosts }: FleetPlan, records: VmRecord[], seed: string): FleetHost[] {
+function describeHosts(
+  { identity, ssh, hosts }: FleetPlan,
+  records: VmRecord[],
+  seed: string,
+  context?: string,
+): FleetHost[] {
   return hosts.map(({ name, machine }, i) => {
     const { address, uid, network, ipFamily, name: vmName } = records[i]!;
     return {
@@ -218,7 +225,7 @@ function describeHosts({ identity, ssh, hosts }: FleetPlan, records: VmRecord[],
       hostKey: hostKey(seed, name).publicKey,
       groups: machine.groups,
       vars: machine.vars,
-      vm: { ...identity, name: vmName, uid, network, ipFamily },
+      vm: { ...identity, context, name: vmName, uid, network, ipFamily },
     };
   });
 }

@@ -23,7 +23,10 @@ export async function* watchOnce<T>(
 ): AsyncGenerator<WatchEvent<T>> {
   const search = new URLSearchParams({ watch: "1", timeoutSeconds: "60", ...query }).toString();
   const response = await client.stream(`${path}?${search}`, { signal, tolerate: [410], patienceSeconds: Infinity });
-  if (!response) return yield { type: "ERROR", object: {} as T };
+  if (!response) {
+    yield { type: "ERROR", object: {} as T };
+    return;
+  }
   try {
     for await (const line of createInterface({ input: response }).on("error", () => undefined)) {
       yield JSON.parse(line) as WatchEvent<T>;

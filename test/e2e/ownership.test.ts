@@ -80,8 +80,11 @@ test("jobs in one namespace never touch each other's VMs", async () => {
   for (const job of [gitlab, jenkins, right]) await ok(job.ssh("node-0"));
 });
 
-test("a missing or stale kubeconfig is named", async () => {
-  const job = (await newJob()).fleet({ node: {} });
+test("a missing namespace and a missing or stale kubeconfig are named", async () => {
+  const job = (await newJob({ pod: false })).fleet({ node: {} }, { namespace: "absent" });
+  job.env.KUBECONFIG = job.env.MUSTER_SANDBOX_ADMIN_KUBECONFIG;
+  expect((await job.up()).stderr).toContain("error: The namespace absent does not exist.");
+
   const kubeconfig = JSON.parse(readFileSync(job.env.KUBECONFIG!, "utf8"));
   job.env.KUBECONFIG = job.path("kubeconfig");
   expect((await job.up()).stderr).toContain("Found no Kubernetes cluster");

@@ -19,7 +19,7 @@ test("run hands over the inventory, keeps stdout for the command, exits with its
   );
   expect(status).toBe(7);
   expect(Object.keys(JSON.parse(stdout).all.hosts)).toEqual(["node-0"]);
-  expect(stderr).not.toMatch(/warning|\u001b/u);
+  for (const noise of ["warning", "\x1b"]) expect(stderr).not.toContain(noise);
   expect([await job.objects(), job.has("hosts/ci.yml"), job.has(".muster/out/ssh/id_ed25519")]).toEqual([
     [],
     false,
