@@ -107,7 +107,7 @@ export class VmFleet extends pulumi.ComponentResource {
     ) as PackagedResource & { records: pulumi.Output<VmRecord[]> };
 
     this.hosts = pulumi
-      .all([openPlan, records, pulumi.unsecret(keySeed), pulumi.unsecret(connection.context)])
+      .all([openPlan, records, pulumi.unsecret(keySeed), pulumi.unsecret(connection.apply(({ context }) => context))])
       .apply((values) => describeHosts(...values));
     this.inventory = this.hosts.apply((hosts) => sortProof(buildInventory(hosts)));
     this.knownHosts = this.hosts.apply(buildKnownHosts);

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { spawn, type ChildProcess } from "node:child_process";
 import { poll } from "../../lib/poll";
 
 export interface Result {
@@ -9,8 +9,13 @@ export interface Result {
   output: string;
 }
 
+const children = new Set<ChildProcess>();
+// What a failed test has left running.
+afterEach(() => children.forEach((child) => child.kill("SIGKILL")));
+
 export function launch(command: string[], options: { cwd?: string; env: Record<string, string | undefined> }) {
   const child = spawn(command[0]!, command.slice(1), { ...options, stdio: ["ignore", "pipe", "pipe"] });
+  children.add(child.on("exit", () => children.delete(child)));
   const seen = { stdout: "", stderr: "", output: "" };
   for (const name of ["stdout", "stderr"] as const) {
     child[name].on("data", (chunk) => {
