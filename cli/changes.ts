@@ -22,9 +22,9 @@ export function changeOf(step: Step): Change | undefined {
     return undefined;
   const { kind, name } = stepSubject(step);
   const change = { action: step.op as Change["action"], kind, name: hostOf(step) ?? name };
-  if (kind !== "VirtualMachineInstance" || step.op !== "replace") return { ...change, reasons: [] };
+  if (!kind.startsWith("VirtualMachine") || !step.old || !step.new) return { ...change, reasons: [] };
   const reasons = differences(step.old?.inputs, step.new?.inputs, "");
-  return { ...change, reasons: reasons.length > 0 ? reasons : ["boot data"] };
+  return { ...change, reasons: reasons.length > 0 || step.op !== "replace" ? reasons : ["boot data"] };
 }
 
 function differences(before: unknown, after: unknown, path: string): string[] {

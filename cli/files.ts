@@ -1,10 +1,9 @@
 import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { buildInventory, hostKeyAlias, type InventoryHost } from "../components/ansible/inventory";
-import type { Data } from "../components/merge";
+import { buildInventory, type Inventory, type InventoryHost } from "../components/ansible/inventory";
+import { pinningOptions, pinningVars, sshPath } from "../components/ansible/pinning";
 import { badInput } from "../lib/errors";
 import { writeByRename } from "../lib/files";
-import { shellQuote } from "../lib/process";
 import { createFolder } from "./engine/backend";
 import type { FileOptions } from "./options";
 
@@ -52,9 +51,18 @@ export class OutputFiles {
   write({ hosts, sshPrivateKey, knownHosts }: Access): void {
     writeByRename(this.key, sshPrivateKey, 0o600);
     writeByRename(this.knownHosts, knownHosts);
-    writeByRename(this.sshConfig, [this.heading, ...hosts.map((host) => this.configEntry(host))].join("\n"));
-    const inventory = buildInventory(hosts, (host) => this.pinning(host));
-    for (const path of this.inventories) writeByRename(path, `${JSON.stringify(inventory, null, 2)}\n`);
+    const paths = { key: this.key, knownHosts: this.knownHosts };
+    const entries = hosts.map((host) =>
+      configEntry(host, [["IdentityFile", sshPath(this.key)], ...pinningOptions(host, paths)]),
+    );
+    writeByRename(this.sshConfig, [this.heading, ...entries].join("\n"));
+    this.writeInventory(buildInventory(hosts, (host) => pinningVars(host, paths)));
+  }
+
+  /** For hosts whose keys are not muster's: one logs in with one's own. */
+  writeUnpinned(hosts: InventoryHost[], inventory: Inventory): void {
+    writeByRename(this.sshConfig, [this.heading, ...hosts.map((host) => configEntry(host, []))].join("\n"));
+    this.writeInventory(inventory);
   }
 
   /** Leaves alone the files of another stack that has used the same folder since. */
@@ -63,43 +71,12 @@ export class OutputFiles {
     for (const path of [...this.inventories, this.key, this.knownHosts, this.sshConfig]) rmSync(path, { force: true });
   }
 
-  private sshOptions(host: InventoryHost): [string, string][] {
-    return [
-      ["HostKeyAlias", hostKeyAlias(host)],
-      ["UserKnownHostsFile", sshPath(this.knownHosts)],
-      ["StrictHostKeyChecking", "yes"],
-      ["IdentitiesOnly", "yes"],
-    ];
-  }
-
-  private configEntry(host: InventoryHost): string {
-    const { name, address, port, user } = host;
-    const options = [
-      ["HostName", address],
-      ["Port", port],
-      ["User", user],
-      ["IdentityFile", sshPath(this.key)],
-      ...this.sshOptions(host),
-    ];
-    return `Host ${name}\n${options.map((option) => `  ${option.join(" ")}\n`).join("")}`;
-  }
-
-  /**
-   * ssh keeps the first value it gets for an option, and ansible_ssh_args comes first. So only replacing it undoes an
-   * ansible.cfg, such as Kubespray's, that sends known hosts to /dev/null. ansible_ssh_common_args stays the user's.
-   */
-  private pinning(host: InventoryHost): Data {
-    const options = [["ControlMaster", "auto"], ["ControlPersist", "60s"], ...this.sshOptions(host)];
-    return {
-      ansible_ssh_private_key_file: this.key.replaceAll("%", "%%"),
-      ansible_host_key_checking: true,
-      ansible_ssh_args: options.map((option) => `-o ${shellQuote(option.join("="))}`).join(" "),
-    };
+  private writeInventory(inventory: Inventory): void {
+    for (const path of this.inventories) writeByRename(path, `${JSON.stringify(inventory, null, 2)}\n`);
   }
 }
 
-/** ssh splits a value at spaces and expands % in it, as in a Jenkins workspace named after a branch. */
-function sshPath(path: string): string {
-  const escaped = path.replaceAll("%", "%%");
-  return /[\s"'\\#]/.test(escaped) ? `"${escaped.replace(/["\\]/g, "\\$&")}"` : escaped;
+function configEntry({ name, address, port, user }: InventoryHost, further: [string, string][]): string {
+  const options = [["HostName", address], ["Port", port], ["User", user], ...further];
+  return `Host ${name}\n${options.map((option) => `  ${option.join(" ")}\n`).join("")}`;
 }

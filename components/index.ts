@@ -5,10 +5,17 @@ export type {
   CpuTopology,
   IpFamily,
   MachineOptions,
+  Matcher,
   Network,
   Owner,
+  PersistentDisk,
+  PlaybookSettings,
+  RunStrategy,
   ScratchDisk,
   SshSettings,
+  Storage,
   Toleration,
+  VirtualMachineOptions,
 } from "./kubevirt/settings";
-export { VmFleet, type FleetHost, type MachineArgs, type VmFleetArgs } from "./kubevirt/vm-fleet";
+export type { FleetHost } from "./kubevirt/fleet-host";
+export { VmFleet, type MachineArgs, type VmFleetArgs } from "./kubevirt/vm-fleet";

@@ -8,18 +8,21 @@ import type { Env } from "../lib/process";
 import { ACCOUNTS } from "./control-plane";
 
 const RBAC = "rbac.authorization.k8s.io";
+const ALL_ROLES = ["role.yaml", "role-extended.yaml"];
 
-/** A namespace in which the job's account has the Role that muster ships, and nothing else. */
-export async function createJobNamespace(admin: KubeClient, name: string): Promise<void> {
-  const role: unknown = parse(readFileSync(join(PACKAGE_ROOT, "deploy", "role.yaml"), "utf8"));
-  const binding = {
-    metadata: { name: "muster" },
-    roleRef: { apiGroup: RBAC, kind: "Role", name: "muster" },
-    subjects: [{ apiGroup: RBAC, kind: "User", name: ACCOUNTS.job[0] }],
-  };
+/** A namespace in which the job's account has these of the Roles that muster ships, and nothing else. */
+export async function createJobNamespace(admin: KubeClient, name: string, files: string[] = ALL_ROLES): Promise<void> {
   await admin.request("POST", collectionPath("v1", "namespaces"), { body: { metadata: { name } } });
-  await admin.request("POST", collectionPath(`${RBAC}/v1`, "roles", name), { body: role });
-  await admin.request("POST", collectionPath(`${RBAC}/v1`, "rolebindings", name), { body: binding });
+  for (const file of files) {
+    const role = parse(readFileSync(join(PACKAGE_ROOT, "deploy", file), "utf8")) as LiveObject;
+    const binding = {
+      metadata: role.metadata,
+      roleRef: { apiGroup: RBAC, kind: "Role", name: role.metadata.name },
+      subjects: [{ apiGroup: RBAC, kind: "User", name: ACCOUNTS.job[0] }],
+    };
+    await admin.request("POST", collectionPath(`${RBAC}/v1`, "roles", name), { body: role });
+    await admin.request("POST", collectionPath(`${RBAC}/v1`, "rolebindings", name), { body: binding });
+  }
 }
 
 /** A pod to own a fleet, and the variables that a runner would set for it. Nothing ever schedules it. */

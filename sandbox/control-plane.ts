@@ -60,7 +60,7 @@ export class ControlPlane {
   startControllers(): void {
     this.run("kube-controller-manager", {
       kubeconfig: this.kubeconfig("admin"),
-      controllers: "garbage-collector-controller,namespace-controller",
+      controllers: "garbage-collector-controller,namespace-controller,job-controller",
       "leader-elect": false,
       "secure-port": 0,
       "kube-api-qps": 200,

@@ -2,10 +2,12 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { MusterError } from "../lib/errors";
-import { findOnPath, PACKAGE_ROOT } from "../lib/files";
+import { PACKAGE_ROOT } from "../lib/files";
 import { shellQuote, type Env } from "../lib/process";
 import { createJobNamespace, createJobPod } from "./ci-job";
 import { ControlPlane, NAMESPACE } from "./control-plane";
+import { Kubelet } from "./kubelet/kubelet";
+import { ansibleEnv } from "./kubevirt/guest";
 import { scriptVms } from "./kubevirt/script";
 import { KubeVirtStandIn } from "./kubevirt/stand-in";
 
@@ -32,7 +34,9 @@ export async function startSandbox({ env, ciJob, scripts = {}, signal }: Sandbox
   const folder = mkdtempSync(join(tmpdir(), "muster-sandbox-"));
   const controlPlane = new ControlPlane(join(folder, "cluster"), env);
   const kubevirt = new KubeVirtStandIn(controlPlane, join(folder, "guests"), env);
+  const kubelet = new Kubelet(join(folder, "pods"), env);
   const stop = async (): Promise<void> => {
+    await kubelet.stop();
     await kubevirt.stop();
     await controlPlane.stop();
     rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
@@ -44,6 +48,7 @@ export async function startSandbox({ env, ciJob, scripts = {}, signal }: Sandbox
     await scriptVms(admin, NAMESPACE, scripts);
     const sshPort = await kubevirt.start(signal);
     controlPlane.startControllers();
+    kubelet.start(admin);
     const pod = ciJob ? await createJobPod(admin, NAMESPACE, "ci-job") : {};
     const cluster = {
       KUBECONFIG: controlPlane.kubeconfig(ciJob ? "job" : "admin"),
@@ -71,9 +76,7 @@ function commandEnv(folder: string, env: Env): Env {
     ...(!env.PULUMI_CONFIG_PASSPHRASE_FILE && { PULUMI_CONFIG_PASSPHRASE: env.PULUMI_CONFIG_PASSPHRASE ?? "sandbox" }),
     PULUMI_SKIP_UPDATE_CHECK: "true",
     PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
-    // The guests have no SFTP, and their Python is this machine's.
-    ANSIBLE_SSH_TRANSFER_METHOD: "piped",
-    ANSIBLE_PYTHON_INTERPRETER: env.ANSIBLE_PYTHON_INTERPRETER ?? findOnPath("python3", `/usr/bin:${env.PATH}`),
+    ...ansibleEnv(env),
     // These would describe the real cluster that the sandbox may be running in.
     POD_NAME: undefined,
     POD_UID: undefined,

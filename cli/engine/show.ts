@@ -5,6 +5,7 @@ import { diagnosticText, stepSubject, type EngineEvent, type Step } from "./even
 const DONE: Record<string, string> = {
   create: "was created",
   "create-replacement": "was created anew",
+  update: "was updated",
   delete: "was deleted",
   "delete-replaced": "was deleted, to be replaced",
 };
@@ -21,7 +22,7 @@ export function hostOf(step: Step): string | undefined {
 export function showEvents(progress: Progress): (event: EngineEvent) => void {
   return (event) => {
     const step = event.resOutputsEvent?.metadata;
-    if (step && stepSubject(step).kind === "VirtualMachineInstance" && DONE[step.op]) {
+    if (step && stepSubject(step).kind.startsWith("VirtualMachine") && DONE[step.op]) {
       progress.update(hostOf(step) ?? stepSubject(step).name, DONE[step.op]!);
     }
     const text = diagnosticText(event);

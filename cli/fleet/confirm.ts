@@ -14,18 +14,22 @@ export async function confirmHosts(
   login: boolean,
   options: Omit<WaitOptions, "confirm">,
 ): Promise<FleetHost[]> {
+  if (hosts.length === 0) return [];
   const byName = new Map(hosts.map((host) => [host.name, host]));
-  const tracker = new AddressTracker(hosts.map(({ name, address, vm }) => ({ ...vm, host: name, address })));
+  const tracker = new AddressTracker(hosts.map(({ vm }) => vm));
   const probe: LoginProbe | undefined = login
     ? new (require("./login") as typeof import("./login")).LoginProbe(sshPrivateKey)
     : undefined;
   try {
     await waitForHosts(KubeClient.connect({ context: hosts[0]!.vm.context }), hosts[0]!.vm, tracker, {
       ...options,
+      // By IP, since a Service's name means nothing outside the cluster.
       confirm: probe && ((vm, { cause }) => probe.status({ ...byName.get(vm.host)!, address: vm.address! }, cause)),
     });
   } finally {
     probe?.close();
   }
-  return hosts.filter((host, i) => tracker.vms[i]!.address !== host.address);
+  return hosts.filter(
+    ({ vm }, i) => tracker.vms[i]!.address !== vm.address || tracker.vms[i]!.instanceUid !== vm.instanceUid,
+  );
 }

@@ -9,7 +9,8 @@ export const fleetDriver: Driver<FleetSpec> = {
   waits: ["login", "address"],
 
   async up({ spec, stack, files, wait, interrupt }) {
-    const { identity, hosts, limits } = spec.plan;
+    const { identity, limits } = spec.plan;
+    const hosts = spec.plan.hosts.filter(({ wanted }) => wanted);
     const began = performance.now();
     const seconds = (): number => (performance.now() - began) / 1000;
     const count = `${hosts.length} ${hosts.length === 1 ? "host" : "hosts"}`;

@@ -52,7 +52,7 @@ export function renderIgnition(guest: Guest, userConfigs: Data[]): string {
         file(HOST_KEY_PATH, 0o600, guest.hostKey.privateKey),
         file(`${HOST_KEY_PATH}.pub`, 0o644, `${guest.hostKey.publicKey}\n`),
       ],
-      filesystems: guest.mounts.map(({ device, filesystem }) => ({ device, format: filesystem, wipeFilesystem: true })),
+      filesystems: guest.mounts.map(({ device, filesystem }) => ({ device, format: filesystem })),
     },
     // Ignition itself mounts a filesystem only while it runs.
     systemd: { units: guest.mounts.map(mountUnit) },

@@ -5,7 +5,7 @@ import { progressLine } from "../../lib/progress-line";
 import type { WaitLimits } from "./plan";
 import { hasUnknowns, storable, type FleetTarget } from "./target";
 import { AddressTracker, type VmRecord } from "./tracker";
-import { vmisPath, type LiveVmi } from "./vmi";
+import { vmisPath, vmsPath } from "./vmi";
 import { fleetSelector, waitForHosts } from "./wait";
 
 export interface AddressesInputs extends FleetTarget {
@@ -31,18 +31,19 @@ export const addressesProvider: dynamic.ResourceProvider<AddressesInputs, Addres
 };
 
 /** Whether the records are exactly the expected VMs, each still running at its address. It asks the cluster. */
-export async function isCurrent(
+async function isCurrent(
   { connection, identity, expected }: Omit<AddressesInputs, "limits">,
   records: VmRecord[],
 ): Promise<boolean> {
   const tracker = new AddressTracker(expected, records);
   const summary = (vms: VmRecord[]): string =>
-    vms.map(({ host, uid, network, ipFamily, address }) => [host, uid, network, ipFamily, address].join()).join("\n");
-  const { items } = await KubeClient.connect(connection).list<LiveVmi>(
-    vmisPath(identity.namespace),
-    fleetSelector(identity),
-  );
-  tracker.observeAll(items);
+    vms
+      .map((vm) => [vm.host, vm.uid, vm.instanceUid, vm.runStrategy, vm.network, vm.ipFamily, vm.address].join())
+      .join("\n");
+  const client = KubeClient.connect(connection);
+  const list = async <T>(path: string): Promise<T[]> => (await client.list<T>(path, fleetSelector(identity))).items;
+  tracker.observeAll(await list(vmisPath(identity.namespace)));
+  if (tracker.hasLongLived) tracker.observeAllMachines(await list(vmsPath(identity.namespace)));
   return summary(tracker.vms) === summary(records) && tracker.vms.every((vm) => tracker.diagnose(vm).state === "ready");
 }
 

@@ -1,13 +1,16 @@
 import { randomBytes } from "node:crypto";
 import type { dynamic } from "@pulumi/pulumi";
+import { messageOf } from "../../lib/errors";
 import { KubeClient } from "../../lib/kube/client";
 import { digest } from "../names";
+import type { Plural } from "./kinds";
 import { removeLeftovers, requireFreeName } from "./leftovers";
 import { ownerProblem, requireKubeVirt, requireNamespace, requireRights } from "./preflight";
 import { hasUnknowns, type FleetTarget } from "./target";
 
 export interface ClaimInputs extends FleetTarget {
   holder: string;
+  uses?: Plural[];
 }
 
 export interface ClaimState extends ClaimInputs {
@@ -20,10 +23,9 @@ export interface ClaimState extends ClaimInputs {
  * name is free, clears what a run that lost its state left behind, and holds the fleet's one secret.
  */
 export const claimProvider: dynamic.ResourceProvider<ClaimInputs, ClaimState> = {
-  // Unlike create, this runs on every update, and the pod may have gone since the last.
-  async check(_earlier, inputs) {
-    if (hasUnknowns(inputs) || !inputs.identity.owner) return {};
-    const reason = await findOwnerProblem(inputs).catch(() => undefined);
+  // Unlike create, this runs on every update: the pod may have gone, or the fleet may need further rights.
+  async check(earlier, inputs) {
+    const reason = hasUnknowns(inputs) ? undefined : await findNewProblem(earlier, inputs);
     return reason ? { failures: [{ property: "", reason }] } : {};
   },
 
@@ -41,8 +43,23 @@ export const claimProvider: dynamic.ResourceProvider<ClaimInputs, ClaimState> = 
   },
 };
 
-async function findOwnerProblem({ connection, identity }: ClaimInputs): Promise<string | undefined> {
-  return ownerProblem(KubeClient.connect(connection), identity);
+async function findNewProblem(
+  earlier: Partial<ClaimInputs>,
+  { connection, identity, uses = [] }: ClaimInputs,
+): Promise<string | undefined> {
+  if (earlier.identity && uses.some((plural) => !earlier.uses?.includes(plural))) {
+    try {
+      await requireRights(KubeClient.connect(connection), identity.namespace, uses);
+    } catch (error) {
+      return messageOf(error);
+    }
+  }
+  try {
+    return identity.owner && (await ownerProblem(KubeClient.connect(connection), identity));
+  } catch {
+    // A cluster that cannot be asked stops an update soon enough, and need not stop a preview.
+    return undefined;
+  }
 }
 
 function sameFleet(a: ClaimInputs, b: ClaimInputs): boolean {
@@ -57,7 +74,10 @@ async function claim(inputs: ClaimInputs): Promise<ClaimState> {
   const { connection, identity, holder } = inputs;
   const client = KubeClient.connect(connection);
   await requireKubeVirt(client);
-  await Promise.all([requireRights(client, identity.namespace), requireNamespace(client, identity.namespace)]);
+  await Promise.all([
+    requireRights(client, identity.namespace, inputs.uses),
+    requireNamespace(client, identity.namespace),
+  ]);
   await requireFreeName(client, identity, holder);
   // Their keys went with the state, so nobody can log in to them.
   await removeLeftovers(client, identity, holder);

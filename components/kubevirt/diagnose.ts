@@ -94,6 +94,6 @@ function diagnoseRunning(vmi: LiveVmi, wanted: AddressWanted, inspect: string): 
   };
 }
 
-function describe(condition: Condition | undefined): string {
+export function describe(condition: Condition | undefined): string {
   return [condition?.reason, condition?.message?.replace(/\s+/g, " ")].filter(Boolean).join(": ");
 }

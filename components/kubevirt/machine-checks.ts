@@ -1,7 +1,7 @@
 import { quote, type Path, type Report } from "../../lib/faults";
 import { isDnsLabel, isLabelKey, isLabelValue, labelValue } from "../names";
 import { sizeProblem } from "../quantity";
-import type { MachineOptions, Network, ScratchDisk } from "./settings";
+import type { MachineOptions, Network, PersistentDisk } from "./settings";
 
 // KubeVirt says nothing about a malformed image name: the VM just never starts.
 const IMAGE =
@@ -47,11 +47,12 @@ export function checkMachineOptions(options: MachineOptions, at: Path, reportAt:
     if (suffix) report(["vars", name], `is set by muster; use ${OWN_VARIABLES[suffix]}`);
   }
   checkMaps(options, report);
-  checkScratchDisks(options.scratchDisks ?? [], report);
+  options.scratchDisks?.forEach(({ size }, i) => checkSize(size, ["scratchDisks", i, "size"], report));
+  checkDisks(options.scratchDisks ?? [], [], ["scratchDisks"], report);
   if (options.networks) checkNetworks(options.networks, report);
 }
 
-function checkSize(size: string, path: Path, report: Report): void {
+export function checkSize(size: string, path: Path, report: Report): void {
   const problem = sizeProblem(size);
   if (problem) report(path, `${quote(size)} ${problem}`);
 }
@@ -71,12 +72,11 @@ function checkMaps(options: MachineOptions, report: Report): void {
   }
 }
 
-function checkScratchDisks(disks: ScratchDisk[], report: Report): void {
-  disks.forEach(({ name, size, mountPath }, i) => {
-    const at = ["scratchDisks", i];
-    const earlier = disks.slice(0, i);
+export function checkDisks(disks: PersistentDisk[], others: PersistentDisk[], path: Path, report: Report): void {
+  disks.forEach(({ name, mountPath }, i) => {
+    const at = [...path, i];
+    const earlier = [...others, ...disks.slice(0, i)];
     checkName(name, ["root", "boot", ...earlier.map((disk) => disk.name)], [...at, "name"], report);
-    checkSize(size, [...at, "size"], report);
     if (mountPath === undefined) return;
     // Anything else would need escaping in fstab and in a systemd unit, which cloud-init does not do.
     if (!/^(\/(?!\.\.?(\/|$))[\w.-]+)+$/.test(mountPath)) {

@@ -3,10 +3,11 @@ import { readCloudConfig } from "../boot/cloud-config";
 import { readIgnition } from "../boot/ignition";
 import { isRecord, type Data } from "../merge";
 import { checkMachineOptions } from "./machine-checks";
-import type { BootFormat, CpuTopology, MachineOptions, Network } from "./settings";
+import type { BootFormat, CpuTopology, MachineOptions, Network, Machine, VirtualMachineOptions } from "./settings";
+import { resolveVirtualMachine, type Layer } from "./virtual-machine-checks";
 
 type Optional = "imagePullSecret" | "ipFamily" | "networkData";
-type Layered = "cpu" | "cloudInit" | "ignition" | "patch";
+type Layered = "cpu" | "cloudInit" | "ignition" | "patch" | "virtualMachine";
 
 /** A machine with the fleet's defaults and muster's own applied. */
 export interface ResolvedMachine
@@ -15,22 +16,13 @@ export interface ResolvedMachine
   /** The user's boot data, the fleet's first. */
   bootConfigs: Data[];
   patches: Data[];
-}
-
-interface Layer {
-  at: Path;
-  options: MachineOptions;
+  virtualMachine?: VirtualMachineOptions;
 }
 
 const POD_NETWORK: Network = { name: "default" };
 
 /** The machine wins over `defaults`: maps merge by key, boot data and patches add up, and the rest is replaced. */
-export function resolveMachine(
-  key: string,
-  own: MachineOptions,
-  defaults: MachineOptions,
-  report: Report,
-): ResolvedMachine {
+export function resolveMachine(key: string, own: Machine, defaults: MachineOptions, report: Report): ResolvedMachine {
   const at = ["machines", key];
   const layers: Layer[] = [
     { at: ["defaults"], options: defaults },
@@ -43,7 +35,9 @@ export function resolveMachine(
   const pick = <K extends keyof MachineOptions>(name: K): MachineOptions[K] => own[name] ?? defaults[name];
 
   const image = pick("image");
-  if (image === undefined) report([...at, "image"], "is missing; set it here or under defaults");
+  const virtualMachine = resolveVirtualMachine(layers, own.names?.length ?? own.count ?? 1, report);
+  const { claim, source } = virtualMachine?.rootDisk ?? {};
+  if ((image ?? claim ?? source) === undefined) report([...at, "image"], "is missing; set it here or under defaults");
   const networks = pick("networks") ?? [POD_NETWORK];
   const names = networks.map(({ name }) => name);
   const addressNetwork = pick("addressNetwork") ?? networks.find(({ multus }) => !multus)?.name ?? names[0] ?? "";
@@ -79,6 +73,7 @@ export function resolveMachine(
     bootConfigs: layers.flatMap((layer) => readBootConfig(layer, bootFormat, report)),
     networkData: pick("networkData"),
     patches: layers.flatMap(({ options }) => (options.patch ? [options.patch] : [])),
+    virtualMachine,
   };
 }
 

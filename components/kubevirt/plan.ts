@@ -1,12 +1,27 @@
 import { DURATION_HELP, parseDuration } from "../../lib/duration";
 import { quote, type Report } from "../../lib/faults";
 import type { Env } from "../../lib/process";
-import { dnsLabel } from "../names";
+import { dnsLabel, isDnsLabel } from "../names";
 import { readKeyPair, type KeyPair } from "../ssh-keys";
 import { listHosts } from "./hosts";
 import { checkName } from "./machine-checks";
 import { resolveMachine, type ResolvedMachine } from "./machine";
-import { KEY_TO_COME, vmiManifest, type FleetIdentity, type VmiManifest } from "./manifests";
+import {
+  bareInstance,
+  bootData,
+  KEY_TO_COME,
+  stableName,
+  type FleetIdentity,
+  type Login,
+  type MachineObjects,
+  type Manifest,
+} from "./manifests";
+import { VM_LABEL } from "./marks";
+import { hostService } from "./service";
+import type { VmRecord } from "./tracker";
+import { virtualMachine } from "./virtual-machine";
+import type { Plural } from "./kinds";
+import { planPlaybook, type PlaybookPlan } from "../playbook/plan";
 import type { FleetSettings, Owner } from "./settings";
 
 export interface WaitLimits {
@@ -18,14 +33,24 @@ export interface WaitLimits {
 export interface HostPlan {
   name: string;
   machine: ResolvedMachine;
-  vmi: VmiManifest;
+  objects: MachineObjects;
+  /** What to wait for. Nothing, for a machine that is meant to be stopped. */
+  wanted?: Pick<VmRecord, "host" | "network" | "ipFamily" | "runStrategy">;
+  service?: Manifest;
+  /** The Service's DNS name. */
+  serviceName?: string;
 }
 
 export interface FleetPlan {
   identity: FleetIdentity;
   ssh: { user: string; port: number; ownKey?: KeyPair };
   limits: WaitLimits;
+  ttl?: string;
   hosts: HostPlan[];
+  inventoryConfigMap?: string;
+  playbook?: PlaybookPlan;
+  /** The kinds that it has beside VMIs and Secrets. */
+  uses: Plural[];
 }
 
 /** Where defaults come from. */
@@ -58,11 +83,70 @@ export function planFleet(settings: FleetSettings, surroundings: Surroundings, r
     ]),
   );
   const login = { user: ssh.user, publicKey: (ssh.ownKey ?? KEY_TO_COME).publicKey };
-  const hosts = entries.map(({ name, machine: key }): HostPlan => {
-    const machine = machines.get(key)!;
-    return { name, machine, vmi: vmiManifest(identity, name, machine, login) };
-  });
-  return { identity, ssh, limits, hosts };
+  const clusterDomain = planClusterDomain(settings, machines, report);
+  const hosts = entries.map(({ name, machine }) =>
+    planHost(identity, name, machines.get(machine)!, login, clusterDomain),
+  );
+  const { ttl, inventoryConfigMap } = settings;
+  if (inventoryConfigMap !== undefined) checkName(inventoryConfigMap, [], ["inventoryConfigMap"], report);
+  const playbook = settings.playbook && planPlaybook(settings.playbook, report);
+  const features = {
+    virtualmachines: hosts.some(({ machine }) => machine.virtualMachine),
+    services: clusterDomain,
+    configmaps: inventoryConfigMap,
+    jobs: playbook,
+  };
+  const uses = Object.entries(features).flatMap(([plural, isUsed]) => (isUsed ? [plural as Plural] : []));
+  return { identity, ssh, limits, ttl, hosts, inventoryConfigMap, playbook, uses };
+}
+
+/** The cluster's DNS domain, if hosts are addressed by Service. */
+function planClusterDomain(
+  { addressBy, clusterDomain = "cluster.local" }: FleetSettings,
+  machines: Map<string, ResolvedMachine>,
+  report: Report,
+): string | undefined {
+  if (addressBy !== "service") return undefined;
+  if (!clusterDomain.split(".").every(isDnsLabel)) {
+    report(["clusterDomain"], `${quote(clusterDomain)} is not a DNS name; write one such as cluster.local`);
+  }
+  for (const [key, { networks, addressNetwork }] of machines) {
+    if (networks.some(({ name, multus }) => name === addressNetwork && multus)) {
+      report(
+        ["addressBy"],
+        `a Service reaches only the pod network, and ${key} is addressed on ${addressNetwork}; use ip`,
+      );
+    }
+  }
+  return clusterDomain;
+}
+
+function planHost(
+  identity: FleetIdentity,
+  name: string,
+  given: ResolvedMachine,
+  login: Login,
+  clusterDomain: string | undefined,
+): HostPlan {
+  const stable = stableName(identity, name);
+  // A VirtualMachine always has the label, since it would take a restart to give it one later.
+  const machine =
+    (given.virtualMachine ?? clusterDomain) ? { ...given, labels: { ...given.labels, [VM_LABEL]: stable } } : given;
+  const runStrategy = machine.virtualMachine && (machine.virtualMachine.runStrategy ?? "Always");
+  return {
+    name,
+    machine,
+    objects: runStrategy
+      ? virtualMachine(identity, name, machine, stable)
+      : bareInstance(identity, name, machine, bootData(name, machine, login, KEY_TO_COME)),
+    ...(runStrategy !== "Halted" && {
+      wanted: { host: name, network: machine.addressNetwork, ipFamily: machine.ipFamily, runStrategy },
+    }),
+    ...(clusterDomain && {
+      service: hostService(identity, name),
+      serviceName: `${stable}.${identity.namespace}.svc.${clusterDomain}`,
+    }),
+  };
 }
 
 function podOwner(
@@ -107,12 +191,13 @@ function planSsh({ ssh = {} }: FleetSettings, env: Env, report: Report): FleetPl
 }
 
 function planLimits(settings: FleetSettings, report: Report): WaitLimits {
-  const seconds = (key: "timeout" | "imagePullGrace" | "noRoomGrace"): number | undefined => {
+  const seconds = (key: "timeout" | "imagePullGrace" | "noRoomGrace" | "ttl"): number | undefined => {
     const text = settings[key];
     const value = text === undefined ? undefined : parseDuration(text);
     if (text !== undefined && value === undefined) report([key], `${quote(text)} is not a duration; ${DURATION_HELP}`);
     return value;
   };
+  seconds("ttl");
   return {
     timeoutSeconds: seconds("timeout") ?? 600,
     // Long enough for the kubelet's first retry, which comes after 10 s.

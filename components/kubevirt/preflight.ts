@@ -1,13 +1,11 @@
 import { MusterError } from "../../lib/errors";
 import type { KubeClient } from "../../lib/kube/client";
 import { collectionPath, type LiveObject } from "../../lib/kube/objects";
+import { API_VERSIONS, type Plural } from "./kinds";
 import type { FleetIdentity } from "./manifests";
 
 const VERBS = ["get", "list", "watch", "create", "patch", "delete"];
-const RESOURCES = [
-  { group: "kubevirt.io", resource: "virtualmachineinstances" },
-  { group: "", resource: "secrets" },
-];
+const ALWAYS_USED: Plural[] = ["virtualmachineinstances", "secrets"];
 
 /** Asks discovery, which needs no right, where reading the CRD would. */
 export async function requireKubeVirt(client: KubeClient): Promise<void> {
@@ -19,7 +17,7 @@ export async function requireKubeVirt(client: KubeClient): Promise<void> {
 }
 
 /** Checked up front, because without `list` the provider does not fail: it hangs. */
-export async function requireRights(client: KubeClient, namespace: string): Promise<void> {
+export async function requireRights(client: KubeClient, namespace: string, uses: Plural[] = []): Promise<void> {
   const allowed = async (resourceAttributes: object): Promise<boolean> => {
     const review = await client.request<{ status?: { allowed: boolean } }>(
       "POST",
@@ -29,15 +27,17 @@ export async function requireRights(client: KubeClient, namespace: string): Prom
     return review?.status?.allowed ?? true;
   };
   const gaps = await Promise.all(
-    RESOURCES.map(async (kind) => {
-      const answers = await Promise.all(VERBS.map((verb) => allowed({ ...kind, verb, namespace })));
+    [...ALWAYS_USED, ...uses].map(async (resource) => {
+      const group = API_VERSIONS[resource].replace(/\/?v1$/, "");
+      const answers = await Promise.all(VERBS.map((verb) => allowed({ group, resource, verb, namespace })));
       const missing = VERBS.filter((_, i) => !answers[i]);
-      return missing.length > 0 ? [`${missing.join(", ")} on ${kind.resource}`] : [];
+      return missing.length > 0 ? [`${missing.join(", ")} on ${resource}`] : [];
     }),
   );
   if (gaps.flat().length === 0) return;
+  const roles = uses.length > 0 ? "the Roles in muster's deploy folder" : "the Role in muster's deploy/role.yaml";
   throw new MusterError(
-    `Missing rights in the namespace ${namespace}: ${gaps.flat().join("; ")}. Bind the Role in muster's deploy/role.yaml to this account.`,
+    `Missing rights in the namespace ${namespace}: ${gaps.flat().join("; ")}. Bind ${roles} to this account.`,
   );
 }
 

@@ -22,6 +22,39 @@ export interface ScratchDisk {
   filesystem?: "ext4" | "xfs";
 }
 
+export type RunStrategy = "Always" | "RerunOnFailure" | "Once" | "Manual" | "Halted";
+
+/** A disk that outlasts restarts: a new DataVolume of `size`, or the existing `claim`. */
+export interface Storage {
+  size?: string;
+  storageClass?: string;
+  /** Default: the storage class's. */
+  accessMode?: "ReadWriteOnce" | "ReadWriteMany";
+  /** A DataVolume's `source`. Default: the machine's image for the root disk, and blank for any other. */
+  source?: Data;
+  /** The name of a PersistentVolumeClaim, which muster never deletes. */
+  claim?: string;
+}
+
+export interface PersistentDisk extends Storage, Omit<ScratchDisk, "size"> {}
+
+export interface Matcher {
+  name: string;
+  /** Default: the cluster-wide kind. */
+  kind?: string;
+}
+
+export interface VirtualMachineOptions {
+  /** A `Halted` machine is left out of the inventory. Default: `Always`. */
+  runStrategy?: RunStrategy;
+  /** In place of `cpu` and `memory`. */
+  instancetype?: string | Matcher;
+  preference?: string | Matcher;
+  /** Default: none, so that each start is from a fresh copy of the image. */
+  rootDisk?: Storage;
+  disks?: PersistentDisk[];
+}
+
 export interface Network {
   name: string;
   /** Default: `bridge`. */
@@ -75,6 +108,8 @@ export interface MachineOptions {
   ignition?: string | Data;
   /** cloud-init's network configuration, as text. */
   networkData?: string;
+  /** Makes it a long-lived VirtualMachine, which is edited in place. Default: a bare VirtualMachineInstance. */
+  virtualMachine?: boolean | VirtualMachineOptions;
   /** A JSON merge patch for the VirtualMachineInstance, for what has no setting. */
   patch?: Data;
 }
@@ -116,9 +151,34 @@ export interface FleetOptions {
   imagePullGrace?: string;
   /** How long a VM may be unschedulable or over quota. Default: until the timeout. */
   noRoomGrace?: string;
+  /** How long a fleet with no owner may live before `muster sweep --expired` takes it. Default: for ever. */
+  ttl?: string;
+  /** `service` gives each host a Service and puts its DNS name into the inventory. Default: `ip`. */
+  addressBy?: "ip" | "service";
+  /** Default: `cluster.local`. */
+  clusterDomain?: string;
+  /** The name of a ConfigMap to publish the inventory and the host keys in. */
+  inventoryConfigMap?: string;
+}
+
+export interface PlaybookSettings {
+  /** An image with ansible-playbook, ssh and sh. */
+  image: string;
+  imagePullSecret?: string;
+  /** The playbook's text. */
+  content: string;
+  /** Further text files, by their path from the playbook's folder. */
+  files?: Record<string, string>;
+  /** Further arguments for ansible-playbook. */
+  args?: string[];
+  /** Default: `30m`. */
+  timeout?: string;
+  /** A uid that the image knows, or `auto` to leave it to the image or to OpenShift. Default: 65534. */
+  runAsUser?: number | "auto";
 }
 
 export interface FleetSettings extends FleetOptions {
+  playbook?: PlaybookSettings;
   ssh?: SshSettings;
   defaults?: MachineOptions;
   /** In the order that their hosts get in the inventory. */

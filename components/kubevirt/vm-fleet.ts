@@ -1,49 +1,61 @@
-import { CustomResource } from "@pulumi/kubernetes/apiextensions/customResource";
-import { Secret } from "@pulumi/kubernetes/core/v1/secret";
+import type { CustomResource } from "@pulumi/kubernetes/apiextensions/customResource";
+import { ConfigMap } from "@pulumi/kubernetes/core/v1/configMap";
 import * as pulumi from "@pulumi/pulumi";
 import { collectFaults, faultsError, type Report } from "../../lib/faults";
 import { loadContext, type KubeSource } from "../../lib/kube/kubeconfig";
-import type { Metadata } from "../../lib/kube/objects";
 import type { Env } from "../../lib/process";
-import { buildInventory, buildKnownHosts, type Inventory, type InventoryHost } from "../ansible/inventory";
+import { buildInventory, buildKnownHosts, type Inventory } from "../ansible/inventory";
 import { sortProof } from "../ansible/sort-proof";
 import { holderId, jobName } from "../ci-job";
 import { knownOrUndefined } from "../outputs";
 import { PackagedResource } from "../packaged-resource";
-import { deriveKeyPair, type KeyPair } from "../ssh-keys";
-import { listHosts } from "./hosts";
-import { bootData, objectMetadata, type FleetIdentity } from "./manifests";
-import { HOLDER_ANNOTATION } from "./marks";
-import { planFleet, type FleetPlan } from "./plan";
+import { runPlaybook } from "../playbook/resources";
 import { providerSettings } from "../provider-settings";
-import type { FleetOptions, FleetSettings, HostNaming, MachineOptions, SshSettings } from "./settings";
-import type { VmRecord } from "./tracker";
+import { deriveKeyPair, type KeyPair } from "../ssh-keys";
+import { describeHosts, hostKey, type FleetHost } from "./fleet-host";
+import { listHosts, type HostEntry } from "./hosts";
+import { bootData, objectMetadata } from "./manifests";
+import { HOLDER_ANNOTATION, TTL_ANNOTATION } from "./marks";
+import { planFleet, type FleetPlan } from "./plan";
+import { awaitAddresses, createMachine, createService, marked, type Site } from "./resources";
+import type {
+  FleetOptions,
+  FleetSettings,
+  HostNaming,
+  MachineOptions,
+  PlaybookSettings,
+  SshSettings,
+  VirtualMachineOptions,
+} from "./settings";
 
 type DeepInput<T> = pulumi.Input<T extends object ? Inputs<T> : T>;
 type Inputs<T> = { [K in keyof T]: DeepInput<T[K]> };
 
-/** Counts and host names are plain values, so that a preview lists every VM. */
-export interface MachineArgs extends Inputs<MachineOptions>, HostNaming {}
+// Whatever decides which resources there are is a plain value, so that a preview lists them all.
 
-export interface VmFleetArgs extends Inputs<FleetOptions> {
+export interface MachineDefaultsArgs extends Inputs<Omit<MachineOptions, "virtualMachine">> {
+  virtualMachine?: boolean | Inputs<VirtualMachineOptions>;
+}
+
+export interface MachineArgs extends MachineDefaultsArgs, HostNaming {}
+
+export interface VmFleetArgs extends Inputs<Omit<FleetOptions, "addressBy">>, Pick<FleetOptions, "addressBy"> {
   ssh?: Inputs<SshSettings>;
-  defaults?: Inputs<MachineOptions>;
+  defaults?: MachineDefaultsArgs;
   /** In the order that their hosts get in the inventory. */
   machines: Record<string, MachineArgs>;
+  playbook?: Inputs<PlaybookSettings>;
   /** Where the CI job's id and pod are read from. Default: `process.env`. */
   env?: Env;
 }
 
-export interface FleetHost extends InventoryHost {
-  /** The VirtualMachineInstance behind the host. */
-  vm: FleetIdentity & Pick<VmRecord, "name" | "uid" | "network" | "ipFamily"> & Pick<KubeSource, "context">;
-}
+type SettingsArgs = Omit<VmFleetArgs, "env">;
 
 interface Shared {
+  site: Site;
   plan: pulumi.Output<FleetPlan>;
   /** The same plan, to be read only for what may stand in plain state. */
   openPlan: pulumi.Output<FleetPlan>;
-  holder: pulumi.Output<string>;
   keySeed: pulumi.Output<string>;
   loginKey: pulumi.Output<KeyPair>;
 }
@@ -61,57 +73,52 @@ export class VmFleet extends pulumi.ComponentResource {
   readonly knownHosts: pulumi.Output<string>;
   /** The hosts in order, for programs and for `muster export`. */
   readonly hosts: pulumi.Output<FleetHost[]>;
-  /** The VirtualMachineInstances, by host. */
+  /** The VirtualMachineInstances and VirtualMachines, by host. */
   readonly vms: Record<string, CustomResource>;
 
   constructor(name: string, args: VmFleetArgs, opts?: pulumi.ComponentResourceOptions) {
     // No arguments go to the engine, which would store keys and boot data as they are.
     super("muster:index:VmFleet", name, {}, opts);
     const { env = process.env, ...settings } = args;
-    const hostNames = checked(name, (report) => listHosts(args.machines, report)).map((host) => host.name);
+    const entries = checked(name, (report) => listHosts(args.machines, report));
     const { connection, namespace } = providerSettings(this);
-
     const plan = planOf(name, settings, env, connection, namespace);
     const openPlan = pulumi
       .all([withoutSecrets(settings), pulumi.unsecret(plan)])
       .apply(([, open]) => open) as Shared["openPlan"];
-    const target = { connection, identity: openPlan.identity };
-    const placement = { project: pulumi.getProject(), stack: pulumi.getStack(), resource: name };
-    const newHolder = openPlan.apply(({ identity }) => holderId(env, placement, identity.owner?.uid));
-
-    const claim = new PackagedResource(
-      "FleetClaim",
-      `${name}-claim`,
-      { ...target, holder: newHolder, keySeed: undefined },
-      { parent: this, additionalSecretOutputs: ["keySeed"] },
-    ) as PackagedResource & Pick<Shared, "holder" | "keySeed">;
-    const { keySeed } = claim;
-    // The claim keeps its first holder, so a later job on the same state changes no object.
-    const holder = pulumi.all([knownOrUndefined(claim.holder), newHolder]).apply(([first, own]) => first ?? own);
+    const { site, keySeed } = claimFleet(this, name, openPlan, connection, env);
     const loginKey = pulumi.all([plan, keySeed]).apply(([{ ssh }, seed]) => ssh.ownKey ?? deriveKeyPair(seed, "login"));
-    const shared = { plan, openPlan, holder, keySeed, loginKey };
+    const shared = { site, plan, openPlan, keySeed, loginKey };
+
     this.vms = Object.fromEntries(
-      hostNames.map((host, index) => [host, createVm(this, `${name}-${host}`, index, shared)]),
+      entries.map((entry, index) => [entry.name, createHost(`${name}-${entry.name}`, entry, index, settings, shared)]),
     );
+    const services = (args.addressBy === "service" ? entries : []).map((entry, index) =>
+      createService(
+        site,
+        `${name}-${entry.name}`,
+        openPlan.apply(({ hosts }) => hosts[index]!.service!),
+      ),
+    );
+    const records = awaitAddresses(this, `${name}-addresses`, {
+      connection,
+      identity: openPlan.identity,
+      limits: openPlan.limits,
+      vms: Object.values(this.vms),
+      wanted: openPlan.apply(({ hosts }) => hosts.map(({ wanted }) => wanted)),
+    });
 
-    const { records } = new PackagedResource(
-      "FleetAddresses",
-      `${name}-addresses`,
-      {
-        ...target,
-        expected: expectedVms(openPlan, Object.values(this.vms)),
-        limits: openPlan.limits,
-        records: undefined,
-      },
-      { parent: this },
-    ) as PackagedResource & { records: pulumi.Output<VmRecord[]> };
-
+    const context = pulumi.unsecret(connection.apply((source) => source.context));
     this.hosts = pulumi
-      .all([openPlan, records, pulumi.unsecret(keySeed), pulumi.unsecret(connection.apply(({ context }) => context))])
+      .all([openPlan, records, pulumi.unsecret(keySeed), context])
       .apply((values) => describeHosts(...values));
     this.inventory = this.hosts.apply((hosts) => sortProof(buildInventory(hosts)));
     this.knownHosts = this.hosts.apply(buildKnownHosts);
     this.sshPrivateKey = pulumi.secret(loginKey.privateKey);
+
+    if (args.inventoryConfigMap) publishInventory(`${name}-inventory`, this.hosts, shared);
+    if (args.playbook)
+      runPlaybook(`${name}-playbook`, { ...shared, connection, hosts: this.hosts, dependsOn: services });
     this.registerOutputs({ inventory: this.inventory, knownHosts: this.knownHosts, sshPrivateKey: this.sshPrivateKey });
   }
 }
@@ -125,7 +132,7 @@ function checked<T>(name: string, work: (report: Report) => T): T {
 
 function planOf(
   name: string,
-  settings: Omit<VmFleetArgs, "env">,
+  settings: SettingsArgs,
   env: Env,
   connection: pulumi.Output<KubeSource>,
   providerNamespace: pulumi.Output<string | undefined>,
@@ -140,92 +147,66 @@ function planOf(
 }
 
 /** Everything but what only ever goes into a Secret. If any of the rest is secret, so is all that is made from it. */
-function withoutSecrets({ ssh, defaults, machines, ...rest }: Omit<VmFleetArgs, "env">): unknown {
-  const open = (options?: Inputs<MachineOptions>): unknown => ({
-    ...options,
-    cloudInit: 0,
-    ignition: 0,
-    networkData: 0,
-  });
-  return [rest, { ...ssh, privateKey: 0 }, open(defaults), Object.values(machines).map(open)];
+function withoutSecrets({ ssh, defaults, machines, playbook, ...rest }: SettingsArgs): unknown {
+  const open = (options?: MachineDefaultsArgs): unknown => ({ ...options, cloudInit: 0, ignition: 0, networkData: 0 });
+  return [
+    rest,
+    { ...ssh, privateKey: 0 },
+    { ...playbook, content: 0, files: 0 },
+    open(defaults),
+    Object.values(machines).map(open),
+  ];
 }
 
-function hostKey(seed: string, host: string): KeyPair {
-  return deriveKeyPair(seed, `host ${host}`);
-}
-
-function createVm(
+function claimFleet(
   parent: VmFleet,
   name: string,
+  plan: Shared["openPlan"],
+  connection: pulumi.Output<KubeSource>,
+  env: Env,
+): Pick<Shared, "site" | "keySeed"> {
+  const placement = { project: pulumi.getProject(), stack: pulumi.getStack(), resource: name };
+  const holder = plan.apply(({ identity }) => holderId(env, placement, identity.owner?.uid));
+  const claim = new PackagedResource(
+    "FleetClaim",
+    `${name}-claim`,
+    { connection, identity: plan.identity, uses: plan.uses, holder, keySeed: undefined },
+    { parent, additionalSecretOutputs: ["keySeed"] },
+  ) as PackagedResource & Record<"holder" | "keySeed", pulumi.Output<string>>;
+  // The claim keeps its first holder, so a later job on the same state changes no object.
+  const marks = pulumi.all([knownOrUndefined(claim.holder), holder, plan.ttl]).apply(([first, own, ttl]) => ({
+    [HOLDER_ANNOTATION]: first ?? own,
+    ...(ttl && { [TTL_ANNOTATION]: ttl }),
+  }));
+  return { site: { parent, marks }, keySeed: claim.keySeed };
+}
+
+function createHost(
+  name: string,
+  entry: HostEntry,
   index: number,
-  { plan, openPlan, holder, keySeed, loginKey }: Shared,
+  { defaults, machines }: SettingsArgs,
+  { site, plan, openPlan, keySeed, loginKey }: Shared,
 ): CustomResource {
-  const held = (select: (plan: FleetPlan) => Metadata): pulumi.Output<Metadata> =>
-    holder.apply((id) =>
-      openPlan.apply((open) => {
-        const metadata = select(open);
-        // Foreground deletion, the provider's default, adds a round through the garbage collector for nothing.
-        const marks = { [HOLDER_ANNOTATION]: id, "pulumi.com/deletionPropagationPolicy": "background" };
-        return { ...metadata, annotations: { ...metadata.annotations, ...marks } };
-      }),
-    );
-  const stringData = keySeed.apply((seed) =>
-    loginKey.apply(({ publicKey }) =>
-      plan.apply(({ ssh, hosts }) => {
-        const host = hosts[index]!;
-        return bootData(host.name, host.machine, { user: ssh.user, publicKey }, hostKey(seed, host.name));
-      }),
-    ),
-  );
-  const boot = new Secret(
-    name,
-    {
-      metadata: held(({ identity, hosts }) =>
-        objectMetadata(identity, hosts[index]!.vmi.metadata.name, hosts[index]!.name),
+  return createMachine(site, name, {
+    isLongLived: Boolean(machines[entry.machine]!.virtualMachine ?? defaults?.virtualMachine),
+    objects: openPlan.apply(({ hosts }) => hosts[index]!.objects),
+    // Nested, since pulumi.all would copy the whole plan for each host.
+    bootData: pulumi
+      .all([keySeed, loginKey.publicKey])
+      .apply(([seed, publicKey]) =>
+        plan.apply(({ ssh, hosts }) =>
+          bootData(entry.name, hosts[index]!.machine, { user: ssh.user, publicKey }, hostKey(seed, entry.name)),
+        ),
       ),
-      stringData: pulumi.secret(stringData),
-    },
-    { parent },
-  );
-  return new CustomResource(
-    name,
-    {
-      apiVersion: "kubevirt.io/v1",
-      kind: "VirtualMachineInstance",
-      metadata: held(({ hosts }) => hosts[index]!.vmi.metadata),
-      spec: openPlan.apply(({ hosts }) => hosts[index]!.vmi.spec),
-    },
-    // The name is a digest of the spec, so a real change is a replacement, and any other is the cluster's doing.
-    { parent, dependsOn: boot, ignoreChanges: ["spec"], deleteBeforeReplace: true },
-  );
-}
-
-function expectedVms(plan: pulumi.Output<FleetPlan>, vms: CustomResource[]): pulumi.Output<VmRecord[]> {
-  return pulumi.all([plan, pulumi.all(vms.map((vm) => vm.metadata))]).apply(([{ hosts }, live]) =>
-    hosts.map(({ name: host, machine }, i) => {
-      const { name, uid, resourceVersion } = live[i]!;
-      return { host, name, uid, resourceVersion, network: machine.addressNetwork, ipFamily: machine.ipFamily };
-    }),
-  );
-}
-
-function describeHosts(
-  { identity, ssh, hosts }: FleetPlan,
-  records: VmRecord[],
-  seed: string,
-  context?: string,
-): FleetHost[] {
-  return hosts.map(({ name, machine }, i) => {
-    const { address, uid, network, ipFamily, name: vmName } = records[i]!;
-    return {
-      name,
-      address: address!,
-      port: ssh.port,
-      user: ssh.user,
-      hostKey: hostKey(seed, name).publicKey,
-      groups: machine.groups,
-      vars: machine.vars,
-      vm: { ...identity, context, name: vmName, uid, network, ipFamily },
-    };
   });
+}
+
+function publishInventory(name: string, hosts: pulumi.Output<FleetHost[]>, { site, openPlan }: Shared): void {
+  const metadata = openPlan.apply(({ identity, inventoryConfigMap }) => objectMetadata(identity, inventoryConfigMap!));
+  const data = hosts.apply((all) => ({
+    "inventory.json": `${JSON.stringify(buildInventory(all), null, 2)}\n`,
+    known_hosts: buildKnownHosts(all),
+  }));
+  new ConfigMap(name, { metadata: marked(site, metadata), data }, { parent: site.parent });
 }

@@ -21,6 +21,14 @@ export interface LiveVmi extends LiveObject {
   };
 }
 
+export interface LiveVm extends LiveObject {
+  status?: { printableStatus?: string; conditions?: Condition[] };
+}
+
+export function vmsPath(namespace: string): string {
+  return collectionPath("kubevirt.io/v1", "virtualmachines", namespace);
+}
+
 export function vmisPath(namespace: string): string {
   return collectionPath("kubevirt.io/v1", "virtualmachineinstances", namespace);
 }

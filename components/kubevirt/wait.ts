@@ -1,7 +1,8 @@
 import { formatDuration } from "../../lib/duration";
 import { ExitStatus, MusterError, NO_ROOM } from "../../lib/errors";
 import type { KubeClient } from "../../lib/kube/client";
-import { watch, watchOnce } from "../../lib/kube/watch";
+import type { LiveObject } from "../../lib/kube/objects";
+import { watch, watchOnce, type Watcher } from "../../lib/kube/watch";
 import { poll } from "../../lib/poll";
 import type { Diagnosis } from "./diagnose";
 import type { FleetIdentity } from "./manifests";
@@ -9,7 +10,7 @@ import { FLEET_LABEL } from "./marks";
 import type { WaitLimits } from "./plan";
 import { ownerProblem } from "./preflight";
 import type { AddressTracker, VmRecord } from "./tracker";
-import { vmisPath, type LiveVmi } from "./vmi";
+import { vmisPath, vmsPath, type LiveVm, type LiveVmi } from "./vmi";
 
 export interface WaitOptions {
   limits: WaitLimits;
@@ -43,10 +44,10 @@ export async function waitForHosts(
   const standings = new Map<string, Standing>();
   const unready = (): Standing[] => [...standings.values()].filter(({ state }) => state !== "ready");
   const stop = new AbortController();
-  let listed = false;
+  const unlisted = new Set(tracker.hasLongLived ? [vmisPath, vmsPath] : [vmisPath]);
 
   const judge = async (): Promise<boolean> => {
-    if (!listed) return false;
+    if (unlisted.size > 0) return false;
     const now = performance.now() / 1000;
     for (const vm of tracker.vms) {
       const [before, status] = [standings.get(vm.host), tracker.diagnose(vm)];
@@ -62,30 +63,47 @@ export async function waitForHosts(
     if (lost.length > 0) throw await explainLoss(client, identity, lost, standings.size);
     return unready().length === 0;
   };
-  const watching = watch<LiveVmi>(
-    client,
-    vmisPath(identity.namespace),
-    fleetSelector(identity),
-    {
+  const follow = <T extends LiveObject>(pathOf: typeof vmisPath, { onList, onChange }: Watcher<T>): Promise<void> => {
+    const onListed = async (objects: T[]): Promise<void> => {
+      await onList(objects);
+      unlisted.delete(pathOf);
+    };
+    return watch(
+      client,
+      pathOf(identity.namespace),
+      fleetSelector(identity),
+      { onList: onListed, onChange },
+      stop.signal,
+    );
+  };
+  const watches = [
+    follow<LiveVmi>(vmisPath, {
       async onList(vmis) {
         tracker.observeAll(vmis);
         await Promise.all(tracker.vms.map((vm) => replayMissedStatuses(client, identity, tracker, vm, stop.signal)));
-        listed = true;
       },
       onChange: (vmi, deleted) => tracker.observe(vmi, deleted),
-    },
-    stop.signal,
-  );
+    }),
+  ];
+  if (tracker.hasLongLived) {
+    watches.push(
+      follow<LiveVm>(vmsPath, {
+        onList: (vms) => tracker.observeAllMachines(vms),
+        onChange: (vm, deleted) => tracker.observeMachine(vm, deleted),
+      }),
+    );
+  }
   const onTimeout = (): MusterError => {
     const after = `after ${formatDuration(limits.timeoutSeconds)}`;
-    if (!listed) return new MusterError(`Timed out ${after}: the cluster at ${client.server} did not list the VMs.`);
+    if (unlisted.size > 0)
+      return new MusterError(`Timed out ${after}: the cluster at ${client.server} did not list the VMs.`);
     return failure(`timed out ${after}, with ${unready().length} of ${standings.size} hosts not ready`, unready());
   };
   // At least a moment, so that a timeout can say who is missing.
   const timeoutSeconds = Math.max(1, limits.timeoutSeconds - (options.spentSeconds ?? 0));
   const either = signal ? AbortSignal.any([signal, stop.signal]) : stop.signal;
   try {
-    await Promise.race([watching, poll(judge, { timeoutSeconds, onTimeout, intervalMs: 25, signal: either })]);
+    await Promise.race([...watches, poll(judge, { timeoutSeconds, onTimeout, intervalMs: 25, signal: either })]);
   } finally {
     stop.abort();
   }

@@ -16,7 +16,7 @@ export interface Metadata {
 
 /** An object as the server returns it. */
 export interface LiveObject {
-  metadata: Metadata & { uid: string; resourceVersion: string; deletionTimestamp?: string };
+  metadata: Metadata & { uid: string; resourceVersion: string; creationTimestamp?: string; deletionTimestamp?: string };
 }
 
 export interface List<T> {

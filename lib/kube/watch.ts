@@ -10,8 +10,8 @@ export interface WatchEvent<T> {
 
 export interface Watcher<T> {
   /** Everything there is: at the start, and again whenever events may have been missed. */
-  onList(objects: T[]): void | Promise<void>;
-  onChange(object: T, deleted: boolean): void;
+  onList: (objects: T[]) => void | Promise<void>;
+  onChange: (object: T, deleted: boolean) => void;
 }
 
 /** The events of one watch request. It ends when the server or the network ends it. */

@@ -7,24 +7,19 @@ import { ACCOUNTS } from "../control-plane";
 import { applyDefaults } from "./defaults";
 import { createCauses, updateCauses } from "./rules";
 import { readScript } from "./script";
+import { mutateVm, vmCauses, type Vm } from "./vm-admission";
 import type { Vmi } from "./vmi";
 
 interface Review {
-  request: { uid: string; userInfo: { username: string }; object: Vmi; oldObject: Vmi | null };
+  request: { uid: string; kind: { kind: string }; userInfo: { username: string }; object: Vmi; oldObject: Vmi | null };
 }
 
-/** KubeVirt's two webhooks for VMIs, at /mutate and /validate. */
+/** KubeVirt's two webhooks for VMIs and VirtualMachines, at /mutate and /validate. */
 export function createAdmissionServer(tls: { cert: string; key: string }, client: KubeClient): Server {
   return createServer(tls, (request, response) => {
     const answer = async (): Promise<void> => {
       const { request: asked } = (await json(request)) as Review;
-      const decide = request.url?.startsWith("/mutate") ? mutate : validate;
-      const isKubeVirt = asked.userInfo.username === ACCOUNTS.kubevirt[0];
-      const verdict = isKubeVirt
-        ? {}
-        : await Promise.resolve(asked)
-            .then((it) => decide(it, client))
-            .catch((error) => denial(400, messageOf(error)));
+      const verdict = await decide(request.url ?? "", asked, client).catch((error) => denial(400, messageOf(error)));
       const review = {
         apiVersion: "admission.k8s.io/v1",
         kind: "AdmissionReview",
@@ -42,13 +37,13 @@ export async function registerWebhooks(client: KubeClient, port: number, certifi
     ["validating", "validate"],
   ]) {
     const webhook = {
-      name: `virtualmachineinstances-${path}.kubevirt.io`,
+      name: `${path}.kubevirt.io`,
       clientConfig: { url: `https://127.0.0.1:${port}/${path}`, caBundle: Buffer.from(certificate).toString("base64") },
       rules: [
         {
           apiGroups: ["kubevirt.io"],
           apiVersions: ["v1"],
-          resources: ["virtualmachineinstances"],
+          resources: ["virtualmachineinstances", "virtualmachines"],
           operations: ["CREATE", "UPDATE"],
         },
       ],
@@ -62,18 +57,23 @@ export async function registerWebhooks(client: KubeClient, port: number, certifi
   }
 }
 
-async function mutate({ object, oldObject }: Review["request"], client: KubeClient): Promise<object> {
-  // Only KubeVirt itself may write the status; anyone else's edit is silently undone.
-  if (oldObject) object.status = oldObject.status ?? {};
+async function decide(path: string, asked: Review["request"], client: KubeClient): Promise<object> {
+  const { object, oldObject, kind, userInfo } = asked;
+  if (oldObject && userInfo.username === ACCOUNTS.kubevirt[0]) return {};
+  const vm = kind.kind === "VirtualMachine" && (object as unknown as Vm);
+  if (path.startsWith("/validate")) {
+    const causes = [...(vm ? vmCauses(vm) : oldObject ? updateCauses(object, oldObject) : createCauses(object))];
+    return causes.length > 0 ? denial(422, causes.slice(0, 10).join(", ")) : {};
+  }
+  if (vm) mutateVm(vm, oldObject as Vm | null);
+  // Only KubeVirt itself may write a VMI's status; anyone else's edit is silently undone.
+  else if (oldObject) object.status = oldObject.status ?? {};
   else {
     applyDefaults(object);
     if ((await readScript(client, object)).includes("inject-mac")) injectMacs(object);
   }
-  const patch = (["metadata", "spec", "status"] as const).map((key) => ({
-    op: "add",
-    path: `/${key}`,
-    value: object[key],
-  }));
+  const keys = (["metadata", "spec", "status"] as const).filter((key) => object[key]);
+  const patch = keys.map((key) => ({ op: "add", path: `/${key}`, value: object[key] }));
   return { patchType: "JSONPatch", patch: Buffer.from(JSON.stringify(patch)).toString("base64") };
 }
 
@@ -83,11 +83,6 @@ function injectMacs({ metadata, spec }: Vmi): void {
     (nic, i) => (nic.macAddress ??= `02:00:00:00:00:${String(i + 1).padStart(2, "0")}`),
   );
   metadata.annotations = { ...metadata.annotations, "kubemacpool.io/transaction-timestamp": new Date().toISOString() };
-}
-
-function validate({ object, oldObject }: Review["request"]): object {
-  const causes = [...(oldObject ? updateCauses(object, oldObject) : createCauses(object))].slice(0, 10);
-  return causes.length > 0 ? denial(422, causes.join(", ")) : {};
 }
 
 function denial(code: number, message: string): object {

@@ -1,42 +1,72 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { PACKAGE_ROOT } from "../../lib/files";
+import type { KubeClient } from "../../lib/kube/client";
+import { collectionPath } from "../../lib/kube/objects";
+import { poll } from "../../lib/poll";
 import type { Env } from "../../lib/process";
 
-const anything = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
+interface Kind {
+  apiVersion: string;
+  kind: string;
+  shortNames?: string[];
+  hasStatus?: boolean;
+}
 
-/** Like the real one, it has no status subresource. Unlike it, it takes any field. */
-const SMALL_CRD = {
-  metadata: { name: "virtualmachineinstances.kubevirt.io" },
-  spec: {
-    group: "kubevirt.io",
-    scope: "Namespaced",
-    names: {
-      kind: "VirtualMachineInstance",
-      plural: "virtualmachineinstances",
-      singular: "virtualmachineinstance",
-      shortNames: ["vmi", "vmis"],
-    },
-    versions: [
-      {
-        name: "v1",
-        served: true,
-        storage: true,
-        schema: {
-          openAPIV3Schema: { type: "object", required: ["spec"], properties: { spec: anything, status: anything } },
-        },
-        additionalPrinterColumns: [
-          { name: "Phase", type: "string", jsonPath: ".status.phase" },
-          { name: "IP", type: "string", jsonPath: ".status.interfaces[0].ipAddress" },
-        ],
-      },
-    ],
-  },
-};
+export const INSTANCETYPE_API = "instancetype.kubevirt.io/v1beta1";
+export const CDI_API = "cdi.kubevirt.io/v1beta1";
 
-/** KubeVirt's real CRD when a copy is at hand, and a small one otherwise. */
-export function vmiCrd(env: Env): unknown {
+const KINDS: Kind[] = [
+  // A VMI has no status subresource.
+  { apiVersion: "kubevirt.io/v1", kind: "VirtualMachineInstance", shortNames: ["vmi", "vmis"] },
+  { apiVersion: "kubevirt.io/v1", kind: "VirtualMachine", shortNames: ["vm", "vms"], hasStatus: true },
+  { apiVersion: CDI_API, kind: "DataVolume", shortNames: ["dv", "dvs"] },
+  ...["Instancetype", "ClusterInstancetype", "Preference", "ClusterPreference"].map((name) => ({
+    apiVersion: INSTANCETYPE_API,
+    kind: `VirtualMachine${name}`,
+  })),
+];
+
+export function pluralOf(kind: string): string {
+  return `${kind.toLowerCase()}s`;
+}
+
+/** Installs KubeVirt's real CRDs where a copy is at hand, and small ones otherwise, and waits until they are served. */
+export async function installCrds(client: KubeClient, env: Env): Promise<void> {
   const folder = env.MUSTER_SANDBOX_CRDS ?? join(PACKAGE_ROOT, "..", "shared", "kubevirt-crds");
-  const path = join(folder, "virtualmachineinstances.json");
-  return existsSync(path) ? JSON.parse(readFileSync(path, "utf8")) : SMALL_CRD;
+  const install = async (kind: Kind): Promise<void> => {
+    const path = join(folder, `${pluralOf(kind.kind)}.json`);
+    const body: unknown = existsSync(path) ? JSON.parse(readFileSync(path, "utf8")) : smallCrd(kind);
+    await client.request("POST", collectionPath("apiextensions.k8s.io/v1", "customresourcedefinitions"), {
+      body,
+      tolerate: [409],
+    });
+    const isServed = (): Promise<unknown> => client.get(collectionPath(kind.apiVersion, pluralOf(kind.kind)));
+    await poll(isServed, { timeoutSeconds: 120, onTimeout: () => new Error(`${kind.kind} is not served`) });
+  };
+  await Promise.all(KINDS.map(install));
+}
+
+/** Unlike the real one, it takes any field. */
+function smallCrd({ apiVersion, kind, shortNames, hasStatus }: Kind): object {
+  const [group, version] = apiVersion.split("/");
+  const anything = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
+  const openAPIV3Schema = { type: "object", required: ["spec"], properties: { spec: anything, status: anything } };
+  return {
+    metadata: { name: `${pluralOf(kind)}.${group}` },
+    spec: {
+      group,
+      scope: kind.includes("Cluster") ? "Cluster" : "Namespaced",
+      names: { kind, plural: pluralOf(kind), shortNames },
+      versions: [
+        {
+          name: version,
+          served: true,
+          storage: true,
+          schema: { openAPIV3Schema },
+          ...(hasStatus && { subresources: { status: {} } }),
+        },
+      ],
+    },
+  };
 }

@@ -1,10 +1,10 @@
-import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { createServer, type Server as TcpServer, type Socket } from "node:net";
 import { delimiter, join } from "node:path";
 import { Server, utils, type AuthContext, type Connection, type ServerChannel } from "ssh2";
-import { shellQuote, start } from "../../lib/process";
+import { findOnPath } from "../../lib/files";
+import { shellQuote, start, type Env } from "../../lib/process";
 import type { GuestAccess } from "./boot-data";
 
 export interface GuestOptions extends GuestAccess {
@@ -18,6 +18,14 @@ const SUDO = `#!/bin/sh
 while [ $# -gt 0 ]; do case $1 in -u|-g|-p) shift 2 ;; -*) shift ;; *) break ;; esac; done
 exec "$@"
 `;
+
+/** What Ansible must be told about the guests: they have no SFTP, and their Python is this machine's. */
+export function ansibleEnv(env: Env): Env {
+  return {
+    ANSIBLE_SSH_TRANSFER_METHOD: "piped",
+    ANSIBLE_PYTHON_INTERPRETER: env.ANSIBLE_PYTHON_INTERPRETER ?? findOnPath("python3", `/usr/bin:${env.PATH}`),
+  };
+}
 
 /** The SSH server of one VM. Its commands run on this machine, as this user, in a home folder of their own. */
 export class Guest {
@@ -58,10 +66,9 @@ export class Guest {
   }
 
   private serverWith(hostKey: string | undefined): Server {
-    const isUsable = hostKey !== undefined && !(utils.parseKey(hostKey) instanceof Error);
-    const key = isUsable
-      ? hostKey
-      : generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey.export({ type: "sec1", format: "pem" });
+    let key = hostKey ?? "";
+    // In a loop, since ssh2 gets one new key in 200 wrong.
+    while (!key || utils.parseKey(key) instanceof Error) key = utils.generateKeyPairSync("ed25519").private;
     return new Server({ hostKeys: [key] }, (connection) => this.serve(connection));
   }
 

@@ -6,9 +6,10 @@ import type { Env } from "../../lib/process";
 import { NAMESPACE, type ControlPlane } from "../control-plane";
 import { listenOnLoopback } from "../ports";
 import { createAdmissionServer, registerWebhooks } from "./admission";
-import { vmiCrd } from "./crd";
+import { installCrds } from "./crd";
 import { Machine, type Node } from "./machine";
 import { parseScript, PLAY_ANNOTATION, readScript } from "./script";
+import { runVmController } from "./vm-controller";
 import type { Vmi } from "./vmi";
 
 /** Stands in for KubeVirt: its CRD, its webhooks, and a controller that plays every VMI. */
@@ -30,9 +31,7 @@ export class KubeVirtStandIn {
     // The webhook holds this port on 127.0.0.1, so no other sandbox gets it for its VMs on 127.x.
     const sshPort = await listenOnLoopback(this.admission);
     await registerWebhooks(client, sshPort, tls.cert);
-    await client.request("POST", collectionPath("apiextensions.k8s.io/v1", "customresourcedefinitions"), {
-      body: vmiCrd(this.env),
-    });
+    await installCrds(client, this.env);
     await this.controlPlane.until("KubeVirt's webhooks", () => this.isDefaulting(), signal);
 
     let count = 0;
@@ -46,6 +45,7 @@ export class KubeVirtStandIn {
     watch(client, collectionPath("kubevirt.io/v1", "virtualmachineinstances"), {}, watcher, this.stopped.signal).catch(
       this.complain,
     );
+    runVmController(client, this.stopped.signal).catch(this.complain);
     return sshPort;
   }
 

@@ -12,6 +12,8 @@ export interface BootSource {
 export interface Volume {
   name: string;
   containerDisk?: { image: string; imagePullPolicy?: string };
+  dataVolume?: { name: string };
+  persistentVolumeClaim?: { claimName: string };
   cloudInitNoCloud?: BootSource;
   cloudInitConfigDrive?: BootSource;
 }

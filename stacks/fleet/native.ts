@@ -6,6 +6,7 @@ import type { Data } from "../../components/merge";
 import { readText, type SpecDocument } from "../document";
 import { parseShape } from "../schema-parts";
 import type { LoadOptions } from "../spec";
+import { readPlaybook } from "./playbook";
 import { fleetSchema } from "./schema";
 import { fleetSpec, type FleetSpec } from "./spec";
 
@@ -23,7 +24,8 @@ export function loadFleet(document: SpecDocument, options: LoadOptions): FleetSp
   readFiles(settings.defaults, ["defaults"], ["cloudInit", "ignition"]);
   for (const [key, machine] of Object.entries(settings.machines))
     readFiles(machine, ["machines", key], ["cloudInit", "ignition"]);
-  const spec = fleetSpec(settings, document, options, later.report);
+  const playbook = settings.playbook && readPlaybook(settings.playbook, document.folder, later.report);
+  const spec = fleetSpec({ ...settings, playbook }, document, options, later.report);
 
   // A value that was dropped for its shape, or stands under a misspelt key, is not also missing.
   const isEcho = ({ message }: Fault): boolean => shapeFaults.length > 0 && message.startsWith("is missing");

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Matcher } from "../../components/kubevirt/settings";
 import { data, number, strictMap, text } from "../schema-parts";
 
 const texts = z.record(z.string(), text);
@@ -10,11 +11,59 @@ const topology = strictMap({
   threads: number.optional().describe("Threads per core. Default: 1."),
 });
 
-const scratchDisk = strictMap({
+const mounted = {
   name: text.describe("The disk's name in the VM."),
-  size: text.describe("Such as 10Gi."),
   mountPath: text.optional().describe("Where the guest mounts it. Without one the disk is left blank."),
   filesystem: z.enum(["ext4", "xfs"]).optional().describe("Default: ext4."),
+};
+
+const scratchDisk = strictMap({ ...mounted, size: text.describe("Such as 10Gi.") });
+
+const storage = {
+  size: text.optional().describe("The size of a new DataVolume."),
+  storageClass: text.optional().describe("Default: the cluster's."),
+  accessMode: z.enum(["ReadWriteOnce", "ReadWriteMany"]).optional().describe("Default: the storage class's."),
+  source: data
+    .optional()
+    .describe("A DataVolume's source. Default: the machine's image for the root disk, and blank for any other."),
+  claim: text.optional().describe("An existing PersistentVolumeClaim, which muster never deletes."),
+};
+
+const matcher = (...kinds: [string, string]): z.ZodType<string | Matcher> =>
+  z.union(
+    [z.string(), strictMap({ name: text, kind: z.enum(kinds).optional() })],
+    "must be a name, or a map of name and kind",
+  );
+
+const virtualMachine = strictMap({
+  runStrategy: z
+    .enum(["Always", "RerunOnFailure", "Once", "Manual", "Halted"])
+    .optional()
+    .describe("A Halted machine is left out of the inventory. Default: Always."),
+  instancetype: matcher("VirtualMachineClusterInstancetype", "VirtualMachineInstancetype")
+    .optional()
+    .describe("In place of cpu and memory."),
+  preference: matcher("VirtualMachineClusterPreference", "VirtualMachinePreference").optional(),
+  rootDisk: strictMap(storage)
+    .optional()
+    .describe("Default: none, so that each start is from a fresh copy of the image."),
+  disks: z
+    .array(strictMap({ ...mounted, ...storage }))
+    .optional()
+    .describe("Disks that outlast restarts."),
+});
+
+const playbook = strictMap({
+  file: text.describe("The playbook, relative to the spec."),
+  include: z.array(text).optional().describe("Further files and folders, such as roles, relative to the playbook."),
+  image: text.describe("An image with ansible-playbook, ssh and sh."),
+  imagePullSecret: text.optional(),
+  args: z.array(text).optional().describe("Further arguments for ansible-playbook."),
+  timeout: text.optional().describe("Default: 30m."),
+  runAsUser: z
+    .union([number, z.literal("auto")], "must be a uid, or auto")
+    .optional()
+    .describe("A uid that the image knows, or auto to leave it to the image or to OpenShift. Default: 65534."),
 });
 
 const network = strictMap({
@@ -69,6 +118,10 @@ const machineOptions = {
   ignition: bootConfig.optional().describe("An Ignition config, as a map or JSON. Merged with muster's own."),
   ignitionFile: text.optional().describe("The same from a file, relative to the spec."),
   networkData: z.string().optional().describe("cloud-init's network configuration, as text."),
+  virtualMachine: z
+    .union([z.boolean(), virtualMachine], "must be true, false or a map")
+    .optional()
+    .describe("Makes it a long-lived VirtualMachine, which is edited in place."),
   patch: data.optional().describe("A JSON merge patch for the VirtualMachineInstance, for what has no setting."),
 };
 
@@ -93,6 +146,18 @@ export const fleetSchema = strictMap({
   noRoomGrace: text
     .optional()
     .describe("How long a VM may be unschedulable or over quota. Default: until the timeout."),
+  ttl: text
+    .optional()
+    .describe("How long a fleet with no owner may live before muster sweep --expired takes it. Default: for ever."),
+  addressBy: z
+    .enum(["ip", "service"])
+    .optional()
+    .describe("service gives each host a Service and puts its DNS name into the inventory. Default: ip."),
+  clusterDomain: text.optional().describe("Default: cluster.local."),
+  inventoryConfigMap: text
+    .optional()
+    .describe("The name of a ConfigMap to publish the inventory and the host keys in."),
+  playbook: playbook.optional().describe("Runs as a Job in the cluster once the hosts have their addresses."),
   ssh: strictMap({
     user: text.optional().describe("The user that is created, with passwordless sudo. Default: muster."),
     port: number.optional().describe("The port that the guests' sshd listens on. Default: 22."),

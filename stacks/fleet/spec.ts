@@ -1,6 +1,5 @@
 import { holderId, jobName } from "../../components/ci-job";
 import { removeLeftovers } from "../../components/kubevirt/leftovers";
-import { objectMetadata } from "../../components/kubevirt/manifests";
 import { planFleet, type FleetPlan } from "../../components/kubevirt/plan";
 import { requireKubeVirt } from "../../components/kubevirt/preflight";
 import type { FleetSettings } from "../../components/kubevirt/settings";
@@ -9,6 +8,7 @@ import type { Report } from "../../lib/faults";
 import { KubeClient } from "../../lib/kube/client";
 import { loadContext } from "../../lib/kube/kubeconfig";
 import type { SpecDocument } from "../document";
+import { renderFleet } from "./render";
 import { PROJECT, type LoadOptions, type Spec } from "../spec";
 
 export interface FleetSpec extends Spec {
@@ -38,7 +38,7 @@ export function fleetSpec(
     plan,
     // Jobs that share a backend and a fleet's name must not share a stack.
     defaultStack: owner ? `${fleet}-${digest(owner.uid)}` : fleet,
-    render: () => render(plan),
+    render: () => renderFleet(plan),
     preflight: async () => requireKubeVirt(KubeClient.connect({}, env)),
     program(engineEnv = env) {
       const { fleetProgram } = require("./program") as typeof import("./program");
@@ -49,17 +49,4 @@ export function fleetSpec(
       return removeLeftovers(KubeClient.connect({}, env), plan.identity, holder);
     },
   };
-}
-
-function render({ identity, hosts }: FleetPlan): object {
-  const items = hosts.flatMap(({ name, machine, vmi }) => [
-    {
-      apiVersion: "v1",
-      kind: "Secret",
-      metadata: objectMetadata(identity, vmi.metadata.name, name),
-      stringData: { userdata: "[redacted]", ...(machine.networkData && { networkdata: "[redacted]" }) },
-    },
-    vmi,
-  ]);
-  return { apiVersion: "v1", kind: "List", items };
 }

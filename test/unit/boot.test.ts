@@ -12,9 +12,9 @@ function boot(machine: object, defaults: object = {}) {
   const {
     name,
     machine: resolved,
-    vmi,
+    objects,
   } = load(fleetOf({ node: machine }, { defaults: { image: IMAGE, ...defaults } })).plan.hosts[0]!;
-  const serial = (vmi.spec as any).domain.devices.disks[2]?.serial;
+  const serial = (objects.manifest.spec as any).domain.devices.disks[2]?.serial;
   return {
     serial,
     text: bootData(name, resolved, { user: "muster", publicKey: "ssh-ed25519 LOGIN" }, hostKey).userdata!,

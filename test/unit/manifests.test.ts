@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { applyDefaults } from "../../sandbox/kubevirt/defaults";
 import { createCauses } from "../../sandbox/kubevirt/rules";
+import { vmCauses } from "../../sandbox/kubevirt/vm-admission";
 import { ROOT } from "../support/files";
 import { fleetOf, load, loadFile } from "../support/specs";
 
@@ -9,9 +10,9 @@ const everything = loadFile(join(ROOT, "examples", "everything.yaml"), {
   POD_UID: "u",
   POD_NAMESPACE: "ci",
 });
-const [db, router, edge] = everything.plan.hosts.map(({ vmi }) => vmi as any);
+const [db, router, edge] = everything.plan.hosts.map(({ objects }) => objects.manifest as any);
 const nameOf = (machine: object, rest: object = {}) =>
-  load(fleetOf({ node: machine }, rest)).plan.hosts[0]!.vmi.metadata.name;
+  load(fleetOf({ node: machine }, rest)).plan.hosts[0]!.objects.manifest.metadata.name;
 
 test("each setting reaches the VMI", () => {
   expect(db.metadata).toMatchObject({
@@ -54,7 +55,7 @@ test("KubeVirt would admit them, and add nothing inside a list", () => {
 
 test("a patch can delete a field but not muster's marks", () => {
   const patch = { metadata: { labels: null, annotations: { "muster/host": "x" } }, spec: { evictionStrategy: null } };
-  const { metadata, spec } = load(fleetOf({ node: { patch } })).plan.hosts[0]!.vmi;
+  const { metadata, spec } = load(fleetOf({ node: { patch } })).plan.hosts[0]!.objects.manifest;
   expect(spec).not.toHaveProperty("evictionStrategy");
   expect([metadata.labels, metadata.annotations?.["muster/host"]]).toEqual([{ "muster/fleet": "spec" }, "node-0"]);
 });
@@ -68,6 +69,39 @@ test("a VM's name changes with its spec and boot data, and with nothing else", (
     Array(3).fill(nameOf({})),
   );
   expect(nameOf({ cloudInit: { a: 1, b: 2 } })).toBe(nameOf({ cloudInit: { b: 2, a: 1 } }));
+});
+
+test("a VirtualMachine has its disks, leaves sizes to its instancetype, and keeps its name through edits", () => {
+  const virtualMachine = {
+    instancetype: "u1.small",
+    rootDisk: { size: "10240Mi", storageClass: "fast" },
+    disks: [{ name: "data", claim: "mine" }],
+  };
+  const spec = {
+    kind: "fleet",
+    name: "lab",
+    defaults: { cpu: 4 },
+    machines: { node: { image: "os:1", virtualMachine } },
+  };
+  const vm: any = load(spec).plan.hosts[0]!.objects.manifest;
+  expect([...vmCauses(vm)]).toEqual([]);
+  expect(vm.spec.dataVolumeTemplates).toMatchObject([
+    {
+      spec: {
+        source: { registry: { url: "docker://os:1" } },
+        storage: { storageClassName: "fast", resources: { requests: { storage: "10Gi" } } },
+      },
+    },
+  ]);
+  expect(vm.spec.template.spec.volumes).toMatchObject([
+    { name: "root", dataVolume: { name: "lab-node-0-root" } },
+    { name: "boot" },
+    { name: "data", persistentVolumeClaim: { claimName: "mine" } },
+  ]);
+  expect([vm.metadata.name, nameOf({ memory: "9Gi", virtualMachine: true }, { name: "lab" })]).toEqual([
+    "lab-node-0",
+    "lab-node-0",
+  ]);
 });
 
 test("these names stay as they are: a release that changed them would replace users' VMs", () => {

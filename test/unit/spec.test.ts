@@ -62,6 +62,11 @@ test.each([
   [{ ignition: { ignition: { version: "2.2.0" } } }, /3\.0\.0 or later/],
   [{ cloudInitFile: "absent.yaml" }, /cloudInitFile: Cannot read .*no such file/],
   [{ patch: { metadata: { name: "x" } } }, /only labels and annotations/],
+  [{ cpu: 2, virtualMachine: { instancetype: "u1.small" } }, /node\.cpu: cannot go with an instancetype/],
+  [{ virtualMachine: { rootDisk: {} } }, /needs a size/],
+  [{ virtualMachine: { runStrategy: "always" } }, /did you mean Always/],
+  [{ count: 2, virtualMachine: { disks: [{ name: "a", claim: "c" }] } }, /one disk for 2 hosts/],
+  [{ virtualMachine: { rootDisk: { claim: "c", size: "1Gi" } } }, /names an existing disk/],
   [{ patch: { domain: {} } }, /starts with spec or metadata/],
 ])("%j is refused", (machine, expected) => {
   expect(faultsOf(fleetOf({ node: machine }))).toEqual([expect.stringMatching(expected)]);
@@ -78,6 +83,15 @@ test.each([
   ["kind: fleet\nmachines: &a { node: *a }", /alias refers to the value that holds it/],
 ])("the file %j is refused", (text, expected) => {
   expect(faultsOf(text)).toEqual([expect.stringMatching(expected)]);
+});
+
+test.each([
+  [{ playbook: { file: "absent.yml", image: "a" } }, {}, /playbook\.file: Cannot read/],
+  [{ playbook: { file: "spec.yaml", image: "a", include: ["../x"] } }, {}, /include\[0\]: .* playbook's folder/],
+  [{ playbook: { file: "spec.yaml", image: "a", runAsUser: 0 } }, {}, /a uid above 0/],
+  [{ addressBy: "service" }, { networks: [{ name: "lab", multus: "m" }] }, /only the pod network/],
+])("%j is refused", (rest, node, expected) => {
+  expect(faultsOf(fleetOf({ node }, rest))).toEqual([expect.stringMatching(expected)]);
 });
 
 test("no message quotes a secret", () => {

@@ -21,6 +21,8 @@ interface JobOptions {
   namespace?: string;
   /** Whether it has an owner pod. Default: true. */
   pod?: boolean;
+  /** Whether it also has the extended Role. */
+  extended?: boolean;
   /** The steps that the VMs of these hosts play. */
   scripts?: Record<string, string>;
   env?: Record<string, string | undefined>;
@@ -40,7 +42,7 @@ export function useSandbox() {
     const id = `job-${++count}`;
     const { namespace = id, pod = true } = options;
     const admin = sandbox.controlPlane.client("admin");
-    if (!options.namespace) await createJobNamespace(admin, namespace);
+    if (!options.namespace) await createJobNamespace(admin, namespace, options.extended ? undefined : ["role.yaml"]);
     if (options.scripts) await scriptVms(admin, namespace, options.scripts);
     const folder = scratchFolder(options.folderPrefix);
     const env = {

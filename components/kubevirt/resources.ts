@@ -1,0 +1,106 @@
+import { CustomResource } from "@pulumi/kubernetes/apiextensions/customResource";
+import { Secret } from "@pulumi/kubernetes/core/v1/secret";
+import { Service } from "@pulumi/kubernetes/core/v1/service";
+import * as pulumi from "@pulumi/pulumi";
+import type { KubeSource } from "../../lib/kube/kubeconfig";
+import type { Metadata } from "../../lib/kube/objects";
+import { PackagedResource } from "../packaged-resource";
+import type { AddressWanted } from "./address";
+import type { FleetIdentity, MachineObjects, Manifest } from "./manifests";
+import type { WaitLimits } from "./plan";
+import type { VmRecord } from "./tracker";
+
+export type Annotations = Record<string, string>;
+
+/** Where objects go, and the annotations that they all get. */
+export interface Site {
+  parent: pulumi.Resource;
+  marks: pulumi.Input<Annotations>;
+}
+
+/** The provider's default, foreground deletion, costs a round through the garbage collector. */
+const QUICK_DELETE = { "pulumi.com/deletionPropagationPolicy": "background" };
+/** It also skips the wait for a delete, so the delete must be immediate, or a replacement would land on the old object. */
+export const NO_AWAIT = { ...QUICK_DELETE, "pulumi.com/skipAwait": "true" };
+
+export function marked(
+  { marks }: Site,
+  metadata: pulumi.Input<Metadata>,
+  further: Annotations = QUICK_DELETE,
+): pulumi.Output<Metadata> {
+  return pulumi
+    .all([metadata, marks])
+    .apply(([own, shared]) => ({ ...own, annotations: { ...own.annotations, ...shared, ...further } }));
+}
+
+export interface MachineInputs {
+  isLongLived: boolean;
+  objects: pulumi.Output<MachineObjects>;
+  bootData: pulumi.Input<Record<string, pulumi.Input<string>>>;
+}
+
+/** A host's boot Secret, and its VMI or VirtualMachine. */
+export function createMachine(
+  site: Site,
+  name: string,
+  { isLongLived, objects, bootData }: MachineInputs,
+  opts: pulumi.CustomResourceOptions = {},
+): CustomResource {
+  const { parent } = site;
+  const boot = new Secret(
+    name,
+    { metadata: marked(site, objects.secret), stringData: pulumi.secret(bootData) },
+    { parent },
+  );
+  const { metadata, spec } = objects.manifest;
+  const common = { apiVersion: "kubevirt.io/v1", spec };
+  const options = { ...opts, parent, dependsOn: boot, deleteBeforeReplace: true };
+  if (isLongLived) {
+    // The spec wins over what `virtctl stop` wrote, and a delete waits for the instance and the disks.
+    const forced = marked(site, metadata, { "pulumi.com/patchForce": "true" });
+    return new CustomResource(name, { ...common, kind: "VirtualMachine", metadata: forced }, options);
+  }
+  // The name is a digest of the spec, so a real change is a replacement, and any other is the cluster's doing.
+  return new CustomResource(
+    name,
+    { ...common, kind: "VirtualMachineInstance", metadata: marked(site, metadata) },
+    { ...options, ignoreChanges: ["spec"] },
+  );
+}
+
+/** Nothing waits for its endpoints: the VMs behind it are waited for. */
+export function createService(site: Site, name: string, manifest: pulumi.Output<Manifest>): Service {
+  const metadata = marked(site, manifest.metadata, NO_AWAIT);
+  return new Service(name, { metadata, spec: manifest.spec }, { parent: site.parent });
+}
+
+export interface AddressesArgs {
+  connection: pulumi.Input<KubeSource>;
+  identity: pulumi.Input<FleetIdentity>;
+  limits: pulumi.Input<WaitLimits>;
+  vms: CustomResource[];
+  /** For each of `vms`. One that is meant to be stopped has none. */
+  wanted: pulumi.Input<((AddressWanted & Pick<VmRecord, "host" | "runStrategy">) | undefined)[]>;
+}
+
+/** Waits until each of the VMs has an address, and returns them in order. */
+export function awaitAddresses(
+  parent: pulumi.Resource,
+  name: string,
+  { vms, wanted, ...target }: AddressesArgs,
+): pulumi.Output<VmRecord[]> {
+  const expected = pulumi
+    .all([wanted, pulumi.all(vms.map((vm) => vm.metadata))])
+    .apply(([wishes, live]) =>
+      live.flatMap(({ name: vmName, uid, resourceVersion }, i) =>
+        wishes[i] ? [{ ...wishes[i], name: vmName, uid, resourceVersion }] : [],
+      ),
+    );
+  const resource = new PackagedResource(
+    "FleetAddresses",
+    name,
+    { ...target, expected, records: undefined },
+    { parent },
+  );
+  return (resource as PackagedResource & { records: pulumi.Output<VmRecord[]> }).records;
+}
