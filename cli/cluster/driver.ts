@@ -1,0 +1,35 @@
+import { clusterInventory } from "../../components/cluster/inventory";
+import type { ClusterOutputs } from "../../stacks/cluster/program";
+import type { ClusterSpec } from "../../stacks/cluster/spec";
+import type { Driver } from "../drivers";
+import { Progress, say } from "../progress";
+import { connectToCluster, waitForBootstrap } from "./bootstrap-complete";
+import { showStages } from "./show";
+
+export const clusterDriver: Driver<ClusterSpec> = {
+  waits: ["address", "bootstrap"],
+  showEvents: showStages,
+
+  async up({ spec, stack, files, wait, interrupt }) {
+    const { identity, platformName, masters, wantsBootstrap, timeoutSeconds } = spec.plan;
+    const api = wait === "bootstrap" && wantsBootstrap ? connectToCluster(spec.plan) : undefined;
+    say(`Cluster ${identity.infraId} on ${platformName}, with a control plane of ${masters}.`);
+    const progress = new Progress();
+    const update = async (wanted: ClusterSpec): Promise<ClusterOutputs> => {
+      files.withdrawInventory();
+      const outputs = await stack.up<ClusterOutputs>(wanted, { onEvent: showStages(progress), interrupt });
+      // Written before the wait too: a bootstrap that never completes is when one needs to log in.
+      files.writeUnpinned(outputs.hosts, clusterInventory(outputs.hosts));
+      return outputs;
+    };
+
+    let outputs = await update(spec);
+    if (api && !outputs.memory.bootstrapRemoved) {
+      const onProgress = (text: string): void => progress.update("api", text);
+      await waitForBootstrap(api, { timeoutSeconds, onProgress, signal: interrupt });
+      outputs = await update(spec.withoutBootstrap());
+    }
+    const stage = outputs.memory.bootstrapRemoved ? "has been removed" : "stays until muster up --wait bootstrap";
+    say(`Ready: ${outputs.apiUrl}. The bootstrap stage ${stage}.`);
+  },
+};

@@ -1,0 +1,84 @@
+import { createHash } from "node:crypto";
+import * as pulumi from "@pulumi/pulumi";
+import { MusterError } from "../../lib/errors";
+import type { InventoryHost } from "../ansible/inventory";
+import type { ClusterPlatform, Machines, MachineStage, Stage } from "./platform";
+
+// No stage gives its arguments to the engine, which would store the Ignition as it is.
+
+export type StageIds = pulumi.Output<Record<string, string>>;
+
+export interface VnetStageArgs<Network> {
+  platform: ClusterPlatform<Network>;
+}
+
+export interface MachineStageArgs<Network> extends VnetStageArgs<Network> {
+  network: Network;
+  hosts: string[];
+  ignition: string;
+}
+
+/** The first stage: all that machines need around them. */
+export class VnetStage<Network> extends pulumi.ComponentResource {
+  readonly ids: StageIds;
+  readonly network: Network;
+
+  constructor(name: string, args: VnetStageArgs<Network>, opts?: pulumi.ComponentResourceOptions) {
+    super("muster:index:VnetStage", name, {}, opts);
+    const { ids, network } = args.platform.vnet({ parent: this, name });
+    this.ids = pulumi.output(ids);
+    this.network = network;
+    this.registerOutputs({ ids: this.ids });
+  }
+}
+
+/** The second stage: the machine that starts the control plane, and is then removed. */
+export class BootstrapStage<Network> extends pulumi.ComponentResource {
+  readonly ids: StageIds;
+  readonly hosts: pulumi.Output<InventoryHost[]>;
+
+  constructor(name: string, args: MachineStageArgs<Network>, opts?: pulumi.ComponentResourceOptions) {
+    super("muster:index:BootstrapStage", name, {}, opts);
+    const machines = args.platform.bootstrap(machineStage({ parent: this, name }, args));
+    this.ids = pulumi.output(machines.ids);
+    this.hosts = completeHosts(args.hosts, "bootstrap", machines);
+    this.registerOutputs({ ids: this.ids });
+  }
+}
+
+/** The third stage: the control plane. */
+export class ClusterStage<Network> extends pulumi.ComponentResource {
+  readonly ids: StageIds;
+  readonly hosts: pulumi.Output<InventoryHost[]>;
+
+  constructor(name: string, args: MachineStageArgs<Network>, opts?: pulumi.ComponentResourceOptions) {
+    super("muster:index:ClusterStage", name, {}, opts);
+    const machines = args.platform.cluster(machineStage({ parent: this, name }, args));
+    this.ids = pulumi.output(machines.ids);
+    this.hosts = completeHosts(args.hosts, "masters", machines);
+    this.registerOutputs({ ids: this.ids });
+  }
+}
+
+function machineStage<Network>(
+  stage: Stage,
+  { network, hosts, ignition }: MachineStageArgs<Network>,
+): MachineStage<Network> {
+  const ignitionSha512 = createHash("sha512").update(ignition).digest("hex");
+  return { ...stage, network, hosts, ignition: pulumi.secret(ignition), ignitionSha512 };
+}
+
+function completeHosts(
+  names: string[],
+  group: string,
+  { addresses, sshPort: port = 22 }: Machines,
+): pulumi.Output<InventoryHost[]> {
+  return pulumi.output(addresses).apply((known) =>
+    names.map((name, i): InventoryHost => {
+      const address = known[i];
+      if (!address) throw new MusterError(`${name} has no address, so there is no inventory. Run up again.`);
+      // A machine makes its own host key when it first boots.
+      return { name, address, port, user: "core", hostKey: "", groups: [group], vars: {} };
+    }),
+  );
+}

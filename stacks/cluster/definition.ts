@@ -1,0 +1,41 @@
+import type { ProviderResource } from "@pulumi/pulumi";
+import type { z } from "zod";
+import type { ClusterIdentity } from "../../components/cluster/identity";
+import type { ClusterPlatform } from "../../components/cluster/platform";
+import type { Data } from "../../components/merge";
+import type { Report } from "../../lib/faults";
+import type { Marked } from "../../lib/marked";
+import type { Env } from "../../lib/process";
+import type { ClusterSettings } from "./schema";
+
+/** What has been read before a platform is asked. After a fault in the assets, its texts may be empty. */
+export interface ClusterContext {
+  identity: ClusterIdentity;
+  /** All of metadata.json. */
+  metadata: Data;
+  masterIgnition: string;
+  masters: number;
+  timeoutSeconds: number;
+  /** What the spec's paths are relative to. */
+  folder: string;
+  env: Env;
+}
+
+/** A platform with one cluster's settings. Only `build` loads Pulumi. */
+export interface LoadedPlatform {
+  /** For `muster render`, with secret values left out. */
+  render(): object;
+  /** Fails, quickly and clearly, when the platform cannot be reached. */
+  preflight(): Promise<void>;
+  /** Runs inside the Pulumi program. `env` is the engine's. */
+  build(env: Env): { platform: ClusterPlatform; providers: ProviderResource[] };
+  /** What `sweep` lists, and what `down` removes after the stack. */
+  findMarked(): Promise<Marked[]>;
+}
+
+export interface PlatformDefinition<Settings extends ClusterSettings = ClusterSettings> {
+  /** The whole spec: `clusterKeys`, `platform`, and the platform's own keys. */
+  schema: z.ZodType<Settings>;
+  /** The result is used only if nothing was reported. */
+  load(settings: Settings, context: ClusterContext, report: Report): LoadedPlatform;
+}

@@ -1,0 +1,75 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { DURATION_HELP, parseDuration } from "../../lib/duration";
+import { collectFaults, faultsError, quote, type Fault } from "../../lib/faults";
+import type { SpecDocument } from "../document";
+import { parseShape, suggest } from "../schema-parts";
+import type { LoadOptions } from "../spec";
+import { readAssets, readIgnitionFile } from "./assets";
+import { PLATFORMS } from "./platforms";
+import { clusterSpec, type ClusterSpec } from "./spec";
+
+const MAX_MASTERS = 9;
+
+/** Reads `kind: cluster`. */
+export function loadCluster(document: SpecDocument, options: LoadOptions): ClusterSpec {
+  const platformName = platformOf(document);
+  const definition = PLATFORMS[platformName]!();
+  const { value: settings, faults: shapeFaults } = parseShape(definition.schema, document.data);
+  const faults = [...document.duplicates, ...shapeFaults.map((fault) => asOtherPlatforms(fault, document))];
+  if (!settings) throw faultsError(faults, document.locate);
+
+  const folder = resolve(document.folder, settings.assets.replace(/^~(?=\/)/, homedir()));
+  const early = collectFaults();
+  const assets = readAssets(folder, settings.baseDomain, early.report);
+  const bootstrapFile = join(folder, "bootstrap.ign");
+  // Whether a missing one is needed depends on the stack.
+  if (settings.bootstrap !== false && existsSync(bootstrapFile)) readIgnitionFile(bootstrapFile, early.report);
+  faults.push(...early.faults);
+
+  const { faults: later, report } = collectFaults();
+  const masters = settings.controlPlane?.count ?? 3;
+  if (!Number.isInteger(masters) || masters < 1 || masters > MAX_MASTERS)
+    report(["controlPlane", "count"], `${masters} must be a whole number from 1 to ${MAX_MASTERS}`);
+  const timeout = options.timeout ?? settings.timeout ?? "40m";
+  const timeoutSeconds = parseDuration(timeout);
+  if (timeoutSeconds === undefined) report(["timeout"], `${quote(timeout)} is not a duration; ${DURATION_HELP}`);
+  const context = {
+    ...assets,
+    masters,
+    timeoutSeconds: timeoutSeconds ?? 0,
+    folder: document.folder,
+    env: options.env,
+  };
+  const platform = definition.load(settings, context, report);
+
+  // What stands under a misspelt key, or in assets that cannot be read, is not also missing.
+  const hasCause = faults.length > 0;
+  faults.push(...later.filter(({ message }) => !(hasCause && message.startsWith("is missing"))));
+  if (faults.length > 0) throw faultsError(faults, document.locate);
+  const wantsBootstrap = settings.bootstrap ?? true;
+  return clusterSpec({ ...context, assetsFolder: folder, platformName, platform, wantsBootstrap }, document.locate);
+}
+
+function platformOf({ data: { platform }, locate }: SpecDocument): string {
+  if (typeof platform === "string" && Object.hasOwn(PLATFORMS, platform)) return platform;
+  const problem = platform === undefined ? "is missing" : `${quote(platform)} is not a platform`;
+  const hint = suggest(typeof platform === "string" ? platform : "", Object.keys(PLATFORMS));
+  throw faultsError([{ path: ["platform"], message: `${problem}; ${hint}` }], locate);
+}
+
+/** A key that another platform takes is no typing mistake, and is refused as what it is. */
+function asOtherPlatforms(fault: Fault, { data }: SpecDocument): Fault {
+  const isUnknownKey = ({ message }: Fault): boolean => message.startsWith("is not a known key");
+  if (!isUnknownKey(fault)) return fault;
+  const covers = (other: Fault): boolean => isUnknownKey(other) && other.path.every((key, i) => key === fault.path[i]);
+  const takers = Object.entries(PLATFORMS)
+    .filter(([platform, load]) => !parseShape(load().schema, { ...data, platform }).faults.some(covers))
+    .map(([platform]) => platform);
+  if (takers.length === 0) return fault;
+  return {
+    ...fault,
+    message: `is not available on ${String(data.platform)}, only on ${takers.join(" and ")}; remove it`,
+  };
+}

@@ -1,0 +1,20 @@
+import { z } from "zod";
+import { number, strictMap, text } from "../schema-parts";
+
+/** The keys that mean the same on every platform. A platform's schema adds its own beside them. */
+export const clusterKeys = {
+  kind: z.literal("cluster"),
+  assets: text.describe("The folder that openshift-install create ignition-configs left, relative to the spec."),
+  baseDomain: text.optional().describe("The DNS zone above the cluster's own. Default: the one in the assets."),
+  bootstrap: z.boolean().optional().describe("false removes the bootstrap stage, for good. Default: true."),
+  timeout: text.optional().describe("How long --wait bootstrap waits for the cluster. Default: 40m."),
+};
+
+/** The same for the map under `controlPlane`. */
+export const controlPlaneKeys = {
+  count: number.optional().describe("The number of control-plane machines. Default: 3."),
+};
+
+const commonSchema = strictMap({ ...clusterKeys, controlPlane: strictMap(controlPlaneKeys).optional() });
+
+export type ClusterSettings = z.output<typeof commonSchema>;

@@ -1,0 +1,55 @@
+import { join } from "node:path";
+import { badInput } from "../../lib/errors";
+import { collectFaults, faultsError, type Path } from "../../lib/faults";
+import type { Spec } from "../spec";
+import { readIgnitionFile } from "./assets";
+import type { ClusterContext, LoadedPlatform } from "./definition";
+
+export interface ClusterPlan extends ClusterContext {
+  assetsFolder: string;
+  platformName: string;
+  platform: LoadedPlatform;
+  wantsBootstrap: boolean;
+}
+
+export interface ClusterSpec extends Spec {
+  kind: "cluster";
+  plan: ClusterPlan;
+  /** The same spec with `bootstrap: false`. */
+  withoutBootstrap(): ClusterSpec;
+}
+
+export function clusterSpec(plan: ClusterPlan, locate: (path: Path) => string): ClusterSpec {
+  const { identity, platform, wantsBootstrap } = plan;
+  const bootstrapIgnition = (): string | undefined => {
+    if (!wantsBootstrap) return undefined;
+    const { faults, report } = collectFaults();
+    const text = readIgnitionFile(join(plan.assetsFolder, "bootstrap.ign"), report);
+    if (faults.length > 0) throw faultsError(faults, locate);
+    return text;
+  };
+  return {
+    kind: "cluster",
+    plan,
+    defaultStack: identity.infraId,
+    withoutBootstrap: () => clusterSpec({ ...plan, wantsBootstrap: false }, locate),
+    render() {
+      bootstrapIgnition();
+      return platform.render();
+    },
+    preflight: () => platform.preflight(),
+    program(engineEnv = plan.env) {
+      const { clusterProgram } = require("./program") as typeof import("./program");
+      return clusterProgram(plan, { env: engineEnv, bootstrapIgnition, locate });
+    },
+    async findMarked({ expired }) {
+      if (expired) throw badInput("--expired goes with a fleet. A cluster has no time to live.");
+      return platform.findMarked();
+    },
+    async removeLeftovers() {
+      const leftovers = await platform.findMarked();
+      for (const leftover of leftovers) await leftover.remove();
+      return leftovers.length;
+    },
+  };
+}

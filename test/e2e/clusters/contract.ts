@@ -1,0 +1,171 @@
+import { readdirSync, rmSync } from "node:fs";
+import { collectionPath } from "../../../lib/kube/objects";
+import { ok } from "../../support/program";
+import { useSandbox, type Job } from "../support/job";
+import { TestCluster } from "./cluster";
+
+/** What the contract must know of one platform. It looks at the platform itself, never at muster's state. */
+export interface PlatformFixture {
+  /** The file in examples/. */
+  example: string;
+  /** Adjusts a new job, and returns a merge patch for the example. The two clusters must share what clusters can. */
+  prepare?(job: Job, role: "main" | "neighbour"): object | Promise<object>;
+  /** Everything of this cluster that exists, by a name that holds "bootstrap" for that stage, with a version. */
+  objects(cluster: TestCluster): Promise<Record<string, string>>;
+  /** The Ignition config that a host's machine was given, after following any pointer. */
+  bootedWith(cluster: TestCluster, host: string): Promise<string | undefined>;
+  /** Deletes the bootstrap machine behind muster's back. */
+  loseBootstrapMachine(cluster: TestCluster): Promise<void>;
+  /** A merge patch for the spec that the control-plane machines would not survive. */
+  harmfulChange: object;
+  /** Creates something with the cluster's mark, as the running cluster would, and returns what sweep calls it. */
+  addMarked(cluster: TestCluster): Promise<string>;
+  /** Secrets beside the Ignition, such as a token. */
+  secrets?(cluster: TestCluster): string[];
+  /** Resolves once the neighbour's access to its Ignition has expired. */
+  windowPassed?(neighbour: TestCluster): Promise<void>;
+  /** Further checks while the bootstrap stage exists. What it returns runs once the stage has been removed. */
+  whileBootstrapping?(cluster: TestCluster): Promise<(() => Promise<void>) | void>;
+}
+
+const STAGES = ["VnetStage", "BootstrapStage", "ClusterStage"];
+
+/** The promises that hold on every platform, as one cluster's life beside a neighbour's. The tests run in order. */
+export function clusterContract(platform: PlatformFixture) {
+  const newJob = useSandbox();
+  let main: TestCluster;
+  let neighbour: TestCluster;
+  let previewed: string;
+  let afterRemoval: (() => Promise<void>) | void;
+  const hosts = (cluster: TestCluster, ...names: string[]) => names.map((name) => `${cluster.infraId}-${name}`);
+  const group = (name: string) => Object.keys(main.job.inventory().all.children[name].hosts);
+
+  beforeAll(async () => {
+    const create = async (role: "main" | "neighbour") => {
+      const job = await newJob({ pod: false });
+      return new TestCluster(job, platform.example, role, await platform.prepare?.(job, role));
+    };
+    [main, neighbour] = [await create("main"), await create("neighbour")];
+  });
+
+  test("a preview on an empty account creates nothing", async () => {
+    previewed = (await ok(main.muster("preview"))).stdout;
+    expect(await platform.objects(main)).toEqual({});
+  });
+
+  test("up creates what the preview listed, stage after stage", async () => {
+    await ok(main.muster("up"));
+    const created = main.resources().filter(({ custom, type }) => custom && !type.startsWith("pulumi:"));
+    expect(previewed).toContain(`\n${created.length} to create.`);
+    const times = STAGES.map((stage) =>
+      created.filter(({ urn }) => urn.includes(`:${stage}$`)).map((resource) => Date.parse(resource.created)),
+    );
+    expect(times.map((stage) => stage.length > 0)).toEqual([true, true, true]);
+    expect(Math.max(...times[0]!)).toBeLessThanOrEqual(Math.min(...times[1]!));
+    expect(Math.max(...times[1]!)).toBeLessThanOrEqual(Math.min(...times[2]!));
+  });
+
+  test("the outputs and the inventory are complete, and each machine has its Ignition", async () => {
+    const masters = hosts(main, "master-0", "master-1", "master-2");
+    expect([group("bootstrap"), group("masters")]).toEqual([hosts(main, "bootstrap"), masters]);
+    const addresses = Object.values(main.job.addresses());
+    expect(addresses).toEqual(Array(4).fill(expect.stringMatching(/^127\./)));
+    expect(new Set(addresses).size).toBe(4);
+    const listed = await ok(main.job.ansible("masters", "--list-hosts"));
+    expect(listed.stdout.match(/\S+-master-\d/g)).toEqual(masters);
+
+    const { apiUrl, internalApiUrl, ids, inventory } = main.outputs();
+    expect(apiUrl).toBe("https://api.main.example.com:6443");
+    expect(internalApiUrl).toBe("https://api-int.main.example.com:6443");
+    expect(inventory).toEqual(main.job.inventory());
+    for (const stage of ["vnet", "bootstrap", "cluster"]) expect(Object.keys(ids[stage])).not.toEqual([]);
+
+    expect(await platform.bootedWith(main, `${main.infraId}-bootstrap`)).toBe(main.assets.bootstrapIgnition);
+    for (const host of masters) expect(await platform.bootedWith(main, host)).toBe(main.assets.masterIgnition);
+    afterRemoval = await platform.whileBootstrapping?.(main);
+  });
+
+  test("a second up changes nothing, also after the window has passed", async () => {
+    await ok(neighbour.muster("up"));
+    await platform.windowPassed?.(neighbour);
+    const before = await platform.objects(neighbour);
+    expect((await ok(neighbour.muster("up"))).stderr).not.toMatch(/created|updated|replaced|deleted/);
+    expect(await platform.objects(neighbour)).toEqual(before);
+  });
+
+  test("a bootstrap machine that is created again can still get its Ignition", async () => {
+    const host = `${neighbour.infraId}-bootstrap`;
+    await platform.loseBootstrapMachine(neighbour);
+    expect(await platform.bootedWith(neighbour, host)).toBeUndefined();
+    await ok(neighbour.muster("up"));
+    expect(await platform.bootedWith(neighbour, host)).toBe(neighbour.assets.bootstrapIgnition);
+  });
+
+  test("a change that would replace a control-plane machine is refused", async () => {
+    const [before, spec] = [await platform.objects(main), main.job.read("cluster.yaml")];
+    main.edit(platform.harmfulChange);
+    const refused = await main.muster("up");
+    main.job.write("cluster.yaml", spec);
+    expect(refused.stderr).toMatch(/cluster\.yaml:\d+: \S+: changed from .* control-plane machines would not survive/);
+    expect(refused.status).toBe(2);
+    expect(await platform.objects(main)).toEqual(before);
+  });
+
+  test("no state, log or preview holds a secret in plain text", () => {
+    for (const cluster of [main, neighbour]) {
+      const files = readdirSync(cluster.job.path(".muster"), { recursive: true, withFileTypes: true });
+      const texts = files
+        .filter((file) => file.isFile())
+        .map((file) => cluster.job.read(`${file.parentPath.slice(cluster.job.folder.length)}/${file.name}`));
+      // Whatever looks like base64 is searched in its decoded form too.
+      const plain = [...texts, cluster.log].join("\n");
+      const decoded = plain.match(/[A-Za-z0-9+/]{40,}/g)!.map((text) => Buffer.from(text, "base64").toString("latin1"));
+      const everything = [plain, ...decoded].join("\n");
+      expect(everything).toContain(`${cluster.infraId}-master-0`);
+      const secrets = [...cluster.assets.secrets, ...(platform.secrets?.(cluster) ?? [])];
+      expect(secrets.filter((secret) => everything.includes(secret))).toEqual([]);
+    }
+  });
+
+  test("--wait bootstrap waits for the cluster, then removes the bootstrap stage and nothing else", async () => {
+    const before = await platform.objects(main);
+    const running = main.start("up", "--wait", "bootstrap");
+    await running.printed(/bootstrap is not complete|error:/);
+    expect(await platform.objects(main)).toEqual(before);
+    const body = { metadata: { name: "bootstrap" }, data: { status: "complete" } };
+    await main.job.admin.request("POST", collectionPath("v1", "configmaps", "kube-system"), { body });
+    await ok(running.result);
+
+    const kept = Object.entries(before).filter(([name]) => !name.includes("bootstrap"));
+    expect(kept.length).toBeLessThan(Object.keys(before).length);
+    expect(await platform.objects(main)).toEqual(Object.fromEntries(kept));
+    expect([group("bootstrap"), group("masters").length, main.outputs().ids.bootstrap]).toEqual([[], 3, {}]);
+    await afterRemoval?.();
+  });
+
+  test("a later up does not bring it back, and needs no bootstrap.ign", async () => {
+    const before = await platform.objects(main);
+    rmSync(main.job.path("assets/bootstrap.ign"));
+    await ok(main.muster("up"));
+    expect(await platform.objects(main)).toEqual(before);
+  });
+
+  test("sweep and down take what the cluster added, leave nothing, and do not touch the neighbour", async () => {
+    const [added, neighbours] = [await platform.addMarked(main), await platform.addMarked(neighbour)];
+    const [own, others] = [await platform.objects(main), await platform.objects(neighbour)];
+    const { stdout } = await ok(main.muster("sweep"));
+    expect(stdout).toContain(added);
+    expect(stdout).not.toContain(neighbours);
+    expect(await platform.objects(main)).toEqual(own);
+
+    await ok(main.muster("down"));
+    expect(await platform.objects(main)).toEqual({});
+    expect(main.job.has(".muster/out/inventory.json")).toBe(false);
+
+    await platform.addMarked(main);
+    rmSync(main.job.path(".muster"), { recursive: true });
+    expect((await ok(main.muster("sweep", "--yes"))).stdout).toContain(added);
+    expect(await platform.objects(main)).toEqual({});
+    expect(await platform.objects(neighbour)).toEqual(others);
+  });
+}
