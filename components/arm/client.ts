@@ -1,0 +1,129 @@
+import { MusterError } from "../../lib/errors";
+import { poll } from "../../lib/poll";
+import type { Env } from "../../lib/process";
+import type { Data } from "../merge";
+import { digest } from "../names";
+import { apiVersion, type ArmCloud } from "./cloud";
+import { readCredentials } from "./credentials";
+import { logIn } from "./login";
+import { refusalText, retryAfterSeconds, Transport, withoutQuery, type Reply, type Request } from "./transport";
+
+export interface ArmObject extends Data {
+  id: string;
+  name: string;
+  type: string;
+  etag?: string;
+  properties?: Data;
+}
+
+type Headers = Record<string, string>;
+
+/** A VM that never gets its Ignition fails after about 40 minutes, and its own error says more than a timeout. */
+const OPERATION_SECONDS = 2 * 3600;
+const FINAL_STATES = ["Succeeded", "Failed", "Canceled"];
+
+const clients = new Map<string, ArmClient>();
+
+/** Just enough of a Resource Manager client, at the API versions of the cloud's profile. */
+export class ArmClient {
+  readonly transport: Transport;
+  private tokens?: ReturnType<typeof logIn>;
+
+  /** One for each cloud, so that a process logs in once. */
+  static connect(cloud: ArmCloud): ArmClient {
+    const key = digest(cloud, 64);
+    if (!clients.has(key)) clients.set(key, new ArmClient(cloud, process.env));
+    return clients.get(key)!;
+  }
+
+  constructor(
+    readonly cloud: ArmCloud,
+    private readonly env: Env,
+  ) {
+    this.transport = new Transport(cloud);
+  }
+
+  /** Fails unless the credentials are good. */
+  async token(): Promise<string> {
+    return (await (this.tokens ??= logIn(this.cloud, readCredentials(this.env), this.transport)))();
+  }
+
+  /** The resource, or undefined when there is none. */
+  async get(id: string): Promise<ArmObject | undefined> {
+    const reply = await this.send({ method: "GET", url: this.urlOf(id) }, [404]);
+    return reply.status === 404 ? undefined : parse<ArmObject>(reply);
+  }
+
+  /** Every page of a collection. One that does not exist is empty. */
+  async list(id: string): Promise<ArmObject[]> {
+    const items: ArmObject[] = [];
+    for (let url: string | undefined = this.urlOf(id); url;) {
+      const reply: Reply = await this.send({ method: "GET", url }, items.length === 0 ? [404] : []);
+      const page = parse<{ value?: ArmObject[]; nextLink?: string }>(reply);
+      items.push(...(page.value ?? []));
+      url = page.nextLink;
+    }
+    return items;
+  }
+
+  async post<T>(id: string, body: Data): Promise<T> {
+    return parse<T>(await this.send({ method: "POST", url: this.urlOf(id), body: JSON.stringify(body) }));
+  }
+
+  /** Resolves once the resource is provisioned. */
+  async put(id: string, body: Data, headers?: Headers): Promise<ArmObject> {
+    await this.finish(id, await this.send({ method: "PUT", url: this.urlOf(id), body: JSON.stringify(body), headers }));
+    const isSettled = async (): Promise<ArmObject | undefined> => {
+      const live = await this.get(id);
+      const state = (live?.properties?.provisioningState ?? "Succeeded") as string;
+      if (state !== "Succeeded" && FINAL_STATES.includes(state)) throw new MusterError(`${id} has ended as ${state}.`);
+      return state === "Succeeded" ? live : undefined;
+    };
+    return poll(isSettled, { timeoutSeconds: OPERATION_SECONDS, intervalMs: 2000, onTimeout: () => unfinished(id) });
+  }
+
+  /** Resolves once the resource is gone, also when it was so before. */
+  async delete(id: string, headers?: Headers): Promise<void> {
+    await this.finish(id, await this.send({ method: "DELETE", url: this.urlOf(id), headers }, [404]));
+  }
+
+  /** Follows a long-running operation, in either of its two forms. */
+  private async finish(id: string, first: Reply): Promise<void> {
+    const statusUrl = first.headers.get("azure-asyncoperation");
+    const url = statusUrl ?? (first.status === 202 ? first.headers.get("location") : undefined);
+    if (!url) return;
+    const isDone = async (): Promise<boolean> => {
+      const reply = await this.send({ method: "GET", url });
+      if (!statusUrl) return reply.status !== 202;
+      const { status } = parse<{ status: string }>(reply);
+      if (status !== "Succeeded" && FINAL_STATES.includes(status))
+        throw new MusterError(`${id} has ended as ${status}: ${refusalText(reply)}`);
+      return status === "Succeeded";
+    };
+    const intervalMs = Math.max(100, (retryAfterSeconds(first) ?? 5) * 1000);
+    await poll(isDone, { timeoutSeconds: OPERATION_SECONDS, intervalMs, onTimeout: () => unfinished(id) });
+  }
+
+  private urlOf(id: string): string {
+    return `${this.cloud.endpoint}${encodeURI(id)}?api-version=${apiVersion(this.cloud, id)}`;
+  }
+
+  private async send(request: Request, tolerate: number[] = []): Promise<Reply> {
+    const headers = {
+      ...request.headers,
+      authorization: `Bearer ${await this.token()}`,
+      "content-type": "application/json",
+    };
+    const reply = await this.transport.send({ ...request, headers });
+    if (reply.status < 300 || tolerate.includes(reply.status)) return reply;
+    throw new MusterError(`Azure refused ${request.method} ${withoutQuery(request.url)}: ${refusalText(reply)}`);
+  }
+}
+
+function parse<T>({ bodyAsText }: Reply): T {
+  return JSON.parse(bodyAsText || "{}") as T;
+}
+
+function unfinished(id: string): MusterError {
+  return new MusterError(`Azure has not finished with ${id} after two hours.`);
+}

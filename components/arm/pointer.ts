@@ -1,0 +1,42 @@
+import { X509Certificate } from "node:crypto";
+import type { ProxySettings } from "./settings";
+
+/** What Azure takes as a VM's custom data, before base64. */
+export const CUSTOM_DATA_BYTES = 65_535;
+
+/** What a machine needs to reach its config. */
+export interface Reach {
+  /** PEM, one each. */
+  certificates: string[];
+  proxy?: ProxySettings;
+}
+
+/** An Ignition config that stands for one too large to be custom data. */
+export function pointerConfig(source: string, sha512: string, { certificates, proxy }: Reach): string {
+  const certificateAuthorities = certificates.map((pem) => ({
+    source: `data:text/plain;charset=utf-8;base64,${Buffer.from(pem).toString("base64")}`,
+  }));
+  return JSON.stringify({
+    ignition: {
+      version: "3.2.0",
+      config: { replace: { source, verification: { hash: `sha512-${sha512}` } } },
+      ...(certificates.length > 0 && { security: { tls: { certificateAuthorities } } }),
+      proxy,
+    },
+  });
+}
+
+/** A bundle's certificates, each once, since Ignition refuses a repeated one. Or what is wrong with the bundle. */
+export function readCertificates(bundle: string): string[] | string {
+  const blocks = bundle.match(/-----BEGIN [^-]+-----[^]*?(-----END [^-]+-----|$)/g) ?? [];
+  if (blocks.length === 0) return "holds no certificate; it must be PEM, with -----BEGIN CERTIFICATE-----";
+  const certificates = new Set<string>();
+  for (const [i, block] of blocks.entries()) {
+    try {
+      certificates.add(new X509Certificate(block).toString());
+    } catch {
+      return `has something other than a certificate as its PEM block ${i + 1}; remove that block`;
+    }
+  }
+  return [...certificates];
+}

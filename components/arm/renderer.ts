@@ -1,0 +1,71 @@
+import type * as authorization from "@pulumi/azure-native/authorization";
+import type * as compute from "@pulumi/azure-native/compute";
+import type * as dns from "@pulumi/azure-native/dns";
+import type * as managedidentity from "@pulumi/azure-native/managedidentity";
+import type * as network from "@pulumi/azure-native/network";
+import type * as privatedns from "@pulumi/azure-native/privatedns";
+import type * as resources from "@pulumi/azure-native/resources";
+import type * as storage from "@pulumi/azure-native/storage";
+import type { CustomResource, CustomResourceOptions, Output } from "@pulumi/pulumi";
+
+/** The topology is written in azure-native's vocabulary, so that the compiler checks it for every cloud. */
+export interface Classes {
+  ResourceGroup: typeof resources.ResourceGroup;
+  VirtualNetwork: typeof network.VirtualNetwork;
+  Subnet: typeof network.Subnet;
+  NetworkSecurityGroup: typeof network.NetworkSecurityGroup;
+  SecurityRule: typeof network.SecurityRule;
+  PublicIPAddress: typeof network.PublicIPAddress;
+  NatGateway: typeof network.NatGateway;
+  LoadBalancer: typeof network.LoadBalancer;
+  NetworkInterface: typeof network.NetworkInterface;
+  StorageAccount: typeof storage.StorageAccount;
+  Image: typeof compute.Image;
+  Gallery: typeof compute.Gallery;
+  GalleryImage: typeof compute.GalleryImage;
+  GalleryImageVersion: typeof compute.GalleryImageVersion;
+  AvailabilitySet: typeof compute.AvailabilitySet;
+  VirtualMachine: typeof compute.VirtualMachine;
+  UserAssignedIdentity: typeof managedidentity.UserAssignedIdentity;
+  RoleAssignment: typeof authorization.RoleAssignment;
+  RecordSet: typeof dns.RecordSet;
+  PrivateZone: typeof privatedns.PrivateZone;
+  PrivateRecordSet: typeof privatedns.PrivateRecordSet;
+  VirtualNetworkLink: typeof privatedns.VirtualNetworkLink;
+}
+
+export type Kind = keyof Classes;
+export type ArgsOf<K extends Kind> = NonNullable<ConstructorParameters<Classes[K]>[1]>;
+
+/** The outputs that the topology may read. */
+export const READINGS = [
+  "name",
+  "ipAddress",
+  "dnsSettings",
+  "frontendIPConfigurations",
+  "ipConfigurations",
+  "primaryEndpoints",
+  "principalId",
+] as const;
+
+export type Made<K extends Kind> = CustomResource &
+  Pick<InstanceType<Classes[K]>, (typeof READINGS)[number] & keyof InstanceType<Classes[K]>>;
+
+export interface ContainerArgs {
+  group: Output<string> | string;
+  account: Made<"StorageAccount">;
+  container: string;
+}
+
+export interface BlobArgs extends ContainerArgs {
+  blob: string;
+  content: Output<string>;
+}
+
+/** How one cloud turns the topology into Pulumi resources. */
+export interface Renderer {
+  resource<K extends Kind>(kind: K, name: string, args: ArgsOf<K>, opts: CustomResourceOptions): Made<K>;
+  /** It allows no anonymous access. */
+  container(name: string, args: ContainerArgs, opts: CustomResourceOptions): CustomResource;
+  blob(name: string, args: BlobArgs, opts: CustomResourceOptions): CustomResource;
+}

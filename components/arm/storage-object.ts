@@ -1,0 +1,97 @@
+import type { dynamic } from "@pulumi/pulumi";
+import { MusterError } from "../../lib/errors";
+import { poll } from "../../lib/poll";
+import { ArmClient } from "./client";
+import { serviceVersion, type ArmCloud } from "./cloud";
+import { sasWindow } from "./sas";
+import { refusalText, withoutQuery, type Reply, type Request } from "./transport";
+
+/** A private container, or with `blob` a blob in it: either `content`, or a server-side copy of a URL. */
+export interface StorageObjectInputs {
+  cloud: ArmCloud;
+  accountId: string;
+  container: string;
+  blob?: string;
+  content?: string;
+  copyFrom?: string;
+}
+
+type State = Omit<StorageObjectInputs, "content"> & { url: string };
+type Send = (method: Request["method"], request?: Pick<Request, "headers" | "body">) => Promise<Reply>;
+
+const COPY_SECONDS = 6 * 3600;
+
+/** For what azure-native cannot do: copy a page blob from a URL, and speak the blob version of a stamp. */
+export const storageObjectProvider: dynamic.ResourceProvider<StorageObjectInputs, State> = {
+  async create(inputs) {
+    const outs = await write(inputs);
+    return { id: outs.url, outs };
+  },
+
+  update: async (_id, _state, inputs) => ({ outs: await write(inputs) }),
+
+  async read(id, state) {
+    const reply = await (await open(state!))?.send("HEAD");
+    return reply && reply.status !== 404 ? { id, props: state } : {};
+  },
+
+  async delete(_id, state) {
+    await (await open(state))?.send("DELETE");
+  },
+};
+
+async function write({ content, ...target }: StorageObjectInputs): Promise<State> {
+  const { url, send } = (await open(target)) ?? {};
+  if (!url || !send) throw new MusterError(`The storage account ${target.accountId} is gone. Run up with a refresh.`);
+  if (target.copyFrom) await copy(send, target.copyFrom);
+  else await send("PUT", { body: content, headers: target.blob ? { "x-ms-blob-type": "BlockBlob" } : {} });
+  return { ...target, url };
+}
+
+async function copy(send: Send, source: string): Promise<void> {
+  const subject = `The copy of ${withoutQuery(source)}`;
+  // A copy that an interrupted run began would refuse a second.
+  if ((await send("HEAD")).headers.get("x-ms-copy-status") !== "pending")
+    await send("PUT", { headers: { "x-ms-copy-source": source } });
+  const isDone = async (): Promise<boolean> => {
+    const { headers } = await send("HEAD");
+    const status = headers.get("x-ms-copy-status");
+    if (status === "success" || status === "pending") return status === "success";
+    throw new MusterError(`${subject} has ended as ${status}: ${headers.get("x-ms-copy-status-description")}`);
+  };
+  const onTimeout = (): Error => new MusterError(`${subject} has not finished after six hours.`);
+  await poll(isDone, { timeoutSeconds: COPY_SECONDS, intervalMs: 5000, onTimeout });
+}
+
+/** Undefined when the account is gone. Resource Manager signs the access, so the account's keys are never fetched. */
+async function open({
+  cloud,
+  accountId,
+  container,
+  blob,
+}: StorageObjectInputs): Promise<{ url: string; send: Send } | undefined> {
+  const client = ArmClient.connect(cloud);
+  const endpoints = (await client.get(accountId))?.properties?.primaryEndpoints as { blob: string } | undefined;
+  if (!endpoints) return undefined;
+  const { accountSasToken } = await client.post<{ accountSasToken: string }>(`${accountId}/ListAccountSas`, {
+    signedServices: "b",
+    signedResourceTypes: "co",
+    signedPermission: "rwdc",
+    signedProtocol: "https",
+    ...sasWindow(COPY_SECONDS + 600),
+  });
+  const url = blob ? `${endpoints.blob}${container}/${blob}` : `${endpoints.blob}${container}`;
+  const send: Send = async (method, { headers, body } = {}) => {
+    const reply = await client.transport.send({
+      method,
+      url: `${url}?${blob ? "" : "restype=container&"}${accountSasToken}`,
+      headers: { ...headers, "x-ms-version": serviceVersion(cloud, "blobs") },
+      body,
+    });
+    const refusal = refusalText(reply);
+    const isHarmless = method === "PUT" ? refusal.startsWith("ContainerAlreadyExists") : reply.status === 404;
+    if (reply.status < 300 || isHarmless) return reply;
+    throw new MusterError(`Azure refused ${method} ${url}: ${refusal}`);
+  };
+  return { url, send };
+}

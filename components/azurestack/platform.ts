@@ -1,0 +1,36 @@
+import type { ArmCloud } from "../arm/cloud";
+import type { ArmPlan } from "../arm/plan";
+import { armPlatform, type ArmPlatform } from "../arm/platform";
+import { READINGS, type Made, type Renderer } from "../arm/renderer";
+import { PackagedResource } from "../packaged-resource";
+import { isStampKind } from "./wire";
+
+/** Azure Stack Hub, through muster's own resources at the hybrid profile's API versions. */
+export function azureStackPlatform(plan: ArmPlan): ArmPlatform {
+  return armPlatform(plan, stampResources(plan.cloud), { armEndpoint: plan.cloud.endpoint });
+}
+
+function stampResources(cloud: ArmCloud): Renderer {
+  const outputs = Object.fromEntries(READINGS.map((key) => [key, undefined]));
+  const inArgs = (paths: string[] = []): string[] => paths.map((path) => `args.${path}`);
+  const inAccount = { replaceOnChanges: ["accountId"], deleteBeforeReplace: true };
+  return {
+    resource(kind, name, args, opts) {
+      if (!isStampKind(kind)) throw new Error(`A stamp has no ${kind}.`);
+      const paths = { ignoreChanges: inArgs(opts.ignoreChanges), replaceOnChanges: inArgs(opts.replaceOnChanges) };
+      const inputs = { ...outputs, cloud, kind, args };
+      return new PackagedResource("ArmResource", name, inputs, { ...opts, ...paths }) as Made<typeof kind>;
+    },
+    container: (name, { account, container }, opts) =>
+      new PackagedResource(
+        "StorageObject",
+        name,
+        { cloud, accountId: account.id, container },
+        { ...opts, ...inAccount },
+      ),
+    blob(name, { account, container, blob, content }, opts) {
+      const inputs = { cloud, accountId: account.id, container, blob, content };
+      return new PackagedResource("StorageObject", name, inputs, { ...opts, ...inAccount });
+    },
+  };
+}

@@ -1,0 +1,141 @@
+import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import { messageOf } from "../../lib/errors";
+import { dropUnfitMetadata } from "./admission";
+import { Refusal } from "./http";
+import { fetchIgnition } from "./ignition";
+import { at, entries, parentOf, type Properties, type Resource } from "./resource";
+import { StorageAccount, type StorageOptions } from "./storage";
+import type { Store } from "./store";
+
+/** What a VM was created with, and the config that this led it to. */
+export interface Boot {
+  customData: string;
+  ignition?: string;
+}
+
+/** Work that goes on after the request has been answered. */
+type Provisioning = () => Promise<void>;
+
+const CUSTOM_DATA_BYTES = 65_535;
+const FIXED_IN_A_VM = ["zones", "properties.storageProfile.imageReference", "properties.availabilitySet"];
+
+/** What Azure's resource providers do beyond storing a resource. */
+export class Providers {
+  /** By the account's name. */
+  readonly accounts = new Map<string, StorageAccount>();
+  /** By the VM's name. */
+  readonly boots = new Map<string, Boot>();
+  private addresses = 0;
+
+  constructor(
+    private readonly store: Store,
+    private readonly options: StorageOptions,
+  ) {}
+
+  /** Fills in what Azure decides, or refuses. */
+  prepare(resource: Resource, earlier?: Resource): Provisioning | void {
+    const { type, properties } = resource;
+    const keep = (key: string, make: () => unknown): unknown => (properties[key] = earlier?.properties[key] ?? make());
+    if (/dnszones\//i.test(type)) return dropUnfitMetadata(resource);
+    switch (type.split("/").at(-1)) {
+      case "publicIPAddresses": {
+        keep("ipAddress", () => this.newAddress());
+        const dns = properties.dnsSettings as Record<string, string> | undefined;
+        if (dns) dns.fqdn = `${dns.domainNameLabel}.cloudapp.sandbox.invalid`;
+        return;
+      }
+      case "loadBalancers":
+        return this.assignAddresses("frontendIPConfigurations", resource, earlier);
+      case "networkInterfaces":
+        return this.assignAddresses("ipConfigurations", resource, earlier);
+      case "userAssignedIdentities":
+        return void keep("principalId", randomUUID);
+      case "storageAccounts":
+        return earlier ? void keep("primaryEndpoints", () => undefined) : () => this.openAccount(resource);
+      case "images":
+      case "versions":
+        return () => this.requireVhd(resource);
+      case "virtualMachines":
+        return this.prepareVm(resource, earlier);
+    }
+  }
+
+  /** Removes a resource, and what goes with it. */
+  async remove(id: string): Promise<void> {
+    for (const resource of this.store.remove(id)) {
+      if (resource.type.endsWith("/storageAccounts")) {
+        await this.accounts.get(resource.name)?.stop();
+        this.accounts.delete(resource.name);
+      } else if (resource.type.endsWith("/virtualMachines")) {
+        this.boots.delete(resource.name);
+        const disk = at<Properties>(resource, "properties.storageProfile.osDisk");
+        if (disk?.deleteOption === "Delete") this.store.remove(at(disk, "managedDisk.id")!);
+      }
+    }
+  }
+
+  private newAddress(): string {
+    const number = this.addresses++;
+    return `127.200.${Math.floor(number / 250)}.${(number % 250) + 4}`;
+  }
+
+  private assignAddresses(list: string, resource: Resource, earlier: Properties = {}): void {
+    for (const { name, properties } of entries(resource, list).filter((entry) => entry.properties.subnet)) {
+      const before = entries(earlier, list).find((entry) => entry.name === name);
+      properties.privateIPAddress = before?.properties.privateIPAddress ?? this.newAddress();
+    }
+  }
+
+  private async openAccount({ name, properties }: Resource): Promise<void> {
+    if (this.accounts.has(name)) throw new Refusal(409, "StorageAccountAlreadyTaken", `${name} is taken.`);
+    const account = new StorageAccount(name, this.options);
+    this.accounts.set(name, account);
+    await account.start();
+    properties.primaryEndpoints = { blob: account.endpoint };
+  }
+
+  private async requireVhd({ properties: { storageProfile } }: Resource): Promise<void> {
+    const url = at<string>(storageProfile, "osDisk.blobUri") ?? at<string>(storageProfile, "osDiskImage.source.uri");
+    if (!url) return;
+    const account = [...this.accounts.values()].find(({ endpoint }) => url.startsWith(endpoint));
+    const reply = await account?.send("HEAD", `${url.slice(account.endpoint.length)}?`);
+    if (reply?.headers["x-ms-blob-type"] !== "PageBlob")
+      throw new Refusal(400, "InvalidVhd", `${url} is no page blob.`);
+  }
+
+  private prepareVm(vm: Resource, earlier?: Resource): Provisioning | void {
+    const { customData: encoded, ...shown } = vm.properties.osProfile as Record<string, string | undefined>;
+    const customData = Buffer.from(encoded ?? "", "base64").toString();
+    vm.properties.osProfile = { ...shown, adminPassword: undefined };
+    const disk = at<Properties>(vm, "properties.storageProfile.osDisk")!;
+    const diskId = `${parentOf(vm.id)}/providers/Microsoft.Compute/disks/${String(disk.name)}`;
+    disk.managedDisk = { ...(disk.managedDisk as Properties), id: diskId };
+    if (earlier) {
+      const isNewData = encoded !== undefined && customData !== this.boots.get(vm.name)?.customData;
+      const changed = FIXED_IN_A_VM.find((path) => !isDeepStrictEqual(at(vm, path), at(earlier, path)));
+      if (!isNewData && !changed) return;
+      throw new Refusal(409, "PropertyChangeNotAllowed", `Changing ${changed ?? "customData"} is not allowed.`);
+    }
+    if (!shown.adminPassword) throw new Refusal(400, "InvalidParameter", "A VM needs a password or a key.");
+    if (Buffer.byteLength(customData) > CUSTOM_DATA_BYTES)
+      throw new Refusal(400, "InvalidParameter", "The custom data is too large.");
+    if (this.store.get(diskId)) throw new Refusal(409, "Conflict", `The disk ${diskId} already exists.`);
+    this.store.save(this.store.draft(diskId, {}));
+    return () => this.boot(vm.name, { customData });
+  }
+
+  private async boot(name: string, boot: Boot): Promise<void> {
+    this.boots.set(name, boot);
+    const { isStamp, tls } = this.options;
+    const resolves = (host: string): boolean =>
+      this.store
+        .within("/subscriptions")
+        .some(({ id, type, name: record }) => type.endsWith("/A") && `${record}.${id.split("/").at(-3)}` === host);
+    try {
+      boot.ignition = await fetchIgnition(boot.customData, { systemCas: isStamp ? [] : [tls.cert], resolves });
+    } catch (error) {
+      throw new Refusal(400, "OSProvisioningTimedOut", `${name} did not get its Ignition: ${messageOf(error)}.`);
+    }
+  }
+}

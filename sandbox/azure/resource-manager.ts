@@ -1,0 +1,175 @@
+import { randomUUID } from "node:crypto";
+import type { IncomingMessage } from "node:http";
+import { text } from "node:stream/consumers";
+import { messageOf } from "../../lib/errors";
+import { admitBody, admitVersion } from "./admission";
+import { listen, Refusal, type Answer, type Listener } from "./http";
+import { Login, PRINCIPAL } from "./login";
+import { Providers } from "./providers";
+import { parentOf, typeOf, type Properties } from "./resource";
+import type { SasRequest, StorageOptions } from "./storage";
+import { Store } from "./store";
+
+export const SUBSCRIPTION = `/subscriptions/${PRINCIPAL.ARM_SUBSCRIPTION_ID}`;
+/** The one zone that a new sandbox has. */
+export const BASE_ZONE = `${SUBSCRIPTION}/resourceGroups/dns/providers/Microsoft.Network/dnszones/example.com`;
+
+/** Small, so that a client that ignores paging is found out. */
+const PAGE_SIZE = 2;
+const AT_ONCE = { "retry-after": "0" };
+
+interface Operation {
+  id: string;
+  /** Whether its URL was given as Azure-AsyncOperation, or as Location. */
+  hasStatus: boolean;
+  polls: number;
+  result?: { error?: Refusal };
+}
+
+/** A stand-in for Azure Resource Manager, or for a stamp's. */
+export class ResourceManager {
+  readonly store = new Store();
+  /** There once it has started. */
+  providers!: Providers;
+  readonly login: Login;
+  /** Statuses that the next requests get in place of an answer. */
+  readonly hiccups: number[] = [];
+  private readonly operations = new Map<string, Operation>();
+  private listener?: Listener;
+
+  constructor(private readonly isStamp: boolean) {
+    this.login = new Login(isStamp, isStamp ? "adfs" : "entra");
+    this.seed(parentOf(BASE_ZONE)!);
+    this.seed(BASE_ZONE);
+  }
+
+  get origin(): string {
+    return this.listener!.origin;
+  }
+
+  /** Writes a resource as someone else would have. */
+  seed(id: string, properties: Properties = {}): void {
+    this.store.save(this.store.draft(id, { ...this.store.get(id), properties }));
+  }
+
+  async start(options: Omit<StorageOptions, "isStamp">): Promise<void> {
+    this.providers = new Providers(this.store, { ...options, isStamp: this.isStamp });
+    this.listener = await listen(options.tls, (request, response) => {
+      void this.answer(request)
+        .catch((error): Answer => failure(asRefusal(error)))
+        .then(({ status, headers, body }) =>
+          response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body)),
+        );
+    });
+  }
+
+  async stop(): Promise<void> {
+    if (!this.listener) return;
+    this.listener.close();
+    await Promise.all([...this.providers.accounts.values()].map((account) => account.stop()));
+  }
+
+  private async answer(request: IncomingMessage): Promise<Answer> {
+    const [url, body] = [new URL(request.url!, this.origin), await text(request)];
+    const loginAnswer = this.login.answer(url, body);
+    if (loginAnswer) return loginAnswer;
+    this.login.authorize(request.headers.authorization);
+    const hiccup = this.hiccups.shift();
+    if (hiccup) return { ...failure(new Refusal(hiccup, "TryAgain", "Try again.")), headers: AT_ONCE };
+    const id = decodeURI(url.pathname);
+    const operation = this.operations.get(id);
+    if (operation) return this.poll(id, operation);
+
+    admitVersion(typeOf(id), url.searchParams.get("api-version"), this.isStamp);
+    if (request.method === "GET") return this.get(id, url);
+    if (request.method === "POST") return this.act(id, JSON.parse(body) as SasRequest);
+    this.requireWritable(id, request);
+    if (request.method === "PUT") return this.put(id, JSON.parse(body) as Properties);
+    if (!this.store.get(id)) return { status: 204 };
+    await this.providers.remove(id);
+    return this.begin(id, false, Promise.resolve());
+  }
+
+  private get(id: string, url: URL): Answer {
+    const zone = /^(.*dnszones\/[^/]+)\/(recordsets|all)$/i.exec(id)?.[1];
+    const resource = this.store.get(zone ?? id);
+    if (!resource) throw new Refusal(404, "ResourceNotFound", `${id} was not found.`);
+    if (!zone) return { status: 200, body: resource };
+    const records = this.store.within(zone).filter(({ type }) => /dnszones\/(A|AAAA|CNAME|TXT)$/i.test(type));
+    const start = Number(url.searchParams.get("$skipToken"));
+    url.searchParams.set("$skipToken", String(start + PAGE_SIZE));
+    const nextLink = start + PAGE_SIZE < records.length ? url.href : undefined;
+    return { status: 200, body: { value: records.slice(start, start + PAGE_SIZE), nextLink } };
+  }
+
+  private act(path: string, body: SasRequest): Answer {
+    const [name = "", action] = path.toLowerCase().split("/").slice(-2);
+    const account = this.providers.accounts.get(name);
+    if (account && action === "listaccountsas")
+      return { status: 200, body: { accountSasToken: account.accountSas(body) } };
+    if (account && action === "listservicesas")
+      return { status: 200, body: { serviceSasToken: account.serviceSas(body) } };
+    throw new Refusal(404, "ResourceNotFound", `${path} was not found.`);
+  }
+
+  private requireWritable(id: string, { headers }: IncomingMessage): void {
+    const { etag } = this.store.get(id) ?? {};
+    if (etag && (headers["if-none-match"] === "*" || ![undefined, etag].includes(headers["if-match"])))
+      throw new Refusal(412, "PreconditionFailed", `${id} is not as the request expects.`);
+    const network = /^.*\/(virtualNetworks|networkSecurityGroups)\/[^/]+\//.exec(`${id}/`)?.[0];
+    const isBusy = (other: Operation): boolean => other.polls === 0 && `${other.id}/`.startsWith(network!);
+    if (network && [...this.operations.values()].some(isBusy))
+      throw new Refusal(409, "AnotherOperationInProgress", `Another operation on ${network} is in progress.`);
+  }
+
+  private put(id: string, body: Properties): Answer {
+    admitBody(typeOf(id), body, this.isStamp);
+    const resource = this.store.draft(id, body);
+    const provision = this.providers.prepare(resource, this.store.get(id));
+    this.store.save(resource);
+    if (/\/resourceGroups$|\/dnszones\//.test(resource.type)) return { status: 201, body: this.store.get(id) };
+    const settle = (provisioningState: string): void => {
+      if (provision && this.store.get(id))
+        this.store.save({ ...resource, properties: { ...resource.properties, provisioningState } });
+    };
+    settle("Creating");
+    const work = (provision?.() ?? Promise.resolve()).then(
+      () => settle("Succeeded"),
+      (error) => {
+        settle("Failed");
+        throw error;
+      },
+    );
+    return this.begin(id, !resource.type.endsWith("/storageAccounts"), work);
+  }
+
+  /** Answers with a long-running operation, which is never done when it is first asked about. */
+  private begin(id: string, hasStatus: boolean, work: Promise<void>): Answer {
+    const [path, operation]: [string, Operation] = [`/operations/${randomUUID()}`, { id, hasStatus, polls: 0 }];
+    this.operations.set(path, operation);
+    work.then(
+      () => (operation.result = {}),
+      (error) => (operation.result = { error: asRefusal(error) }),
+    );
+    const headers = { ...AT_ONCE, [hasStatus ? "azure-asyncoperation" : "location"]: this.origin + path };
+    return hasStatus ? { status: 201, headers, body: this.store.get(id) } : { status: 202, headers };
+  }
+
+  private poll(path: string, operation: Operation): Answer {
+    const { hasStatus, result } = operation;
+    if (operation.polls++ === 0 || !result)
+      return hasStatus ? { status: 200, body: { status: "InProgress" } } : { status: 202, headers: AT_ONCE };
+    this.operations.delete(path);
+    if (!result.error) return { status: 200, body: { status: "Succeeded" } };
+    const { status, body } = failure(result.error);
+    return hasStatus ? { status: 200, body: { status: "Failed", ...body } } : { status, body };
+  }
+}
+
+function asRefusal(error: unknown): Refusal {
+  return error instanceof Refusal ? error : new Refusal(400, "SandboxError", messageOf(error));
+}
+
+function failure({ status, code, message }: Refusal): { status: number; body: Properties } {
+  return { status, body: { error: { code, message } } };
+}

@@ -1,0 +1,4 @@
+import { armFixture } from "./clusters/arm";
+import { clusterContract } from "./clusters/contract";
+
+clusterContract(armFixture("azure.yaml", "public"));
