@@ -1,3 +1,4 @@
+import { driverFor } from "./drivers";
 import { showEvents } from "./engine/show";
 import { OutputFiles } from "./files";
 import type { FileOptions, StateOptions } from "./options";
@@ -14,7 +15,8 @@ export async function down(specPath: string, options: StateOptions & FileOptions
 
 export async function tearDown({ spec, stack, stackName }: Session, files: OutputFiles): Promise<void> {
   files.remove();
-  const existed = await stack.destroy({ onEvent: showEvents(new Progress()) });
+  const show = driverFor(spec).showEvents ?? showEvents;
+  const existed = await stack.destroy({ onEvent: show(new Progress()) });
   const leftovers = await spec.removeLeftovers(stackName, stack.env);
   say(existed || leftovers > 0 ? `Removed ${stackName}.` : `Nothing to remove: there is no stack named ${stackName}.`);
 }

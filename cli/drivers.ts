@@ -1,4 +1,5 @@
 import type { Spec } from "../stacks/spec";
+import type { showEvents } from "./engine/show";
 import type { OutputFiles } from "./files";
 import type { Session } from "./session";
 
@@ -14,10 +15,13 @@ export interface Driver<S extends Spec = Spec> {
   waits: [string, ...string[]];
   /** Updates the stack, which exists by now, then waits and writes the files. */
   up(run: UpRun<S>): Promise<void>;
+  /** How `down` shows the engine's work. Default: VM by VM. */
+  showEvents?: typeof showEvents;
 }
 
 const DRIVERS: Record<string, () => Driver> = {
   fleet: () => (require("./fleet/driver") as typeof import("./fleet/driver")).fleetDriver,
+  cluster: () => (require("./cluster/driver") as typeof import("./cluster/driver")).clusterDriver,
 };
 
 export function driverFor({ kind }: Spec): Driver {

@@ -14,9 +14,12 @@ const verbs = {
   down: () => (require("./down") as typeof import("./down")).down,
   render: () => (require("./render") as typeof import("./render")).render,
   export: () => (require("./export") as typeof import("./export")).exportFiles,
+  sweep: () => (require("./sweep") as typeof import("./sweep")).sweep,
   toolchain: () => (require("./toolchain") as typeof import("./toolchain")).toolchain,
   sandbox: () => require("./sandbox") as typeof import("./sandbox"),
 };
+
+const USUAL_WAIT = "login for a fleet, address for a cluster";
 
 let status = 0;
 
@@ -51,7 +54,7 @@ function withFiles(command: Command): Command {
 function withWait(command: Command, usual: string): Command {
   return withFiles(command)
     .addOption(
-      new Option("--wait <for>", `what every host must have (default: ${usual})`).choices(["address", "login"]),
+      new Option("--wait <for>", `what to wait for (default: ${usual})`).choices(["address", "login", "bootstrap"]),
     )
     .option("--timeout <duration>", "how long to wait for that (default: the spec's, else 10m)", duration);
 }
@@ -72,10 +75,10 @@ const muster = new Command("muster")
 const verb = (usage: string, description: string, parent: Command = muster): Command =>
   parent.command(usage).description(description);
 
-withWait(verb("up <spec>", "create or update the VMs, wait for them, and write the inventory"), "login").action(
+withWait(verb("up <spec>", "create or update the VMs, wait for them, and write the inventory"), USUAL_WAIT).action(
   action(verbs.up),
 );
-withWait(verb("run <spec> <command...>", "up, run the command after --, and down whatever happens"), "login").action(
+withWait(verb("run <spec> <command...>", "up, run the command after --, and down whatever happens"), USUAL_WAIT).action(
   action(verbs.run),
 );
 withState(verb("preview <spec>", "show what up would change"))
@@ -89,11 +92,15 @@ verb("render <spec>", "check the spec and print its Kubernetes objects, without 
 withWait(verb("export", "write the inventory of a stack that plain Pulumi drives"), "address").action(
   action(verbs.export),
 );
+verb("sweep <spec>", "list what carries the spec's ownership marks, without state")
+  .option("--yes", "delete it")
+  .option("--expired", "take every ownerless fleet in the namespace that is past its ttl")
+  .action(action(verbs.sweep));
 verb("toolchain", "install the programs that are missing, and print the folder to put on PATH")
   .addArgument(new Argument("[for]", "what they are needed for").choices(["core", "sandbox", "test"]).default("core"))
   .action(action(verbs.toolchain));
 
-const sandbox = verb("sandbox", "a local cluster with a stand-in for KubeVirt");
+const sandbox = verb("sandbox", "a local cluster with stand-ins for KubeVirt and Azure");
 const recordFlag = ["--state <dir>", `where the running sandbox is recorded (default: "${DEFAULT_STATE}")`] as const;
 withSandboxOptions(verb("exec <command...>", "start it, run the command after -- in it, and stop it", sandbox)).action(
   action(() => verbs.sandbox().exec),

@@ -97,7 +97,7 @@ function scriptsOf({ vm = [] }: Options): Record<string, string> {
 
 async function begin(options: Options, signal: AbortSignal): Promise<Sandbox> {
   const began = performance.now();
-  say("Starting the sandbox: etcd, kube-apiserver, the garbage collector and a stand-in for KubeVirt.");
+  say("Starting the sandbox: etcd, kube-apiserver, the garbage collector and stand-ins for KubeVirt and Azure.");
   const settings = { env: withToolchain(process.env), ciJob: options.ciJob, scripts: scriptsOf(options), signal };
   const sandbox = await unlessInterrupted(signal, () => startSandbox(settings));
   say(`The sandbox is ready after ${((performance.now() - began) / 1000).toFixed(1)}s.`);

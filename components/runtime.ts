@@ -5,6 +5,12 @@ const PROVIDERS = {
   FleetClaim: () => (require("./kubevirt/claim") as typeof import("./kubevirt/claim")).claimProvider,
   FleetAddresses: () => (require("./kubevirt/addresses") as typeof import("./kubevirt/addresses")).addressesProvider,
   PlaybookRun: () => (require("./playbook/run") as typeof import("./playbook/run")).playbookRunProvider,
+  ArmClaim: () => (require("./arm/claim") as typeof import("./arm/claim")).claimProvider,
+  ArmResource: () =>
+    (require("./azurestack/arm-resource") as typeof import("./azurestack/arm-resource")).armResourceProvider,
+  IgnitionAccess: () => (require("./arm/ignition-access") as typeof import("./arm/ignition-access")).accessProvider,
+  OwnedRecords: () => (require("./arm/records") as typeof import("./arm/records")).ownedRecordsProvider,
+  StorageObject: () => (require("./arm/storage-object") as typeof import("./arm/storage-object")).storageObjectProvider,
 };
 
 export type ProviderName = keyof typeof PROVIDERS;

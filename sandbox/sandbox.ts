@@ -4,6 +4,7 @@ import { delimiter, join } from "node:path";
 import { MusterError } from "../lib/errors";
 import { PACKAGE_ROOT } from "../lib/files";
 import { shellQuote, type Env } from "../lib/process";
+import { AzureSandbox } from "./azure/azure";
 import { createJobNamespace, createJobPod } from "./ci-job";
 import { ControlPlane, NAMESPACE } from "./control-plane";
 import { Kubelet } from "./kubelet/kubelet";
@@ -25,6 +26,7 @@ export interface Sandbox {
   /** The variables that point a command at the sandbox. One that is undefined must be unset. */
   env: Env;
   controlPlane: ControlPlane;
+  azure: AzureSandbox;
   stop(): Promise<void>;
 }
 
@@ -35,7 +37,9 @@ export async function startSandbox({ env, ciJob, scripts = {}, signal }: Sandbox
   const controlPlane = new ControlPlane(join(folder, "cluster"), env);
   const kubevirt = new KubeVirtStandIn(controlPlane, join(folder, "guests"), env);
   const kubelet = new Kubelet(join(folder, "pods"), env);
+  const azure = new AzureSandbox(join(folder, "azure"));
   const stop = async (): Promise<void> => {
+    await azure.stop();
     await kubelet.stop();
     await kubevirt.stop();
     await controlPlane.stop();
@@ -53,9 +57,13 @@ export async function startSandbox({ env, ciJob, scripts = {}, signal }: Sandbox
     const cluster = {
       KUBECONFIG: controlPlane.kubeconfig(ciJob ? "job" : "admin"),
       MUSTER_SANDBOX_ADMIN_KUBECONFIG: controlPlane.kubeconfig("admin"),
+      // Real assets name a real cluster, which --wait bootstrap must not ask from here.
+      MUSTER_CLUSTER_KUBECONFIG: controlPlane.kubeconfig("admin"),
       MUSTER_SSH_PORT: String(sshPort),
     };
-    return { env: { ...commandEnv(folder, env), ...cluster, ...pod }, controlPlane, stop };
+    const command = commandEnv(folder, env);
+    const clouds = await azure.start(controlPlane.tls(), join(folder, "bin"), env);
+    return { env: { ...command, ...cluster, ...clouds, ...pod }, controlPlane, azure, stop };
   } catch (error) {
     await stop();
     throw error;

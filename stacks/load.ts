@@ -5,7 +5,10 @@ import { loadFleet } from "./fleet/native";
 import { suggest } from "./schema-parts";
 import type { LoadOptions, Spec } from "./spec";
 
-const KINDS: Record<string, (document: SpecDocument, options: LoadOptions) => Spec> = { fleet: loadFleet };
+const KINDS: Record<string, (document: SpecDocument, options: LoadOptions) => Spec> = {
+  fleet: loadFleet,
+  cluster: (...args) => (require("./cluster/load") as typeof import("./cluster/load")).loadCluster(...args),
+};
 
 /** Checks a spec of any kind, and throws all its faults as one error. */
 export function loadSpec(document: SpecDocument, options: LoadOptions): Spec {

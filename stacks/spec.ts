@@ -1,3 +1,4 @@
+import type { Marked } from "../lib/marked";
 import type { Env } from "../lib/process";
 
 export interface LoadOptions {
@@ -18,9 +19,11 @@ export interface Spec {
   /** Fails, quickly and clearly, when its target cannot be reached. */
   preflight(): Promise<void>;
   /** Registers the resources and returns the stack's outputs. `env` is the engine's, when that is not this process's. */
-  program(env?: Env): Record<string, unknown>;
+  program(env?: Env): Record<string, unknown> | Promise<Record<string, unknown>>;
   /** Removes what an earlier run of this stack made and lost track of. Returns how many objects that was. */
   removeLeftovers(stack: string, env: Env): Promise<number>;
+  /** What `sweep` lists. */
+  findMarked?(options: { expired?: boolean }): Promise<Marked[]>;
 }
 
 export const PROJECT = "muster";

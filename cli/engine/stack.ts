@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
-import { messageOf } from "../../lib/errors";
+import { messageOf, MusterError } from "../../lib/errors";
 import { PACKAGE_ROOT } from "../../lib/files";
 import { capture, start, type Env } from "../../lib/process";
 import { PROJECT, type Spec } from "../../stacks/spec";
@@ -61,11 +61,18 @@ export class Stack {
 
   private async runProgram(spec: Spec, args: string[], options: RunOptions): Promise<unknown> {
     let result: unknown;
-    const host = await serveProgram(() => {
+    let refusal: MusterError | undefined;
+    const host = await serveProgram(async () => {
       const { output } = require("@pulumi/pulumi") as typeof import("@pulumi/pulumi");
-      const outputs = spec.program(this.env);
-      output(outputs).apply((values) => (result = values));
-      return Promise.resolve(outputs);
+      try {
+        const outputs = await spec.program(this.env);
+        output(outputs).apply((values) => (result = values));
+        return outputs;
+      } catch (error) {
+        // Through the engine it would lose its exit status.
+        if (error instanceof MusterError) refusal = error;
+        throw error;
+      }
     });
     try {
       // Only a refresh shows that a VM is gone and must be created again.
@@ -73,6 +80,8 @@ export class Stack {
       host.warmUp();
       await running;
       return result;
+    } catch (error) {
+      throw refusal ?? error;
     } finally {
       host.close();
     }

@@ -3,6 +3,7 @@ import { removeLeftovers } from "../../components/kubevirt/leftovers";
 import { planFleet, type FleetPlan } from "../../components/kubevirt/plan";
 import { requireKubeVirt } from "../../components/kubevirt/preflight";
 import type { FleetSettings } from "../../components/kubevirt/settings";
+import { sweepFleet } from "../../components/kubevirt/sweep";
 import { digest } from "../../components/names";
 import type { Report } from "../../lib/faults";
 import { KubeClient } from "../../lib/kube/client";
@@ -44,6 +45,7 @@ export function fleetSpec(
       const { fleetProgram } = require("./program") as typeof import("./program");
       return fleetProgram(RESOURCE, { ...settings, name: fleet, namespace, env: engineEnv });
     },
+    findMarked: async ({ expired }) => sweepFleet(KubeClient.connect({}, env), plan.identity, expired),
     removeLeftovers(stackName, engineEnv) {
       const holder = holderId(engineEnv, { project: PROJECT, stack: stackName, resource: RESOURCE }, owner?.uid);
       return removeLeftovers(KubeClient.connect({}, env), plan.identity, holder);
