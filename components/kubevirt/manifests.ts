@@ -44,6 +44,7 @@ export function bareInstance(
   host: string,
   machine: ResolvedMachine,
   boot: unknown,
+  stem: string = `${identity.fleet}-${host}`,
 ): MachineObjects {
   const named = (name: string): Manifest => {
     const { metadata, spec } = instanceTemplate(identity, host, machine, instanceSpec(host, machine, name));
@@ -54,7 +55,7 @@ export function bareInstance(
       spec,
     };
   };
-  const name = withSuffix(`${identity.fleet}-${host}`, digest([named(""), boot]));
+  const name = withSuffix(stem, digest([named(""), boot]));
   return { manifest: named(name), secret: objectMetadata(identity, name, host) };
 }
 

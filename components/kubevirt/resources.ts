@@ -44,7 +44,6 @@ export function createMachine(
   site: Site,
   name: string,
   { isLongLived, objects, bootData }: MachineInputs,
-  opts: pulumi.CustomResourceOptions = {},
 ): CustomResource {
   const { parent } = site;
   const boot = new Secret(
@@ -54,7 +53,7 @@ export function createMachine(
   );
   const { metadata, spec } = objects.manifest;
   const common = { apiVersion: "kubevirt.io/v1", spec };
-  const options = { ...opts, parent, dependsOn: boot, deleteBeforeReplace: true };
+  const options = { parent, dependsOn: boot, deleteBeforeReplace: true };
   if (isLongLived) {
     // The spec wins over what `virtctl stop` wrote, and a delete waits for the instance and the disks.
     const forced = marked(site, metadata, { "pulumi.com/patchForce": "true" });

@@ -19,7 +19,7 @@ const mounted = {
 
 const scratchDisk = strictMap({ ...mounted, size: text.describe("Such as 10Gi.") });
 
-const storage = {
+export const storage = {
   size: text.optional().describe("The size of a new DataVolume."),
   storageClass: text.optional().describe("Default: the cluster's."),
   accessMode: z.enum(["ReadWriteOnce", "ReadWriteMany"]).optional().describe("Default: the storage class's."),
@@ -82,7 +82,7 @@ const toleration = strictMap({
   tolerationSeconds: number.optional(),
 });
 
-const machineOptions = {
+export const machineOptions = {
   image: text.optional().describe("A containerDisk image. Required, here or under defaults."),
   imagePullSecret: text.optional().describe("The name of a Secret in the fleet's namespace."),
   cpu: z

@@ -1,0 +1,2 @@
+export { planKubeVirtCluster, type KubeVirtClusterPlan, type KubeVirtClusterSettings } from "./plan";
+export { kubeVirtPlatform } from "./platform";
