@@ -1,0 +1,35 @@
+import * as pulumi from "@pulumi/pulumi";
+import { checked, secondsOf } from "../checks";
+import { PackagedResource } from "../packaged-resource";
+import { checkFlavors, type Flavor } from "./flavor";
+
+export interface NovaFlavorsArgs {
+  flavors: Flavor[];
+  /** A cloud in clouds.yaml. Default: OS_CLOUD, else the OS_* variables, else the file's only cloud. */
+  cloud?: string;
+  /** How long to keep trying while Keystone or Nova is unavailable. Default: `10m`. */
+  timeout?: string;
+}
+
+/** Flavors in a running Nova. One that exists is adopted, and only those that it created are ever removed. */
+export class NovaFlavors extends pulumi.ComponentResource {
+  /** Each flavor's id, by name. */
+  readonly ids: pulumi.Output<Record<string, string>>;
+
+  constructor(name: string, args: NovaFlavorsArgs, opts?: pulumi.ComponentResourceOptions) {
+    super("muster:index:NovaFlavors", name, {}, opts);
+    const { flavors, cloud, timeout = "10m" } = args;
+    const timeoutSeconds = checked(`NovaFlavors "${name}"`, (report) => {
+      checkFlavors(flavors, report);
+      return secondsOf(timeout, ["timeout"], report);
+    });
+    const { ids } = new PackagedResource(
+      "FlavorList",
+      name,
+      { cloud, flavors, timeoutSeconds, ids: undefined },
+      { parent: this },
+    ) as PackagedResource & { ids: pulumi.Output<string[]> };
+    this.ids = ids.apply((list) => Object.fromEntries(flavors.map((flavor, i) => [flavor.name, list[i]!])));
+    this.registerOutputs({ ids: this.ids });
+  }
+}

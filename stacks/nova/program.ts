@@ -1,0 +1,17 @@
+import { NovaService, type NovaServiceArgs } from "../../components/openstack/nova-service";
+import { ambientKubernetes } from "../kubernetes-provider";
+
+/** The outputs of a Nova stack. None is secret. */
+export interface NovaOutputs {
+  revision: number;
+  urls: Record<string, string>;
+  flavorIds: Record<string, string>;
+  sshPublicKey: string;
+}
+
+export function novaProgram(args: NovaServiceArgs): Record<keyof NovaOutputs, unknown> {
+  // Whatever managed the release before has usually made its Ingresses too.
+  const providers = [ambientKubernetes({ upsertExistingObjects: true })];
+  const { revision, urls, flavorIds, sshPublicKey } = new NovaService("nova", args, { providers });
+  return { revision, urls, flavorIds, sshPublicKey };
+}

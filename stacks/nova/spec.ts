@@ -1,0 +1,78 @@
+import { resolve } from "node:path";
+import { combine } from "../../components/helm/combine";
+import { ingressManifest } from "../../components/helm/ingress";
+import { planRelease, type ReleasePlan } from "../../components/helm/plan";
+import type { Data } from "../../components/merge";
+import { loadCloud } from "../../components/openstack/clouds";
+import { checkFlavors } from "../../components/openstack/flavor";
+import { instancetypeManifests } from "../../components/openstack/instancetypes";
+import { exposedEndpoints, ingressName, novaRelease, planNova } from "../../components/openstack/nova-plan";
+import { messageOf } from "../../lib/errors";
+import { collectFaults, faultsError, type Report } from "../../lib/faults";
+import { KubeClient } from "../../lib/kube/client";
+import { parseText, readText, type SpecDocument } from "../document";
+import { atWrittenKey, inlineFile } from "../fleet/native";
+import { parseShape } from "../schema-parts";
+import type { LoadOptions, Spec } from "../spec";
+import { novaSchema } from "./schema";
+
+export interface NovaSpec extends Spec {
+  kind: "nova";
+  release: ReleasePlan;
+}
+
+/** Reads `kind: nova`. */
+export function loadNova(document: SpecDocument, { env, timeout }: LoadOptions): NovaSpec {
+  const { value: given, faults: shapeFaults } = parseShape(novaSchema, document.data);
+  const earlier = [...document.duplicates, ...shapeFaults];
+  if (!given) throw faultsError(earlier, document.locate);
+
+  const { folder } = document;
+  const { faults, report } = collectFaults();
+  if (given.ssh) inlineFile(given.ssh, "privateKey", ["ssh"], folder, report);
+  const files = (given.valuesFiles ?? []).map((file, i) => readValues(resolve(folder, file), i, report));
+  const settings = { ...given, values: combine(...files, given.values), timeout: timeout ?? given.timeout };
+  const { flavors = [] } = settings;
+  const release = planRelease(novaRelease(settings), folder, report);
+  const { ingresses } = planNova(settings, report);
+  checkFlavors(flavors, report);
+  const instancetypes = instancetypeManifests(settings.instancetypes ? flavors : [], release, report);
+  if (earlier.length + faults.length > 0) {
+    throw faultsError([...earlier, ...faults.map((fault) => atWrittenKey(fault, document.data))], document.locate);
+  }
+
+  const requireCredentials = (): unknown => flavors.length > 0 && loadCloud(settings.cloud, env);
+  return {
+    kind: "nova",
+    release,
+    defaultStack: `${release.namespace}.${release.name}`,
+    render() {
+      const exposed = exposedEndpoints(settings).map((it) => ingressManifest(ingressName(it), release, ingresses[it]!));
+      return { apiVersion: "v1", kind: "List", items: [...exposed, ...instancetypes] };
+    },
+    async preflight(purpose) {
+      if (purpose !== "down") requireCredentials();
+      await KubeClient.connect({}, env).get("/version");
+    },
+    program() {
+      // The flavors come last, which would be late to find out.
+      requireCredentials();
+      const { novaProgram } = require("./program") as typeof import("./program");
+      return novaProgram({ ...settings, chart: release.chart.path ?? settings.chart });
+    },
+    // A release without state may be someone else's, and `up` takes it over anyway.
+    removeLeftovers: () => Promise.resolve(0),
+  };
+}
+
+function readValues(path: string, index: number, report: Report): Data | undefined {
+  try {
+    const text = readText(path);
+    return /^(?!\s*(#|---|$))/m.test(text) ? parseText(text, path).data : undefined;
+  } catch (error) {
+    return void report(
+      ["valuesFiles", index],
+      messageOf(error).replace(/a spec is a map that .*/, "values must be a map"),
+    );
+  }
+}
