@@ -1,0 +1,95 @@
+import { CustomResource } from "@pulumi/kubernetes/apiextensions/customResource";
+import { Namespace } from "@pulumi/kubernetes/core/v1/namespace";
+import { ConfigGroup } from "@pulumi/kubernetes/yaml/v2/configGroup";
+import * as pulumi from "@pulumi/pulumi";
+import { checked } from "../checks";
+import { PackagedResource } from "../packaged-resource";
+import { providerSettings } from "../provider-settings";
+import type { Check } from "../readiness/checks";
+import { readiness } from "../readiness/readiness";
+import { vmChecks } from "./kubevirt-ready";
+import { planInstall, type InstallPlan, type Manifest } from "./plan";
+import type { InstallSettings } from "./settings";
+
+/** Plain values, so that a preview lists every object. */
+export type VirtualizationArgs = InstallSettings;
+
+/**
+ * KubeVirt, from upstream's operator manifest or as HyperConverged through OLM. What depends on this component is
+ * created once VMs can be, and is removed before it.
+ */
+export class Virtualization extends pulumi.ComponentResource {
+  /** The KubeVirt or HyperConverged object. */
+  readonly operand: CustomResource;
+
+  constructor(name: string, args: VirtualizationArgs, opts?: pulumi.ComponentResourceOptions) {
+    // No arguments go to the engine, which would store the manifest once more.
+    super("muster:index:Virtualization", name, {}, opts);
+    const plan = checked(`Virtualization "${name}"`, (report) => planInstall(args, report));
+    const { apiVersion, kind, metadata, spec } = plan.operand;
+    const { namespace } = metadata;
+    const operand = { apiVersion, kind, namespace, name: metadata.name };
+    const waitFor = (subject: string, checks: Check[], after: pulumi.Resource, hint?: string): pulumi.Resource => {
+      const advice = hint ?? `See kubectl get pods -n ${namespace}, or raise the install's timeout.`;
+      const wait = { subject, checks, advice, timeoutSeconds: plan.timeoutSeconds };
+      return readiness(this, `${name}-${subject.toLowerCase()}`, wait, [after]);
+    };
+
+    const claim = new PackagedResource(
+      "InstallClaim",
+      `${name}-claim`,
+      { connection: providerSettings(this).connection, kind, namespace },
+      { parent: this },
+    );
+    const operator =
+      plan.operatorText === undefined
+        ? createInTurn(this, name, plan.operator, waitFor("OLM", olmChecks(plan), claim, NO_OLM))
+        : applyManifest(this, name, plan, claim);
+    const operatorReady = waitFor(
+      "operator",
+      [plan.operatorCheck, { is: "served", ...operand }, { is: "admitting", ...operand, spec }],
+      operator,
+    );
+    this.operand = new CustomResource(name, plan.operand, {
+      parent: this,
+      dependsOn: operatorReady,
+      customTimeouts: { delete: `${Math.max(600, plan.timeoutSeconds)}s` },
+    });
+    waitFor("KubeVirt", [{ is: "available", ...operand }, ...vmChecks(namespace)], this.operand);
+    this.registerOutputs({});
+  }
+}
+
+const NO_OLM = "HyperConverged needs the Operator Lifecycle Manager. Install that, or install kubevirt in its place.";
+
+function olmChecks({ operator }: InstallPlan): Check[] {
+  return operator.flatMap(({ apiVersion, kind }) => (kind === "Namespace" ? [] : [{ is: "served", apiVersion, kind }]));
+}
+
+/** Each after the one before, so that they go in reverse. The namespace takes along what OLM has put into it. */
+function createInTurn(
+  parent: Virtualization,
+  name: string,
+  objects: Manifest[],
+  first: pulumi.Resource,
+): pulumi.Resource {
+  return objects.reduce(
+    (dependsOn, object) =>
+      object.kind === "Namespace"
+        ? new Namespace(name, { metadata: object.metadata }, { parent, dependsOn })
+        : new CustomResource(name, object, { parent, dependsOn }),
+    first,
+  );
+}
+
+function applyManifest(
+  parent: Virtualization,
+  name: string,
+  plan: InstallPlan,
+  dependsOn: pulumi.Resource,
+): ConfigGroup {
+  const hasSecret = plan.operator.some(({ kind }) => kind === "Secret");
+  const yaml = hasSecret ? pulumi.secret(plan.operatorText!) : plan.operatorText;
+  // The next step does the waiting, with the install's deadline.
+  return new ConfigGroup(name, { yaml, skipAwait: true }, { parent, dependsOn });
+}
