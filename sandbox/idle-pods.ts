@@ -8,7 +8,7 @@ interface Pod extends LiveObject {
 }
 
 /**
- * Stands in for the kubelet, for the real Deployment and Job controllers. No container runs: a Deployment's pod is
+ * Stands in for the kubelet, for the pods of charts and operators. No container runs: a Deployment's pod is
  * reported ready and a Job's as succeeded. One whose image ends in `:broken` stays pending.
  */
 export function playPods(client: KubeClient, signal: AbortSignal): Promise<void> {
@@ -26,7 +26,7 @@ export function playPods(client: KubeClient, signal: AbortSignal): Promise<void>
   return watch<Pod>(
     client,
     collectionPath("v1", "pods"),
-    {},
+    { labelSelector: "!muster/fleet" },
     { onList: (pods) => pods.forEach(onChange), onChange },
     signal,
   );

@@ -1,11 +1,11 @@
 import type { KubeClient } from "../../lib/kube/client";
 import { collectionPath, type LiveObject } from "../../lib/kube/objects";
+import { pluralOf } from "../kubevirt/crd";
 
 /** A kind that a stand-in operator deals with. */
 export interface Kind {
   apiVersion: string;
   kind: string;
-  isClusterWide?: boolean;
 }
 
 export interface Resource<Spec = Record<string, unknown>> extends LiveObject {
@@ -18,10 +18,6 @@ export const CRD: Kind = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomR
 export const DEPLOYMENT: Kind = { apiVersion: "apps/v1", kind: "Deployment" };
 export const KUBEVIRT: Kind = { apiVersion: "kubevirt.io/v1", kind: "KubeVirt" };
 export const VMI: Kind = { apiVersion: "kubevirt.io/v1", kind: "VirtualMachineInstance" };
-
-export function pluralOf({ kind }: Kind): string {
-  return `${kind.toLowerCase()}s`;
-}
 
 /** The stand-in operators' view of the cluster, in which kinds come and go. */
 export class Cluster {
@@ -69,11 +65,11 @@ export class Cluster {
     const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
     const spec = {
       group,
-      scope: kind.isClusterWide ? "Cluster" : "Namespaced",
-      names: { kind: kind.kind, plural: pluralOf(kind) },
+      scope: "Namespaced",
+      names: { kind: kind.kind, plural: pluralOf(kind.kind) },
       versions: [{ name, served: true, storage: true, schema, subresources: { status: {} } }],
     };
-    return this.create(CRD, { name: `${pluralOf(kind)}.${group}` }, { spec });
+    return this.create(CRD, { name: `${pluralOf(kind.kind)}.${group}` }, { spec });
   }
 
   private async patch(kind: Kind, { metadata }: LiveObject, suffix: string, body: object): Promise<void> {
@@ -82,6 +78,6 @@ export class Cluster {
   }
 
   private path(kind: Kind, namespace?: string): string {
-    return collectionPath(kind.apiVersion, pluralOf(kind), namespace);
+    return collectionPath(kind.apiVersion, pluralOf(kind.kind), namespace);
   }
 }

@@ -1,4 +1,4 @@
-import { CRD, DEPLOYMENT, KUBEVIRT, VMI, type Cluster, type Kind, type Resource } from "./cluster";
+import { CRD, DEPLOYMENT, KUBEVIRT, VMI, type Cluster, type Resource } from "./cluster";
 import type { Clock } from "./delays";
 import { VALIDATING, type Webhooks } from "./webhooks";
 
@@ -12,10 +12,6 @@ export interface Operand {
 const FINALIZER = "kubevirt.io/foregroundDeleteKubeVirt";
 const SHUT = "virtualmachineinstances.kubevirt.io-tmp-validator";
 const GUARD = "kubevirt-validator.kubevirt.io";
-const INSTANCETYPES: Kind[] = [
-  { apiVersion: "instancetype.kubevirt.io/v1beta1", kind: "VirtualMachineInstancetype" },
-  { apiVersion: "instancetype.kubevirt.io/v1beta1", kind: "VirtualMachineClusterInstancetype", isClusterWide: true },
-];
 
 /** Stands in for virt-operator. It acts only while its Deployment is available, so a wrong order of removal hangs. */
 export class VirtOperator {
@@ -64,7 +60,6 @@ export class VirtOperator {
   private async startOperand(): Promise<void> {
     this.phase = "starting";
     await this.operand.start();
-    for (const kind of INSTANCETYPES) await this.cluster.define(kind);
     this.phase = "ready";
   }
 

@@ -1,7 +1,8 @@
 import { createServer, type Server } from "node:https";
 import { json } from "node:stream/consumers";
+import { pluralOf } from "../kubevirt/crd";
 import { listenOnLoopback } from "../ports";
-import { pluralOf, type Cluster, type Kind, type Resource } from "./cluster";
+import type { Cluster, Kind, Resource } from "./cluster";
 
 export interface Request {
   uid: string;
@@ -53,7 +54,7 @@ export class Webhooks {
     const rule = {
       apiGroups: [kind.apiVersion.split("/")[0]],
       apiVersions: ["*"],
-      resources: [pluralOf(kind)],
+      resources: [pluralOf(kind.kind)],
       operations,
     };
     const caBundle = Buffer.from(this.tls.cert).toString("base64");

@@ -3,7 +3,7 @@ import { data, number, strictMap, text } from "../schema-parts";
 
 const texts = z.record(z.string(), text);
 
-const flavor = strictMap({
+export const flavorSchema = strictMap({
   name: text,
   id: text.optional().describe("Default, and for auto: a new UUID."),
   vcpus: number,
@@ -65,7 +65,7 @@ export const novaSchema = strictMap({
     .union([z.literal(false), fluxRelease], "must be false, or a map of name and namespace")
     .optional()
     .describe("The Flux HelmRelease to retire, or false. Default: one with the release's name and namespace."),
-  flavors: z.array(flavor).optional(),
+  flavors: z.array(flavorSchema).optional(),
   cloud: text.optional().describe("The cloud in clouds.yaml. Default: OS_CLOUD, else the OS_* variables."),
   instancetypes: z
     .boolean()

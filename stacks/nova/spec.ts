@@ -14,7 +14,7 @@ import { parseText, readText, type SpecDocument } from "../document";
 import { atWrittenKey, inlineFile } from "../fleet/native";
 import { parseShape } from "../schema-parts";
 import type { LoadOptions, Spec } from "../spec";
-import { novaSchema } from "./schema";
+import { flavorSchema, novaSchema } from "./schema";
 
 export interface NovaSpec extends Spec {
   kind: "nova";
@@ -23,7 +23,8 @@ export interface NovaSpec extends Spec {
 
 /** Reads `kind: nova`. */
 export function loadNova(document: SpecDocument, { env, timeout }: LoadOptions): NovaSpec {
-  const { value: given, faults: shapeFaults } = parseShape(novaSchema, document.data);
+  const { value, faults: shapeFaults } = parseShape(novaSchema, document.data);
+  const given = value ?? parseShape(novaSchema, withoutBrokenFlavors(document.data)).value;
   const earlier = [...document.duplicates, ...shapeFaults];
   if (!given) throw faultsError(earlier, document.locate);
 
@@ -63,6 +64,13 @@ export function loadNova(document: SpecDocument, { env, timeout }: LoadOptions):
     // A release without state may be someone else's, and `up` takes it over anyway.
     removeLeftovers: () => Promise.resolve(0),
   };
+}
+
+/** So that one flavor with no usable name, vcpus or ram does not hide the faults of all the rest. */
+function withoutBrokenFlavors(data: Data): Data {
+  const flavors: unknown[] = Array.isArray(data.flavors) ? data.flavors : [];
+  const standIn = (i: number): Data => ({ name: `[${i}]`, vcpus: 1, ram: 1 });
+  return { ...data, flavors: flavors.map((flavor, i) => parseShape(flavorSchema, flavor).value ?? standIn(i)) };
 }
 
 function readValues(path: string, index: number, report: Report): Data | undefined {
