@@ -8,7 +8,7 @@ import { openSession, readSpec, type Session } from "./session";
 export async function down(specPath: string, options: StateOptions & FileOptions): Promise<number> {
   const spec = readSpec(specPath, options);
   const files = new OutputFiles(options, options.stack ?? spec.defaultStack);
-  await spec.preflight();
+  await spec.preflight("down");
   await tearDown(await openSession(spec, options), files);
   return 0;
 }

@@ -1,5 +1,6 @@
 import type { Spec } from "../stacks/spec";
 import type { showEvents } from "./engine/show";
+import type { TOOL_SETS } from "../toolchain/tools";
 import type { OutputFiles } from "./files";
 import type { Session } from "./session";
 
@@ -13,6 +14,10 @@ export interface UpRun<S extends Spec> extends Session<S> {
 export interface Driver<S extends Spec = Spec> {
   /** The values that --wait takes, the default first. */
   waits: [string, ...string[]];
+  /** The programs that it needs. Default: core. */
+  tools?: keyof typeof TOOL_SETS;
+  /** Then the inventory in --out is another spec's, and is left alone. */
+  hasNoInventory?: true;
   /** Updates the stack, which exists by now, then waits and writes the files. */
   up(run: UpRun<S>): Promise<void>;
   /** How `down` shows the engine's work. Default: VM by VM. */
@@ -22,6 +27,7 @@ export interface Driver<S extends Spec = Spec> {
 const DRIVERS: Record<string, () => Driver> = {
   fleet: () => (require("./fleet/driver") as typeof import("./fleet/driver")).fleetDriver,
   cluster: () => (require("./cluster/driver") as typeof import("./cluster/driver")).clusterDriver,
+  nova: () => (require("./nova/driver") as typeof import("./nova/driver")).novaDriver,
 };
 
 export function driverFor({ kind }: Spec): Driver {

@@ -54,7 +54,12 @@ function withFiles(command: Command): Command {
 function withWait(command: Command, usual: string): Command {
   return withFiles(command)
     .addOption(
-      new Option("--wait <for>", `what to wait for (default: ${usual})`).choices(["address", "login", "bootstrap"]),
+      new Option("--wait <for>", `what to wait for (default: ${usual})`).choices([
+        "address",
+        "login",
+        "bootstrap",
+        "ready",
+      ]),
     )
     .option("--timeout <duration>", "how long to wait for that (default: the spec's, else 10m)", duration);
 }
@@ -63,6 +68,11 @@ function withSandboxOptions(command: Command): Command {
   const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
   return command
     .option("--ci-job", "act as a CI job: under muster's Role, with an owner pod (default: as the administrator)")
+    .option("--openstack", "also run real Keystone and Nova, from Debian's packages")
+    .option(
+      "--operators <delays>",
+      "have no KubeVirt until a spec installs it, with CRDs and webhook this late: 90s,10s",
+    )
     .option("--vm <host=steps>", "have a VM flap, fail or stall, such as worker-0=boot,2s,fail (repeatable)", collect);
 }
 
@@ -97,7 +107,9 @@ verb("sweep <spec>", "list what carries the spec's ownership marks, without stat
   .option("--expired", "take every ownerless fleet in the namespace that is past its ttl")
   .action(action(verbs.sweep));
 verb("toolchain", "install the programs that are missing, and print the folder to put on PATH")
-  .addArgument(new Argument("[for]", "what they are needed for").choices(["core", "sandbox", "test"]).default("core"))
+  .addArgument(
+    new Argument("[for]", "what they are needed for").choices(["core", "nova", "sandbox", "test"]).default("core"),
+  )
   .action(action(verbs.toolchain));
 
 const sandbox = verb("sandbox", "a local cluster with stand-ins for KubeVirt and Azure");

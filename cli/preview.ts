@@ -1,7 +1,9 @@
 import { MusterError } from "../lib/errors";
 import { changeOf, changesAsText, type Change } from "./changes";
 import type { EngineEvent } from "./engine/events";
+import { showEvents } from "./engine/show";
 import type { StateOptions } from "./options";
+import { Progress } from "./progress";
 import { openSession, readSpec } from "./session";
 
 export async function preview(
@@ -13,7 +15,10 @@ export async function preview(
   await spec.preflight();
   const { stack } = await openSession(spec, options);
   const changes: Change[] = [];
-  const onEvent = ({ resourcePreEvent }: EngineEvent): void => {
+  const show = showEvents(new Progress());
+  const onEvent = (event: EngineEvent): void => {
+    const { resourcePreEvent, diagnosticEvent } = event;
+    if (diagnosticEvent) show(event);
     const change = resourcePreEvent && changeOf(resourcePreEvent.metadata);
     if (change) changes.push(change);
   };

@@ -7,6 +7,7 @@ import { writeByRename } from "../lib/files";
 import { poll } from "../lib/poll";
 import { shellQuote, type Env } from "../lib/process";
 import { parseScript } from "../sandbox/kubevirt/script";
+import { parseDelays } from "../sandbox/operators/delays";
 import { startSandbox, type Sandbox } from "../sandbox/sandbox";
 import { ensureTools, withToolchain } from "../toolchain/install";
 import { TOOL_SETS } from "../toolchain/tools";
@@ -20,6 +21,8 @@ interface Options {
   state?: string;
   ciJob?: boolean;
   vm?: string[];
+  openstack?: boolean;
+  operators?: string;
 }
 
 /** What `sandbox up` keeps in the state's folder. */
@@ -82,6 +85,7 @@ export async function down(options: Options): Promise<number> {
 
 async function prepare(options: Options): Promise<void> {
   scriptsOf(options);
+  if (options.operators !== undefined) parseDelays(options.operators);
   await ensureTools(TOOL_SETS.sandbox, say);
 }
 
@@ -98,7 +102,17 @@ function scriptsOf({ vm = [] }: Options): Record<string, string> {
 async function begin(options: Options, signal: AbortSignal): Promise<Sandbox> {
   const began = performance.now();
   say("Starting the sandbox: etcd, kube-apiserver, the garbage collector and stand-ins for KubeVirt and Azure.");
-  const settings = { env: withToolchain(process.env), ciJob: options.ciJob, scripts: scriptsOf(options), signal };
+  const { ciJob, openstack } = options;
+  const operators = options.operators === undefined ? undefined : parseDelays(options.operators);
+  if (openstack) say("Also Keystone and Nova, which take longer.");
+  const settings = {
+    env: withToolchain(process.env),
+    ciJob,
+    scripts: scriptsOf(options),
+    openstack,
+    operators,
+    signal,
+  };
   const sandbox = await unlessInterrupted(signal, () => startSandbox(settings));
   say(`The sandbox is ready after ${((performance.now() - began) / 1000).toFixed(1)}s.`);
   return sandbox;
@@ -112,6 +126,8 @@ async function startDetached(options: Options): Promise<Running> {
   const flags = [
     `--state=${folder}`,
     ...(options.ciJob ? ["--ci-job"] : []),
+    ...(options.openstack ? ["--openstack"] : []),
+    ...(options.operators ? [`--operators=${options.operators}`] : []),
     ...(options.vm ?? []).map((vm) => `--vm=${vm}`),
   ];
   const child = spawn(process.execPath, [process.argv[1]!, "sandbox", "serve", ...flags], {

@@ -3,6 +3,7 @@ import { loadSpec } from "../stacks/load";
 import type { Spec } from "../stacks/spec";
 import { ensureTools } from "../toolchain/install";
 import { TOOL_SETS } from "../toolchain/tools";
+import { driverFor } from "./drivers";
 import { engineEnv } from "./engine/backend";
 import { Stack } from "./engine/stack";
 import type { StateOptions, WaitOptions } from "./options";
@@ -20,7 +21,7 @@ export function readSpec(path: string, { stack, timeout }: StateOptions & WaitOp
 }
 
 export async function openSession(spec: Spec, options: StateOptions): Promise<Session> {
-  await ensureTools(TOOL_SETS.core, say);
+  await ensureTools(TOOL_SETS[driverFor(spec).tools ?? "core"], say);
   const stackName = options.stack ?? spec.defaultStack;
   return { spec, stackName, stack: new Stack(stackName, engineEnv(options, true)) };
 }

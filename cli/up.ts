@@ -11,19 +11,19 @@ import { openSession, readSpec } from "./session";
 export async function up(specPath: string, options: UpOptions): Promise<number> {
   const run = await prepare(specPath, options);
   await bringUp(run);
-  if (existsSync(run.files.inventory)) console.log(run.files.inventory);
+  if (!driverFor(run.spec).hasNoInventory && existsSync(run.files.inventory)) console.log(run.files.inventory);
   return 0;
 }
 
 /** Everything that can go wrong before anything is created. */
 export async function prepare(specPath: string, options: UpOptions): Promise<UpRun<Spec>> {
   let spec = readSpec(specPath, options);
-  const { waits } = driverFor(spec);
+  const { waits, hasNoInventory } = driverFor(spec);
   const wait = options.wait ?? waits[0];
   if (!waits.includes(wait))
     throw badInput(`--wait ${wait} does not go with a ${spec.kind}; choose from ${waits.join(", ")}.`);
   const files = new OutputFiles(options, options.stack ?? spec.defaultStack);
-  files.withdrawInventory();
+  if (!hasNoInventory) files.withdrawInventory();
   await spec.preflight();
   if (createRoleKey(specPath)) spec = readSpec(specPath, options);
   return { ...(await openSession(spec, options)), files, wait, interrupt: catchInterrupts() };

@@ -11,6 +11,11 @@ const PROVIDERS = {
   IgnitionAccess: () => (require("./arm/ignition-access") as typeof import("./arm/ignition-access")).accessProvider,
   OwnedRecords: () => (require("./arm/records") as typeof import("./arm/records")).ownedRecordsProvider,
   StorageObject: () => (require("./arm/storage-object") as typeof import("./arm/storage-object")).storageObjectProvider,
+  FlavorList: () =>
+    (require("./openstack/flavors-provider") as typeof import("./openstack/flavors-provider")).flavorsProvider,
+  HelmRelease: () => (require("./helm/release") as typeof import("./helm/release")).releaseProvider,
+  InstallClaim: () => (require("./operators/claim") as typeof import("./operators/claim")).installClaimProvider,
+  Readiness: () => (require("./readiness/provider") as typeof import("./readiness/provider")).readinessProvider,
 };
 
 export type ProviderName = keyof typeof PROVIDERS;

@@ -44,10 +44,14 @@ export function start(program: string, args: string[], options: StartOptions = {
 }
 
 /** Runs a program to its end and returns its stdout. A failure carries the end of its stderr. */
-export async function capture(program: string, args: string[], options: StartOptions = {}): Promise<string> {
+export async function capture(
+  program: string,
+  args: string[],
+  { input, ...options }: StartOptions & { input?: string } = {},
+): Promise<string> {
   const started = start(program, args, options);
   const chunks: Buffer[] = [];
-  started.child.stdin.end();
+  started.child.stdin.end(input);
   started.child.stdout.on("data", (chunk: Buffer) => chunks.push(chunk));
   if ((await started.ended) !== 0) throw new MusterError(started.errorTail() || `${program} failed`);
   return Buffer.concat(chunks).toString();

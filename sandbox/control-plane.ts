@@ -57,10 +57,10 @@ export class ControlPlane {
   }
 
   /** Call it once the CRDs are served: it would take half a minute to notice later ones. */
-  startControllers(): void {
+  startControllers(further: string[] = []): void {
     this.run("kube-controller-manager", {
       kubeconfig: this.kubeconfig("admin"),
-      controllers: "garbage-collector-controller,namespace-controller,job-controller",
+      controllers: ["garbage-collector-controller", "namespace-controller", "job-controller", ...further].join(),
       "leader-elect": false,
       "secure-port": 0,
       "kube-api-qps": 200,

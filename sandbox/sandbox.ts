@@ -7,10 +7,15 @@ import { shellQuote, type Env } from "../lib/process";
 import { AzureSandbox } from "./azure/azure";
 import { createJobNamespace, createJobPod } from "./ci-job";
 import { ControlPlane, NAMESPACE } from "./control-plane";
+import { playPods } from "./idle-pods";
 import { Kubelet } from "./kubelet/kubelet";
 import { ansibleEnv } from "./kubevirt/guest";
 import { scriptVms } from "./kubevirt/script";
 import { KubeVirtStandIn } from "./kubevirt/stand-in";
+import { cloudEnv } from "./openstack/clouds";
+import { OpenStack } from "./openstack/openstack";
+import type { Delays } from "./operators/delays";
+import { OperatorStandIns } from "./operators/operators";
 
 export interface SandboxOptions {
   /** The caller's environment, with the toolchain on its PATH. */
@@ -19,6 +24,10 @@ export interface SandboxOptions {
   ciJob?: boolean;
   /** Steps for the VMs of these hosts to play. */
   scripts?: Record<string, string>;
+  /** Also run Keystone and Nova. */
+  openstack?: boolean;
+  /** Have no KubeVirt until an operator, this late, is asked for it. */
+  operators?: Delays;
   signal?: AbortSignal;
 }
 
@@ -27,31 +36,41 @@ export interface Sandbox {
   env: Env;
   controlPlane: ControlPlane;
   azure: AzureSandbox;
+  openstack?: OpenStack;
   stop(): Promise<void>;
 }
 
-export async function startSandbox({ env, ciJob, scripts = {}, signal }: SandboxOptions): Promise<Sandbox> {
+export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
+  const { env, ciJob, scripts = {}, operators, signal } = options;
   if (process.platform !== "linux")
     throw new MusterError("The sandbox needs Linux. Run it in a Linux container or VM.");
   const folder = mkdtempSync(join(tmpdir(), "muster-sandbox-"));
   const controlPlane = new ControlPlane(join(folder, "cluster"), env);
-  const kubevirt = new KubeVirtStandIn(controlPlane, join(folder, "guests"), env);
   const kubelet = new Kubelet(join(folder, "pods"), env);
   const azure = new AzureSandbox(join(folder, "azure"));
+  const newKubeVirt = (): KubeVirtStandIn => new KubeVirtStandIn(controlPlane, join(folder, "guests"), env);
+  const kubevirt = operators ? new OperatorStandIns(controlPlane, operators, newKubeVirt) : newKubeVirt();
+  const openstack = options.openstack ? new OpenStack(join(folder, "openstack")) : undefined;
+  const stopped = new AbortController();
   const stop = async (): Promise<void> => {
+    stopped.abort();
     await azure.stop();
     await kubelet.stop();
     await kubevirt.stop();
+    await openstack?.stop();
     await controlPlane.stop();
     rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
   };
   try {
+    await openstack?.start(signal);
     await controlPlane.startApiServer(signal);
     const admin = controlPlane.client("admin");
     await createJobNamespace(admin, NAMESPACE);
     await scriptVms(admin, NAMESPACE, scripts);
     const sshPort = await kubevirt.start(signal);
-    controlPlane.startControllers();
+    const workloads = ["deployment-controller", "replicaset-controller"];
+    controlPlane.startControllers(openstack || operators ? workloads : []);
+    if (openstack || operators) playPods(admin, stopped.signal).catch(console.error);
     kubelet.start(admin);
     const pod = ciJob ? await createJobPod(admin, NAMESPACE, "ci-job") : {};
     const cluster = {
@@ -60,10 +79,11 @@ export async function startSandbox({ env, ciJob, scripts = {}, signal }: Sandbox
       // Real assets name a real cluster, which --wait bootstrap must not ask from here.
       MUSTER_CLUSTER_KUBECONFIG: controlPlane.kubeconfig("admin"),
       MUSTER_SSH_PORT: String(sshPort),
+      ...cloudEnv(folder, openstack?.cloud, env),
     };
     const command = commandEnv(folder, env);
     const clouds = await azure.start(controlPlane.tls(), join(folder, "bin"), env);
-    return { env: { ...command, ...cluster, ...clouds, ...pod }, controlPlane, azure, stop };
+    return { env: { ...command, ...cluster, ...clouds, ...pod }, controlPlane, azure, openstack, stop };
   } catch (error) {
     await stop();
     throw error;

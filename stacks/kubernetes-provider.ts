@@ -1,13 +1,14 @@
-import { Provider } from "@pulumi/kubernetes/provider";
+import { Provider, type ProviderArgs } from "@pulumi/kubernetes/provider";
 import * as pulumi from "@pulumi/pulumi";
 
 /** The provider for the cluster that kubectl would use, or the one in the stack's `kubernetes:` config. */
-export function ambientKubernetes(): Provider {
+export function ambientKubernetes(extra: ProviderArgs = {}): Provider {
   const config = new pulumi.Config("kubernetes");
   return new Provider("kubernetes", {
     // Left out, it would default to KUBECONFIG and put one job's path into the state.
     kubeconfig: config.getSecret("kubeconfig") ?? "",
     context: config.get("context"),
     kubeClientSettings: { qps: 500, burst: 1000 },
+    ...extra,
   });
 }

@@ -8,6 +8,7 @@ import type { LoadOptions, Spec } from "./spec";
 const KINDS: Record<string, (document: SpecDocument, options: LoadOptions) => Spec> = {
   fleet: loadFleet,
   cluster: (...args) => (require("./cluster/load") as typeof import("./cluster/load")).loadCluster(...args),
+  nova: (document, options) => (require("./nova/spec") as typeof import("./nova/spec")).loadNova(document, options),
 };
 
 /** Checks a spec of any kind, and throws all its faults as one error. */

@@ -63,7 +63,16 @@ const TYPE_NAMES: Record<string, string> = {
   boolean: "true or false",
   array: "a list",
 };
-const SECRET_KEYS: unknown[] = ["ssh", "privateKey", "cloudInit", "ignition", "networkData", "proxy"];
+const SECRET_KEYS: unknown[] = [
+  "ssh",
+  "privateKey",
+  "cloudInit",
+  "ignition",
+  "networkData",
+  "proxy",
+  "values",
+  "manifest",
+];
 
 function faultsOf(issue: z.core.$ZodIssue, parent: Path): Fault[] {
   const path = [...parent, ...(issue.path as Path)];

@@ -16,8 +16,8 @@ export interface Spec {
   defaultStack: string;
   /** The objects that it stands for, with secret values redacted. */
   render(): object;
-  /** Fails, quickly and clearly, when its target cannot be reached. */
-  preflight(): Promise<void>;
+  /** Fails, quickly and clearly, when its target cannot be reached. `down` needs less of it. */
+  preflight(purpose?: "down"): Promise<void>;
   /** Registers the resources and returns the stack's outputs. `env` is the engine's, when that is not this process's. */
   program(env?: Env): Record<string, unknown> | Promise<Record<string, unknown>>;
   /** Removes what an earlier run of this stack made and lost track of. Returns how many objects that was. */

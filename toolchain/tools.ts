@@ -25,6 +25,7 @@ const PROVIDER = "4.34.2";
 const KUBERNETES = "1.34.3";
 const ETCD = "3.6.5";
 const ANSIBLE = "2.18.19";
+const HELM = "4.2.0";
 
 const os = process.platform;
 const goArch = process.arch === "x64" ? "amd64" : process.arch;
@@ -140,6 +141,15 @@ const ansible: Tool = {
   help: "pipx install ansible-core",
 };
 
+const helmUrl = `https://get.helm.sh/helm-v${HELM}-${os}-${goArch}.tar.gz`;
+const helm: Tool = {
+  name: "helm",
+  version: HELM,
+  programs: ["helm"],
+  ways: [download({ url: helmUrl, checksumUrl: `${helmUrl}.sha256sum`, depth: 1 }), conda("kubernetes-helm=4")],
+  help: "https://helm.sh/docs/intro/install/",
+};
+
 const ignitionValidate: Tool = {
   name: "ignition-validate",
   version: "2.24.0",
@@ -152,4 +162,4 @@ const core = [pulumi, nodePlugins, provider];
 const sandbox = [...core, etcd, controlPlane, kubectl, ansible];
 
 /** What each use needs. */
-export const TOOL_SETS = { core, sandbox, test: [...sandbox, ignitionValidate] };
+export const TOOL_SETS = { core, nova: [...core, helm], sandbox, test: [...sandbox, helm, ignitionValidate] };

@@ -26,6 +26,8 @@ export function engineEnv({ state }: StateOptions, create: boolean, env: Env = p
     ...(usesFile && { PULUMI_CONFIG_PASSPHRASE: readFileSync(file, "utf8").trim() }),
     // The stack's config file lasts one run, so the state says how its secrets are encrypted.
     PULUMI_FALLBACK_TO_STATE_SECRETS_MANAGER: "true",
+    // The engine runs in a scratch folder, and a clouds.yaml may be in this one.
+    MUSTER_WORKING_DIR: process.cwd(),
     PULUMI_SKIP_UPDATE_CHECK: "true",
     PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
     PULUMI_ENABLE_STREAMING_JSON_PREVIEW: "true",

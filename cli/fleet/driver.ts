@@ -1,6 +1,7 @@
 import type { FleetOutputs } from "../../stacks/fleet/program";
 import type { FleetSpec } from "../../stacks/fleet/spec";
 import type { Driver } from "../drivers";
+import type { EngineEvent } from "../engine/events";
 import { showEvents } from "../engine/show";
 import { Progress, say } from "../progress";
 import { confirmHosts } from "./confirm";
@@ -18,13 +19,20 @@ export const fleetDriver: Driver<FleetSpec> = {
     say(`Fleet ${identity.fleet}: ${count} in the namespace ${identity.namespace}, ${owner}.`);
     const progress = new Progress(hosts.map(({ name }) => name));
     const onProgress = (host: string, text: string): void => progress.update(host, text);
+    const show = showEvents(progress);
+    let secondsForKubeVirt = 0;
+    const onEvent = (event: EngineEvent): void => {
+      // Waiting for KubeVirt has a deadline of its own.
+      if (event.resOutputsEvent?.metadata.type.endsWith(":Readiness")) secondsForKubeVirt = seconds();
+      show(event);
+    };
 
     for (;;) {
-      const outputs = await stack.up<FleetOutputs>(spec, { onEvent: showEvents(progress), interrupt });
+      const outputs = await stack.up<FleetOutputs>(spec, { onEvent, interrupt });
       const moved = await confirmHosts(outputs, wait === "login", {
         limits,
         onProgress,
-        spentSeconds: seconds(),
+        spentSeconds: seconds() - secondsForKubeVirt,
         signal: interrupt,
       });
       // An address that changed during the wait goes through the stack first, so that files and outputs agree.

@@ -191,13 +191,16 @@ function planSsh({ ssh = {} }: FleetSettings, env: Env, report: Report): FleetPl
 }
 
 function planLimits(settings: FleetSettings, report: Report): WaitLimits {
-  const seconds = (key: "timeout" | "imagePullGrace" | "noRoomGrace" | "ttl"): number | undefined => {
+  const seconds = (
+    key: "timeout" | "imagePullGrace" | "noRoomGrace" | "ttl" | "waitForKubeVirt",
+  ): number | undefined => {
     const text = settings[key];
     const value = text === undefined ? undefined : parseDuration(text);
     if (text !== undefined && value === undefined) report([key], `${quote(text)} is not a duration; ${DURATION_HELP}`);
     return value;
   };
   seconds("ttl");
+  seconds("waitForKubeVirt");
   return {
     timeoutSeconds: seconds("timeout") ?? 600,
     // Long enough for the kubelet's first retry, which comes after 10 s.

@@ -12,7 +12,7 @@ export async function requireKubeVirt(client: KubeClient): Promise<void> {
   const served = await client.get<{ resources: { name: string }[] }>("/apis/kubevirt.io/v1");
   if (served?.resources.some(({ name }) => name === "virtualmachineinstances")) return;
   throw new MusterError(
-    `The cluster at ${client.server} does not serve kubevirt.io/v1. Install KubeVirt, or check the kubeconfig's context.`,
+    `The cluster at ${client.server} does not serve kubevirt.io/v1. Install KubeVirt, or check the kubeconfig's context. A spec can also set install or waitForKubeVirt.`,
   );
 }
 

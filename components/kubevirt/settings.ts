@@ -151,6 +151,8 @@ export interface FleetOptions {
   imagePullGrace?: string;
   /** How long a VM may be unschedulable or over quota. Default: until the timeout. */
   noRoomGrace?: string;
+  /** How long to wait for a KubeVirt that others install. Default: not at all. */
+  waitForKubeVirt?: string;
   /** How long a fleet with no owner may live before `muster sweep --expired` takes it. Default: for ever. */
   ttl?: string;
   /** `service` gives each host a Service and puts its DNS name into the inventory. Default: `ip`. */

@@ -7,6 +7,7 @@ import type { Env } from "../../lib/process";
 import { buildInventory, buildKnownHosts, type Inventory } from "../ansible/inventory";
 import { sortProof } from "../ansible/sort-proof";
 import { holderId, jobName } from "../ci-job";
+import { waitForKubeVirt } from "../operators/kubevirt-ready";
 import { knownOrUndefined } from "../outputs";
 import { PackagedResource } from "../packaged-resource";
 import { runPlaybook } from "../playbook/resources";
@@ -86,7 +87,8 @@ export class VmFleet extends pulumi.ComponentResource {
     const openPlan = pulumi
       .all([withoutSecrets(settings), pulumi.unsecret(plan)])
       .apply(([, open]) => open) as Shared["openPlan"];
-    const { site, keySeed } = claimFleet(this, name, openPlan, connection, env);
+    const dependsOn = waitForKubeVirt(this, name, args.waitForKubeVirt, openPlan.identity.namespace);
+    const { site, keySeed } = claimFleet(this, name, openPlan, connection, env, dependsOn);
     const loginKey = pulumi.all([plan, keySeed]).apply(([{ ssh }, seed]) => ssh.ownKey ?? deriveKeyPair(seed, "login"));
     const shared = { site, plan, openPlan, keySeed, loginKey };
 
@@ -164,6 +166,7 @@ function claimFleet(
   plan: Shared["openPlan"],
   connection: pulumi.Output<KubeSource>,
   env: Env,
+  dependsOn: pulumi.Resource[],
 ): Pick<Shared, "site" | "keySeed"> {
   const placement = { project: pulumi.getProject(), stack: pulumi.getStack(), resource: name };
   const holder = plan.apply(({ identity }) => holderId(env, placement, identity.owner?.uid));
@@ -171,7 +174,7 @@ function claimFleet(
     "FleetClaim",
     `${name}-claim`,
     { connection, identity: plan.identity, uses: plan.uses, holder, keySeed: undefined },
-    { parent, additionalSecretOutputs: ["keySeed"] },
+    { parent, dependsOn, additionalSecretOutputs: ["keySeed"] },
   ) as PackagedResource & Record<"holder" | "keySeed", pulumi.Output<string>>;
   // The claim keeps its first holder, so a later job on the same state changes no object.
   const marks = pulumi.all([knownOrUndefined(claim.holder), holder, plan.ttl]).apply(([first, own, ttl]) => ({

@@ -18,6 +18,16 @@ export interface RequestOptions {
   patienceSeconds?: number;
 }
 
+/** Patience ran out, with nothing but lost connections, 429s and 5xxs. */
+export class NoAnswer extends MusterError {
+  constructor(
+    server: string,
+    readonly trouble: string,
+  ) {
+    super(`Cannot reach the cluster at ${server}: ${trouble}. Check the kubeconfig.`);
+  }
+}
+
 const IDLE_LIMIT_MS = 75_000;
 
 /**
@@ -103,7 +113,7 @@ export class KubeClient {
       timeoutSeconds: options.patienceSeconds ?? (this.hasAnswered ? 60 : 2),
       intervalMs: 500,
       signal: options.signal,
-      onTimeout: () => new MusterError(`Cannot reach the cluster at ${this.server}: ${trouble}. Check the kubeconfig.`),
+      onTimeout: () => new NoAnswer(this.server, trouble),
     });
     return result;
   }

@@ -25,11 +25,11 @@ export class KubeVirtStandIn {
   ) {}
 
   /** Returns the port on which every VM answers SSH. */
-  async start(signal?: AbortSignal): Promise<number> {
+  async start(signal?: AbortSignal, port?: number): Promise<number> {
     const [client, tls] = [this.controlPlane.client("kubevirt"), this.controlPlane.tls()];
     this.admission = createAdmissionServer(tls, client);
     // The webhook holds this port on 127.0.0.1, so no other sandbox gets it for its VMs on 127.x.
-    const sshPort = await listenOnLoopback(this.admission);
+    const sshPort = await listenOnLoopback(this.admission, port);
     await registerWebhooks(client, sshPort, tls.cert);
     await installCrds(client, this.env);
     await this.controlPlane.until("KubeVirt's webhooks", () => this.isDefaulting(), signal);

@@ -21,21 +21,24 @@ export function loadFleet(document: SpecDocument, options: LoadOptions): FleetSp
     for (const key of keys) if (map) inlineFile(map, key, at, document.folder, later.report);
   };
   readFiles(settings.ssh, ["ssh"], ["privateKey"]);
+  readFiles(settings.install?.kubevirt, ["install", "kubevirt"], ["manifest"]);
   readFiles(settings.defaults, ["defaults"], ["cloudInit", "ignition"]);
   for (const [key, machine] of Object.entries(settings.machines))
     readFiles(machine, ["machines", key], ["cloudInit", "ignition"]);
   const playbook = settings.playbook && readPlaybook(settings.playbook, document.folder, later.report);
   const spec = fleetSpec({ ...settings, playbook }, document, options, later.report);
 
-  // A value that was dropped for its shape, or stands under a misspelt key, is not also missing.
-  const isEcho = ({ message }: Fault): boolean => shapeFaults.length > 0 && message.startsWith("is missing");
+  // A value that was dropped for its shape, stands under a misspelt key or in an unreadable file is not also missing.
+  const isEcho = (fault: Fault): boolean =>
+    fault.message.startsWith("is missing") &&
+    (shapeFaults.length > 0 || atWrittenKey(fault, document.data).path !== fault.path);
   faults.push(...later.faults.filter((fault) => !isEcho(fault)).map((fault) => atWrittenKey(fault, document.data)));
   if (faults.length > 0) throw faultsError(faults, document.locate);
   return spec;
 }
 
 /** Puts the content of `<key>File` under `<key>`. */
-function inlineFile(map: Data, key: string, at: Path, folder: string, report: Report): void {
+export function inlineFile(map: Data, key: string, at: Path, folder: string, report: Report): void {
   const file = map[`${key}File`];
   if (typeof file !== "string") return;
   if (map[key] !== undefined) return report([...at, `${key}File`], `cannot go with ${key}; keep one of the two`);
@@ -48,7 +51,7 @@ function inlineFile(map: Data, key: string, at: Path, folder: string, report: Re
 }
 
 /** A fault in a file's content belongs to the key that names the file. */
-function atWrittenKey({ path, message }: Fault, data: Data): Fault {
+export function atWrittenKey({ path, message }: Fault, data: Data): Fault {
   const asFile = [...path.slice(0, -1), `${path.at(-1)}File`];
   const isWritten = asFile.reduce<unknown>((node, part) => (node as Data | undefined)?.[part], data) !== undefined;
   return { path: isWritten ? asFile : path, message };

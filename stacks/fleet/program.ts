@@ -1,4 +1,6 @@
-import { VmFleet, type FleetHost, type VmFleetArgs } from "../../components";
+import type { FleetHost } from "../../components/kubevirt/fleet-host";
+import { VmFleet, type VmFleetArgs } from "../../components/kubevirt/vm-fleet";
+import type { InstallSettings } from "../../components/operators/settings";
 import { ambientKubernetes } from "../kubernetes-provider";
 
 /** The outputs of a fleet's stack, as `pulumi stack output --json --show-secrets` gives them. */
@@ -9,7 +11,15 @@ export interface FleetOutputs {
   hosts: FleetHost[];
 }
 
-export function fleetProgram(name: string, args: VmFleetArgs): Record<keyof FleetOutputs, unknown> {
-  const { inventory, sshPrivateKey, knownHosts, hosts } = new VmFleet(name, args, { providers: [ambientKubernetes()] });
+export function fleetProgram(
+  name: string,
+  args: VmFleetArgs,
+  install?: InstallSettings,
+): Record<keyof FleetOutputs, unknown> {
+  const providers = [ambientKubernetes()];
+  const operators = (): typeof import("../../components/operators/virtualization") =>
+    require("../../components/operators/virtualization") as ReturnType<typeof operators>;
+  const dependsOn = install && new (operators().Virtualization)("virtualization", install, { providers });
+  const { inventory, sshPrivateKey, knownHosts, hosts } = new VmFleet(name, args, { providers, dependsOn });
   return { inventory, sshPrivateKey, knownHosts, hosts };
 }

@@ -6,7 +6,10 @@ import type { Metadata } from "../../lib/kube/objects";
 
 const NOT_KNOWN = "[known once the VMs run]";
 
-export function renderFleet({ identity, hosts, inventoryConfigMap, playbook }: FleetPlan): object {
+export function renderFleet(
+  { identity, hosts, inventoryConfigMap, playbook }: FleetPlan,
+  first: object[] = [],
+): object {
   const items = hosts.flatMap(({ machine, objects, service }) => [
     ...renderMachine(objects, machine.networkData ? ["userdata", "networkdata"] : ["userdata"]),
     ...(service ? [service] : []),
@@ -26,7 +29,7 @@ export function renderFleet({ identity, hosts, inventoryConfigMap, playbook }: F
       spec,
     });
   }
-  return { apiVersion: "v1", kind: "List", items };
+  return { apiVersion: "v1", kind: "List", items: [...first, ...items] };
 }
 
 export function renderMachine({ secret, manifest }: MachineObjects, secretKeys: string[]): object[] {

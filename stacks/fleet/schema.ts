@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Matcher } from "../../components/kubevirt/settings";
 import { data, number, strictMap, text } from "../schema-parts";
+import { installSchema } from "./install";
 
 const texts = z.record(z.string(), text);
 const bootConfig = z.union([z.string(), data], "must be a map or text");
@@ -158,6 +159,10 @@ export const fleetSchema = strictMap({
     .optional()
     .describe("The name of a ConfigMap to publish the inventory and the host keys in."),
   playbook: playbook.optional().describe("Runs as a Job in the cluster once the hosts have their addresses."),
+  install: installSchema.optional().describe("Installs KubeVirt first, and removes it last."),
+  waitForKubeVirt: text
+    .optional()
+    .describe("How long to wait for a KubeVirt that others install. Default: not at all."),
   ssh: strictMap({
     user: text.optional().describe("The user that is created, with passwordless sudo. Default: muster."),
     port: number.optional().describe("The port that the guests' sshd listens on. Default: 22."),

@@ -5,12 +5,14 @@ import { requireKubeVirt } from "../../components/kubevirt/preflight";
 import type { FleetSettings } from "../../components/kubevirt/settings";
 import { sweepFleet } from "../../components/kubevirt/sweep";
 import { digest } from "../../components/names";
+import type { InstallSettings } from "../../components/operators/settings";
 import type { Report } from "../../lib/faults";
 import { KubeClient } from "../../lib/kube/client";
 import { loadContext } from "../../lib/kube/kubeconfig";
 import type { SpecDocument } from "../document";
 import { renderFleet } from "./render";
 import { PROJECT, type LoadOptions, type Spec } from "../spec";
+import { fleetInstall } from "./install";
 
 export interface FleetSpec extends Spec {
   kind: "fleet";
@@ -21,7 +23,7 @@ export interface FleetSpec extends Spec {
 const RESOURCE = "fleet";
 
 export function fleetSpec(
-  given: FleetSettings,
+  { install: installSettings, ...given }: FleetSettings & { install?: InstallSettings },
   document: SpecDocument,
   { env, stack, timeout }: LoadOptions,
   report: Report,
@@ -34,16 +36,20 @@ export function fleetSpec(
     report,
   );
   const { fleet, namespace, owner } = plan.identity;
+  const install = installSettings && fleetInstall(installSettings, fleet, report);
   return {
     kind: "fleet",
     plan,
     // Jobs that share a backend and a fleet's name must not share a stack.
     defaultStack: owner ? `${fleet}-${digest(owner.uid)}` : fleet,
-    render: () => renderFleet(plan),
-    preflight: async () => requireKubeVirt(KubeClient.connect({}, env)),
+    render: () => renderFleet(plan, install?.objects),
+    async preflight(purpose) {
+      const client = KubeClient.connect({}, env);
+      await (purpose === "down" || install || given.waitForKubeVirt ? client.get("/version") : requireKubeVirt(client));
+    },
     program(engineEnv = env) {
       const { fleetProgram } = require("./program") as typeof import("./program");
-      return fleetProgram(RESOURCE, { ...settings, name: fleet, namespace, env: engineEnv });
+      return fleetProgram(RESOURCE, { ...settings, name: fleet, namespace, env: engineEnv }, install?.args);
     },
     findMarked: async ({ expired }) => sweepFleet(KubeClient.connect({}, env), plan.identity, expired),
     removeLeftovers(stackName, engineEnv) {

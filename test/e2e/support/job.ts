@@ -4,7 +4,7 @@ import { stringify } from "yaml";
 import { collectionPath } from "../../../lib/kube/objects";
 import { createJobNamespace, createJobPod } from "../../../sandbox/ci-job";
 import { PLAY_ANNOTATION, scriptVms } from "../../../sandbox/kubevirt/script";
-import { startSandbox, type Sandbox } from "../../../sandbox/sandbox";
+import { startSandbox, type Sandbox, type SandboxOptions } from "../../../sandbox/sandbox";
 import { toolchainFolder, withToolchain } from "../../../toolchain/install";
 import { ROOT, scratchFolder } from "../../support/files";
 import { cleanEnv, eventually, launch, ok } from "../../support/program";
@@ -30,11 +30,11 @@ interface JobOptions {
 }
 
 /** Starts a sandbox for the calling test file. Each job in it runs under the shipped Role, in a folder of its own. */
-export function useSandbox() {
+export function useSandbox(extra: Partial<SandboxOptions> = {}) {
   let sandbox: Sandbox;
   let count = 0;
   beforeAll(async () => {
-    sandbox = await startSandbox({ env: toolEnv(scratchFolder()) });
+    sandbox = await startSandbox({ env: toolEnv(scratchFolder()), ...extra });
   });
   afterAll(() => sandbox?.stop());
 
