@@ -1,9 +1,8 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { basename, dirname, resolve } from "node:path";
 import { MusterError } from "../lib/errors";
 import { findOnPath } from "../lib/files";
-import type { Env } from "../lib/process";
+import { spawnTethered, type Env } from "../lib/process";
 import { interruptedError, signalStatus } from "./interrupt";
 
 const COMMAND_NOT_FOUND = 127;
@@ -26,7 +25,7 @@ export async function runCommand(
   requireCommand(command, env);
   // A group of its own lets a signal reach all that it started, but would take the terminal away from it.
   const detached = !process.stdin.isTTY;
-  const child = spawn(command[0]!, command.slice(1), { env, stdio: "inherit", detached });
+  const child = spawnTethered(command, "inherit", { env, detached });
   const send = (signal: NodeJS.Signals): void => {
     try {
       process.kill(detached ? -child.pid! : child.pid!, signal);

@@ -1,4 +1,5 @@
 import { driverFor } from "./drivers";
+import { outlastTrouble } from "./engine/retry";
 import { showEvents } from "./engine/show";
 import { OutputFiles } from "./files";
 import type { FileOptions, StateOptions } from "./options";
@@ -16,7 +17,13 @@ export async function down(specPath: string, options: StateOptions & FileOptions
 export async function tearDown({ spec, stack, stackName }: Session, files: OutputFiles): Promise<void> {
   files.remove();
   const show = driverFor(spec).showEvents ?? showEvents;
-  const existed = await stack.destroy({ onEvent: show(new Progress()) });
+  const progress = new Progress();
+  // Whatever a delete that was not recorded has removed, the next one finds gone.
+  const options = { onEvent: show(progress), skipCheckpoints: spec.isDisposable };
+  const existed = await outlastTrouble(
+    () => stack.destroy(options),
+    (line) => progress.note(line),
+  );
   const leftovers = await spec.removeLeftovers(stackName, stack.env);
   say(existed || leftovers > 0 ? `Removed ${stackName}.` : `Nothing to remove: there is no stack named ${stackName}.`);
 }

@@ -18,6 +18,7 @@ export class OutputFiles {
   /** The one to hand to Ansible. */
   readonly inventory: string;
   readonly sshConfig: string;
+  readonly diagnostics: string;
   private readonly inventories: string[];
   private readonly key: string;
   private readonly knownHosts: string;
@@ -32,6 +33,7 @@ export class OutputFiles {
       join(ssh, "known_hosts"),
       join(ssh, "config"),
     ];
+    this.diagnostics = join(folder, "diagnostics");
     this.heading = `# Written by muster for the stack "${stack}".\n`;
     if (existsSync(folder) && !statSync(folder).isDirectory()) throw badInput(`--out ${out} is a file; name a folder.`);
     if (existsSync(this.inventory) && !statSync(this.inventory).isFile()) {
@@ -44,6 +46,7 @@ export class OutputFiles {
   /** Called before anything changes, so that a failed run leaves no inventory for a later step to trust. */
   withdrawInventory(): void {
     for (const path of this.inventories) rmSync(path, { force: true });
+    if (existsSync(join(this.diagnostics, "error.txt"))) rmSync(this.diagnostics, { recursive: true });
     createFolder(dirname(this.key));
   }
 

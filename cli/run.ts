@@ -9,11 +9,14 @@ import { bringUp, prepare } from "./up";
 const GRACE_SECONDS = 10;
 
 export async function run(specPath: string, command: string[], options: UpOptions): Promise<number> {
-  const env = withToolchain(process.env);
-  requireCommand(command, env);
+  requireCommand(command, withToolchain(process.env));
   const session = await prepare(specPath, options);
   const { files, interrupt } = session;
-  const commandEnv = { ...env, ANSIBLE_INVENTORY: files.inventory, MUSTER_SSH_CONFIG: files.sshConfig };
+  const commandEnv = {
+    ...withToolchain(process.env),
+    ANSIBLE_INVENTORY: files.inventory,
+    MUSTER_SSH_CONFIG: files.sshConfig,
+  };
 
   const status = await bringUp(session)
     .then(() => runCommand(command, commandEnv, interrupt, GRACE_SECONDS))

@@ -5,6 +5,7 @@ import { ensureTools } from "../toolchain/install";
 import { TOOL_SETS } from "../toolchain/tools";
 import { driverFor } from "./drivers";
 import { engineEnv } from "./engine/backend";
+import { lockStack } from "./engine/lock";
 import { Stack } from "./engine/stack";
 import type { StateOptions, WaitOptions } from "./options";
 import { say } from "./progress";
@@ -23,5 +24,9 @@ export function readSpec(path: string, { stack, timeout }: StateOptions & WaitOp
 export async function openSession(spec: Spec, options: StateOptions): Promise<Session> {
   await ensureTools(TOOL_SETS[driverFor(spec).tools ?? "core"], say);
   const stackName = options.stack ?? spec.defaultStack;
-  return { spec, stackName, stack: new Stack(stackName, engineEnv(options, true)) };
+  const stack = new Stack(stackName, engineEnv(options, true));
+  stack.warmUp();
+  await lockStack(stack.env.PULUMI_BACKEND_URL!, stackName);
+  stack.removeDeadLocks();
+  return { spec, stackName, stack };
 }

@@ -6,7 +6,7 @@ import { OutputFiles } from "./files";
 import { createRoleKey } from "./fleet/role-key";
 import { catchInterrupts, unlessInterrupted } from "./interrupt";
 import type { UpOptions } from "./options";
-import { openSession, readSpec } from "./session";
+import { openSession, readSpec, type Session } from "./session";
 
 export async function up(specPath: string, options: UpOptions): Promise<number> {
   const run = await prepare(specPath, options);
@@ -23,10 +23,16 @@ export async function prepare(specPath: string, options: UpOptions): Promise<UpR
   if (!waits.includes(wait))
     throw badInput(`--wait ${wait} does not go with a ${spec.kind}; choose from ${waits.join(", ")}.`);
   const files = new OutputFiles(options, options.stack ?? spec.defaultStack);
-  if (!hasNoInventory) files.withdrawInventory();
-  await spec.preflight();
+  let session: Session;
+  try {
+    await spec.preflight();
+    session = await openSession(spec, options);
+  } finally {
+    // Only now, since until the stack was free the inventory was another run's.
+    if (!hasNoInventory) files.withdrawInventory();
+  }
   if (createRoleKey(specPath)) spec = readSpec(specPath, options);
-  return { ...(await openSession(spec, options)), files, wait, interrupt: catchInterrupts() };
+  return { ...session, spec, files, wait, interrupt: catchInterrupts() };
 }
 
 export function bringUp(run: UpRun<Spec>): Promise<void> {

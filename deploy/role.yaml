@@ -13,11 +13,14 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, watch, create, patch, delete]
-  # Optional: checks the owner pod before anything is created.
+  # Optional: checks the owner pod before anything is created, and finds a failed VM's serial console.
   - apiGroups: [""]
     resources: [pods]
+    verbs: [get, list]
+  - apiGroups: [""]
+    resources: [pods/log]
     verbs: [get]
-  # Optional: lets Pulumi's provider show warnings about the objects that it waits for.
+  # Optional: a failed VM's events.
   - apiGroups: [""]
     resources: [events]
     verbs: [list, watch]

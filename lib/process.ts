@@ -1,4 +1,5 @@
-import { spawn, type ChildProcessByStdio } from "node:child_process";
+import { spawn, type ChildProcess, type ChildProcessByStdio, type SpawnOptions } from "node:child_process";
+import { readFileSync } from "node:fs";
 import type { Readable, Writable } from "node:stream";
 import { MusterError } from "./errors";
 
@@ -19,25 +20,52 @@ export interface Started {
   stop(): Promise<void>;
 }
 
-// The subshell waits on a pipe that only the parent holds, and then kills its own process group.
-const TETHER = '(read _ <&3; kill -9 0) >/dev/null 2>&1 & exec "$@" 3<&-';
+// The subshell waits on a pipe that only the parent holds. Then it kills the program and its whole session, since
+// Pulumi gives each plugin a process group of its own.
+const TETHER = `(
+  trap '' INT TERM HUP
+  read _ <&3
+  kill -9 $$
+  if [ -d /proc/self ]; then
+    read -r self _ </proc/self/stat
+    for file in /proc/[0-9]*/stat; do
+      read -r line <"$file" || continue
+      set -- \${line##*) }
+      [ "$4" = $$ ] && [ "\${line%% *}" != "$self" ] && kill -9 "\${line%% *}"
+    done
+  else pkill -9 -s $$; fi
+) </dev/null >/dev/null 2>&1 & exec "$@" 3<&-`;
 
-/** Starts a program in its own process group, which ends when this process does, even by `kill -9`. */
-export function start(program: string, args: string[], options: StartOptions = {}): Started {
-  const child = spawn("/bin/sh", ["-c", TETHER, "sh", program, ...args], {
+/** Starts a program that ends when this process does, even by `kill -9`. If detached, so does all that it started. */
+export function spawnTethered(command: string[], stdio: "pipe" | "inherit", options: SpawnOptions): ChildProcess {
+  const child = spawn("/bin/sh", ["-c", TETHER, "sh", ...command], {
     ...options,
-    detached: true,
-    stdio: ["pipe", "pipe", "pipe", "pipe"],
+    stdio: [stdio, stdio, stdio, "pipe"],
   });
+  return child.on("exit", () => child.stdio[3]?.destroy());
+}
+
+export function isRunning(pid: number): boolean {
+  try {
+    process.kill(pid, 0);
+    // In a container with no init, the dead stay listed.
+    return process.platform !== "linux" || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "EPERM";
+  }
+}
+
+/** Starts a tethered program in a session of its own. */
+export function start(program: string, args: string[], options: StartOptions = {}): Started {
+  const child = spawnTethered([program, ...args], "pipe", { ...options, detached: true }) as Started["child"];
   let tail = "";
   child.stderr.on("data", (chunk: Buffer) => (tail = (tail + chunk.toString()).slice(-4000)));
   child.stdin.on("error", () => undefined);
-  const cutTether = (): void => void child.stdio[3]?.destroy();
   const ended = new Promise<number | null>((resolve, reject) => {
-    child.on("error", reject).on("exit", cutTether).on("close", resolve);
+    child.on("error", reject).on("close", resolve);
   });
   const stop = async (): Promise<void> => {
-    cutTether();
+    child.stdio[3]?.destroy();
     await ended;
   };
   return { child, ended, errorTail: () => tail.trim(), stop };

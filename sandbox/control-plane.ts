@@ -23,6 +23,8 @@ const STARTUP_SECONDS = 120;
 /** Real etcd, kube-apiserver and garbage collector, on loopback, with their data in one folder. */
 export class ControlPlane {
   private readonly servers: Started[] = [];
+  private apiServer?: Started;
+  private apiServerFlags = {};
   private crash?: MusterError;
 
   constructor(
@@ -54,6 +56,13 @@ export class ControlPlane {
         rmSync(this.folder, { recursive: true });
       }
     }
+  }
+
+  /** Kills the API server, and starts it again on the same data and port. */
+  async restartApiServer(): Promise<void> {
+    await this.apiServer?.stop();
+    this.crash = undefined;
+    await this.runApiServer();
   }
 
   /** Call it once the CRDs are served: it would take half a minute to notice later ones. */
@@ -98,7 +107,7 @@ export class ControlPlane {
       "initial-advertise-peer-urls": peer,
       "initial-cluster": `default=${peer}`,
     });
-    this.run("kube-apiserver", {
+    this.apiServerFlags = {
       "etcd-servers": etcd,
       "bind-address": "127.0.0.1",
       "advertise-address": "127.0.0.1",
@@ -114,7 +123,12 @@ export class ControlPlane {
       "disable-admission-plugins": "ServiceAccount",
       // On in OpenShift, and stricter.
       "enable-admission-plugins": "OwnerReferencesPermissionEnforcement",
-    });
+    };
+    await this.runApiServer(signal);
+  }
+
+  private async runApiServer(signal?: AbortSignal): Promise<void> {
+    this.apiServer = this.run("kube-apiserver", this.apiServerFlags);
     const isReady = async (): Promise<unknown> =>
       existsSync(join(this.folder, "certs", "apiserver.key")) &&
       (await this.client("admin").stream("/readyz", { patienceSeconds: 0 }))?.resume();
@@ -143,7 +157,7 @@ export class ControlPlane {
     write(join(this.folder, "tokens.csv"), lines.join(""));
   }
 
-  private run(program: string, flags: Record<string, unknown>): void {
+  private run(program: string, flags: Record<string, unknown>): Started {
     const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${String(value)}`);
     // A bare environment: no proxy, and nothing that points at the cluster this may itself be running in.
     const env = { PATH: this.env.PATH, ETCD_UNSAFE_NO_FSYNC: "true" };
@@ -156,5 +170,6 @@ export class ControlPlane {
         `The sandbox's ${program} stopped:\n${server.errorTail().split("\n").slice(-8).join("\n")}`,
       );
     });
+    return server;
   }
 }

@@ -1,6 +1,18 @@
 import { readFileSync, statSync } from "node:fs";
 import { dirname, parse, resolve } from "node:path";
-import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit, type Document } from "yaml";
+import {
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  Lexer,
+  LineCounter,
+  parseDocument,
+  Parser,
+  visit,
+  type Document,
+} from "yaml";
 import { isRecord, type Data } from "../components/merge";
 import { badInput, messageOf } from "../lib/errors";
 import type { Fault, Path } from "../lib/faults";
@@ -19,6 +31,9 @@ export interface SpecDocument {
 }
 
 const MAX_BYTES = 1024 * 1024;
+const MAX_DEPTH = 64;
+const MAX_TOKENS = 100_000;
+const MAX_ALIASES = 1000;
 
 /** A text file as editors save it: UTF-8 or UTF-16, with or without a byte order mark, with any line ending. */
 export function readText(path: string): string {
@@ -45,6 +60,7 @@ export function readDocument(path: string): SpecDocument {
 
 /** Parses YAML or JSON. `origin` names it in messages. */
 export function parseText(text: string, origin: string): SpecDocument {
+  checkComplexity(text, origin);
   const lineCounter = new LineCounter();
   // Without prettyErrors, so that no line with a secret is quoted.
   const document = parseDocument(text, {
@@ -79,6 +95,21 @@ export function parseText(text: string, origin: string): SpecDocument {
     duplicates: duplicateKeys(document.contents, []),
     locate: (path) => at(offsetOf(document, path)),
   };
+}
+
+/** Feeds the parser token by token and watches its stack, since a whole file past these limits would take seconds. */
+function checkComplexity(text: string, origin: string): void {
+  let [line, tokens, aliases] = [0, 0, 0];
+  const parser = new Parser(() => line++);
+  const refuse = (problem: string): Error => badInput(`${origin}:${line + 1}: ${problem}`);
+  for (const token of new Lexer().lex(text)) {
+    Array.from(parser.next(token));
+    if (parser.stack.length > MAX_DEPTH) throw refuse(`is nested more than ${MAX_DEPTH} levels deep`);
+    if (++tokens > MAX_TOKENS)
+      throw refuse(`has more than ${MAX_TOKENS} YAML tokens by here; move large values to files`);
+    if (token.startsWith("*") && ++aliases > MAX_ALIASES)
+      throw refuse(`has more than ${MAX_ALIASES} aliases by here; use defaults`);
+  }
 }
 
 /** `0777`, `1.10` and a long id are text to their writer. Settings that want a number convert them back. */

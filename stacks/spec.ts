@@ -14,6 +14,8 @@ export interface Spec {
   kind: string;
   /** Different for specs that must not share state. */
   defaultStack: string;
+  /** Whether all that it creates can be found without state and holds nothing of value. */
+  isDisposable?: boolean;
   /** The objects that it stands for, with secret values redacted. */
   render(): object;
   /** Fails, quickly and clearly, when its target cannot be reached. `down` needs less of it. */

@@ -1,17 +1,21 @@
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
 import { messageOf, MusterError } from "../../lib/errors";
 import { PACKAGE_ROOT } from "../../lib/files";
 import { capture, start, type Env } from "../../lib/process";
 import { PROJECT, type Spec } from "../../stacks/spec";
 import { diagnosticText, engineError, stepSubject, type EngineEvent } from "./events";
-import { serveProgram } from "./inline-host";
+import { createStackFile, removeDeadLocks, serveProgram } from "./internals";
+import { startResourceHost, type ResourceHost } from "./resource-host";
 
 export interface RunOptions {
   onEvent: (event: EngineEvent) => void;
   interrupt?: AbortSignal;
+  /** Saves the state only at the end. Only for resources that can be found again without it. */
+  skipCheckpoints?: boolean;
 }
 
 /** The default of four per core would make the ninth VM wait for the first. */
@@ -21,6 +25,11 @@ const CANCEL_GRACE_MS = 2000;
 
 /** One Pulumi stack, driven through the `pulumi` program. */
 export class Stack {
+  /** Whether it has just been created, and no update has run. */
+  isBlank = false;
+  private resourceHost?: ResourceHost;
+  private onResourceLine?: (line: string) => void;
+
   constructor(
     readonly name: string | undefined,
     readonly env: Env,
@@ -36,9 +45,28 @@ export class Stack {
     }
   }
 
+  /** Starts what the next update will need, so that it loads while other things are done. */
+  warmUp(): ResourceHost {
+    return (this.resourceHost ??= startResourceHost({ cwd: this.folder, env: this.env }, (line) =>
+      this.onResourceLine?.(line),
+    ));
+  }
+
   /** Returns whether it had to be created. */
-  create(): Promise<boolean> {
-    return succeedsUnless(/already exists/, this.pulumi("stack", "init", "--no-select"));
+  async create(): Promise<boolean> {
+    const direct = this.inFileBackend(createStackFile);
+    return (this.isBlank =
+      direct?.isNew ?? (await succeedsUnless(/already exists/, this.pulumi("stack", "init", "--no-select"))));
+  }
+
+  async replaceState(state: object): Promise<void> {
+    const file = join(this.folder, "state.json");
+    writeFileSync(file, JSON.stringify(state));
+    await this.pulumi("stack", "import", `--file=${file}`);
+  }
+
+  removeDeadLocks(): void {
+    this.inFileBackend(removeDeadLocks);
   }
 
   async remove(): Promise<void> {
@@ -76,9 +104,7 @@ export class Stack {
     });
     try {
       // Only a refresh shows that a VM is gone and must be created again.
-      const running = this.run([...args, "--refresh", ...host.flags], options);
-      host.warmUp();
-      await running;
+      await this.run([...args, "--refresh", ...host.flags], options, host.warmUp);
       return result;
     } catch (error) {
       throw refusal ?? error;
@@ -87,9 +113,36 @@ export class Stack {
     }
   }
 
-  private async run(args: string[], { onEvent, interrupt }: RunOptions): Promise<void> {
+  private async run(args: string[], options: RunOptions, meanwhile?: () => void): Promise<void> {
+    const resourceHost = this.warmUp();
+    this.isBlank = false;
+    this.onResourceLine = (message) =>
+      options.onEvent({ diagnosticEvent: { message, severity: "info" } } as EngineEvent);
+    try {
+      const env = {
+        ...this.env,
+        ...(await resourceHost.env),
+        ...(options.skipCheckpoints && { PULUMI_SKIP_CHECKPOINTS: "true" }),
+      };
+      await this.runEngine(args, env, options, meanwhile);
+    } catch (error) {
+      const crash = resourceHost.crash();
+      throw crash ? new MusterError(`The host of muster's resources ended:\n${crash}`) : error;
+    } finally {
+      // An interrupted wait would go on in there.
+      this.resourceHost = undefined;
+      await resourceHost.stop();
+    }
+  }
+
+  private async runEngine(
+    args: string[],
+    env: Env,
+    { onEvent, interrupt }: RunOptions,
+    meanwhile?: () => void,
+  ): Promise<void> {
     interrupt?.throwIfAborted();
-    const engine = start("pulumi", this.withStack([...args, PARALLEL, "--json"]), { cwd: this.folder, env: this.env });
+    const engine = start("pulumi", this.withStack([...args, PARALLEL, "--json"]), { cwd: this.folder, env });
     const errors: string[] = [];
     createInterface({ input: engine.child.stdout }).on("line", (line) => {
       if (!line.startsWith("{")) return;
@@ -105,10 +158,18 @@ export class Stack {
       setTimeout(() => engine.child.kill("SIGINT"), CANCEL_GRACE_MS).unref();
     };
     interrupt?.addEventListener("abort", cancel);
+    meanwhile?.();
     const status = await engine.ended;
     interrupt?.removeEventListener("abort", cancel);
     if (status !== 0)
       throw engineError(errors.length > 0 ? errors : [engine.errorTail() || "Pulumi ended without a message."]);
+  }
+
+  private inFileBackend<T>(action: (backend: string, project: string, stack: string) => T): T | undefined {
+    const url = this.env.PULUMI_BACKEND_URL ?? "";
+    // Pulumi reads more into other forms, such as file://~ and a query.
+    const backend = /^file:\/\/\/[^?#]*$/.test(url) ? fileURLToPath(url) : undefined;
+    return backend && this.name && existsSync(backend) ? action(backend, PROJECT, this.name) : undefined;
   }
 
   private withStack(args: string[]): string[] {

@@ -37,7 +37,7 @@ export async function removeObject(client: KubeClient, { path, metadata }: Found
   });
 }
 
-function isLongLived(path: string): boolean {
+export function isLongLived(path: string): boolean {
   return path.split("/").at(-2) === "virtualmachines";
 }
 
@@ -68,9 +68,14 @@ export async function requireFreeName(client: KubeClient, identity: FleetIdentit
 }
 
 /** Deletes what this holder created and no state records, and waits until it is gone. Returns how many there were. */
-export async function removeLeftovers(client: KubeClient, identity: FleetIdentity, holder: string): Promise<number> {
+export async function removeLeftovers(
+  client: KubeClient,
+  identity: FleetIdentity,
+  holder: string,
+  isStray: (object: Found) => boolean = () => true,
+): Promise<number> {
   const findOwn = async (): Promise<Found[]> =>
-    (await findObjects(client, identity)).filter((object) => heldBy(object) === holder);
+    (await findObjects(client, identity)).filter((object) => heldBy(object) === holder && isStray(object));
   let left = await findOwn();
   const count = left.length;
   if (count === 0) return 0;

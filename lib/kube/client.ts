@@ -29,6 +29,8 @@ export class NoAnswer extends MusterError {
 }
 
 const IDLE_LIMIT_MS = 75_000;
+const FIRST_CONTACT_MS = 2000;
+const RESTART_GRACE_MS = 15_000;
 
 /**
  * Just enough of a Kubernetes client to read, watch and tidy up. Manifests go through Pulumi's provider. The official
@@ -38,6 +40,7 @@ export class KubeClient {
   private credentials?: Promise<Credentials>;
   private readonly agent?: http.Agent;
   private hasAnswered = false;
+  private lostAt = -Infinity;
 
   static connect(source: KubeSource = {}, env: Env = process.env): KubeClient {
     const context = loadContext(source, env);
@@ -92,6 +95,7 @@ export class KubeClient {
   ): Promise<T | undefined> {
     let trouble = "";
     let mayLogInAgain = true;
+    const began = performance.now();
     const attempt = async (): Promise<{ result?: T } | undefined> => {
       try {
         const response = await this.send(method, path, options);
@@ -99,18 +103,22 @@ export class KubeClient {
         this.hasAnswered = true;
         if (status < 300) return { result: await read(response) };
         trouble = refusalText(status, await text(response));
+        // A server that has just restarted refuses everyone until it has read its roles.
+        if (status === 403 && performance.now() - this.lostAt < RESTART_GRACE_MS) return undefined;
         if (options.tolerate?.includes(status)) return {};
         if (status === 401 && mayLogInAgain) [this.credentials, mayLogInAgain] = [undefined, false];
         else if (status !== 429 && status < 500) throw new MusterError(`${this.server} refused a request: ${trouble}`);
       } catch (error) {
         if (error instanceof MusterError || options.signal?.aborted) throw error;
-        trouble = messageOf(error);
+        [trouble, this.lostAt] = [messageOf(error), performance.now()];
+        // A server that has never answered is far more often a wrong address than a restart.
+        const isUnknown = !this.hasAnswered && options.patienceSeconds === undefined;
+        if (isUnknown && this.lostAt - began > FIRST_CONTACT_MS) throw new NoAnswer(this.server, trouble);
       }
       return undefined;
     };
     const { result } = await poll(attempt, {
-      // A server that has never answered is far more often a wrong address than a restart.
-      timeoutSeconds: options.patienceSeconds ?? (this.hasAnswered ? 60 : 2),
+      timeoutSeconds: options.patienceSeconds ?? 60,
       intervalMs: 500,
       signal: options.signal,
       onTimeout: () => new NoAnswer(this.server, trouble),

@@ -47,7 +47,7 @@ export async function watch<T extends LiveObject>(
   signal: AbortSignal,
 ): Promise<void> {
   let resourceVersion: string | undefined;
-  let patienceSeconds: number | undefined;
+  let patienceSeconds = 60;
   try {
     for (;;) {
       if (!resourceVersion) {

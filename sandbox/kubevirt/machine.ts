@@ -4,20 +4,25 @@ import { messageOf } from "../../lib/errors";
 import type { KubeClient } from "../../lib/kube/client";
 import { collectionPath } from "../../lib/kube/objects";
 import { poll } from "../../lib/poll";
+import type { Launchers } from "../kubelet/launchers";
 import { readAccess } from "./boot-data";
 import { Guest } from "./guest";
-import type { Step } from "./script";
+import { MARK_ANNOTATION, type Step } from "./script";
 import { GUEST_ONLY_DEVICE, LINK_LOCAL, MASQUERADE_GUEST, nicStatus, pullFailure, SITUATIONS } from "./status";
 import { FINALIZER, type Nic, type Vmi } from "./vmi";
 
 /** What all machines share. */
 export interface Node {
   client: KubeClient;
+  launchers: Launchers;
   sshPort: number;
   folder: string;
   path: string;
   nextAddress(): string;
 }
+
+/** Only a VM that is in trouble gets a launcher pod. One for each would just slow large fleets down. */
+const TROUBLE: Step[] = ["fail", "power-off", "no-address", "refuse-login", "wrong-host-key"];
 
 type Shown = "own" | "none" | "masquerade";
 
@@ -66,7 +71,13 @@ export class Machine {
 
   private async perform(step: Step): Promise<unknown> {
     if (typeof step === "number") return this.pause(step);
+    if (TROUBLE.includes(step)) {
+      // As a careless boot script would, the console shows the user data.
+      await this.node.launchers.create(this.vmi, `Booting from Hard Disk...\n${await this.readUserData()}\n`);
+    }
     switch (step) {
+      case "mark":
+        return this.report({}, { annotations: { [MARK_ANNOTATION]: "true" } });
       case "boot":
       case "inject-mac":
         return this.boot();
@@ -124,7 +135,10 @@ export class Machine {
     if (this.guest) return this.guest;
     await this.report(SITUATIONS.scheduling);
     const { metadata, spec } = this.vmi;
-    const access = await this.readBootData();
+    const access = readAccess(
+      await this.readUserData(),
+      spec.volumes?.some((volume) => volume.cloudInitConfigDrive) ?? false,
+    );
     const interfaces = this.nics.map(({ name }, i) => ({ name, podInterfaceName: `eth${i}` }));
     await this.report({ ...SITUATIONS.scheduled, interfaces }, { labels: { "kubevirt.io/nodeName": "sandbox" } });
     const home = join(this.node.folder, metadata.uid);
@@ -145,7 +159,7 @@ export class Machine {
   }
 
   /** Without its Secret the launcher pod cannot mount the volume, and the VMI says nothing about it. */
-  private async readBootData(): Promise<ReturnType<typeof readAccess>> {
+  private async readUserData(): Promise<string> {
     const volume = this.vmi.spec.volumes?.find((it) => it.cloudInitNoCloud ?? it.cloudInitConfigDrive);
     const { secretRef, userData, userDataBase64 } = volume?.cloudInitNoCloud ?? volume?.cloudInitConfigDrive ?? {};
     const path = `${collectionPath("v1", "secrets", this.vmi.metadata.namespace)}/${secretRef?.name}`;
@@ -154,7 +168,7 @@ export class Machine {
       secretRef &&
       (await poll(read, { timeoutSeconds: Infinity, onTimeout: Error, intervalMs: 500, signal: this.ended.signal }));
     const base64 = secret?.data?.userdata ?? secret?.data?.userData ?? userDataBase64 ?? "";
-    return readAccess(userData ?? Buffer.from(base64, "base64").toString(), volume?.cloudInitConfigDrive !== undefined);
+    return userData ?? Buffer.from(base64, "base64").toString();
   }
 
   private async takeAddresses(guest: Guest): Promise<void> {

@@ -24,6 +24,7 @@ export const STEPS = [
   "accept-login",
   "wrong-host-key",
   "inject-mac",
+  "mark",
 ] as const;
 
 /** A number is a pause, in seconds. */
@@ -31,6 +32,8 @@ export type Step = (typeof STEPS)[number] | number;
 
 /** Set on a running VMI, it has the VM play those steps now. */
 export const PLAY_ANNOTATION = "sandbox.muster/play";
+/** Set by the step `mark`, so that one can wait for the steps before it. */
+export const MARK_ANNOTATION = "sandbox.muster/mark";
 const CONFIG_MAP = "muster-sandbox";
 
 /** What a real VM does: it shows its address, drops it when the guest agent connects, and shows it again. */

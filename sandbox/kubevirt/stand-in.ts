@@ -4,6 +4,7 @@ import { collectionPath } from "../../lib/kube/objects";
 import { watch } from "../../lib/kube/watch";
 import type { Env } from "../../lib/process";
 import { NAMESPACE, type ControlPlane } from "../control-plane";
+import { Launchers } from "../kubelet/launchers";
 import { listenOnLoopback } from "../ports";
 import { createAdmissionServer, registerWebhooks } from "./admission";
 import { installCrds } from "./crd";
@@ -17,6 +18,7 @@ export class KubeVirtStandIn {
   private readonly stopped = new AbortController();
   private readonly machines = new Map<string, { machine: Machine; played?: string }>();
   private admission?: Server;
+  private launchers?: Launchers;
 
   constructor(
     private readonly controlPlane: ControlPlane,
@@ -34,10 +36,13 @@ export class KubeVirtStandIn {
     await installCrds(client, this.env);
     await this.controlPlane.until("KubeVirt's webhooks", () => this.isDefaulting(), signal);
 
+    const launchers = (this.launchers = new Launchers(client, tls));
+    await launchers.start();
+
     let count = 0;
     const nextAddress = (): string =>
       `127.${1 + Math.floor(count / 62_500)}.${Math.floor(count / 250) % 250}.${1 + (count++ % 250)}`;
-    const node = { client, sshPort, folder: this.folder, path: this.env.PATH ?? "", nextAddress };
+    const node = { client, launchers, sshPort, folder: this.folder, path: this.env.PATH ?? "", nextAddress };
     const watcher = {
       onList: (vmis: Vmi[]): void => vmis.forEach((vmi) => this.reconcile(vmi, false, node)),
       onChange: (vmi: Vmi, deleted: boolean): void => this.reconcile(vmi, deleted, node),
@@ -52,6 +57,7 @@ export class KubeVirtStandIn {
   stop(): Promise<void> {
     this.stopped.abort();
     for (const { machine } of this.machines.values()) machine.halt();
+    this.launchers?.stop();
     this.admission?.close().closeAllConnections();
     return Promise.resolve();
   }

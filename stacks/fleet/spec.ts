@@ -42,6 +42,7 @@ export function fleetSpec(
     plan,
     // Jobs that share a backend and a fleet's name must not share a stack.
     defaultStack: owner ? `${fleet}-${digest(owner.uid)}` : fleet,
+    isDisposable: !install && !plan.uses.includes("virtualmachines"),
     render: () => renderFleet(plan, install?.objects),
     async preflight(purpose) {
       const client = KubeClient.connect({}, env);

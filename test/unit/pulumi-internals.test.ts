@@ -1,7 +1,9 @@
+import { execFileSync } from "node:child_process";
 import { RunError } from "@pulumi/pulumi";
-import { HOST_METHODS } from "../../cli/engine/inline-host";
+import { HOST_METHODS, UNUSED_MODULES } from "../../cli/engine/internals";
 import { hasUnknowns } from "../../components/kubevirt/target";
 import { MusterError } from "../../lib/errors";
+import { ROOT } from "../support/files";
 
 test("the SDK still has the private parts that the inline host uses", () => {
   const { LanguageServer } = require("@pulumi/pulumi/automation/server");
@@ -12,6 +14,16 @@ test("the SDK still has the private parts that the inline host uses", () => {
       "string",
     ]);
   }
+});
+
+test("without its unused modules the SDK loads neither TypeScript nor npm, and can still make a resource", () => {
+  const script = `
+    require("./dist/cli/engine/internals").skipUnusedModules();
+    console.log(typeof require("@pulumi/pulumi").ComponentResource, Object.keys(require.cache).join());`;
+  const loaded = execFileSync(process.execPath, ["-e", script], { cwd: ROOT, encoding: "utf8" });
+  expect(loaded).toMatch(/^function /);
+  expect(loaded).not.toMatch(/node_modules\/(typescript|@npmcli)\//);
+  for (const name of UNUSED_MODULES) expect(require.resolve(`@pulumi/pulumi/${name}`)).toMatch(/\.js$/);
 });
 
 test("it still takes a MusterError for one to print without a stack", () => {

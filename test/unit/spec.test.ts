@@ -94,6 +94,19 @@ test.each([
   expect(faultsOf(fleetOf({ node }, rest))).toEqual([expect.stringMatching(expected)]);
 });
 
+const bomb = Array.from({ length: 12 }, (_, i) => `a${i + 1}: &a${i + 1} [${`*a${i}, `.repeat(9)}]`).join("\n");
+
+test.each([
+  ["size", `# ${"x".repeat(2 ** 20)}`, /larger than 1 MiB/],
+  ["flow nesting", `a: ${"[".repeat(500_000)}`, /:1: is nested more than 64 levels/],
+  ["block nesting", `a:\n${"- ".repeat(100_000)}x`, /:2: is nested more than 64 levels/],
+  ["values", `a: [${"1,".repeat(400_000)}]`, /more than 100000 YAML tokens/],
+  ["aliases", `a: &a 1\nb: [${"*a, ".repeat(1001)}]`, /more than 1000 aliases/],
+  ["alias expansion", `a0: &a0 x\n${bomb}`, /alias/],
+])("a file past the limit on %s is refused", (_limit, text, expected) => {
+  expect(faultsOf(text)).toEqual([expect.stringMatching(expected)]);
+});
+
 test("no message quotes a secret", () => {
   writeBeside("key", "hunter2");
   const spec = fleetOf(

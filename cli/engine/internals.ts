@@ -1,0 +1,121 @@
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import Module, { createRequire } from "node:module";
+import { hostname } from "node:os";
+import { join } from "node:path";
+import { writeByRename } from "../../lib/files";
+import { isRunning } from "../../lib/process";
+
+// Every part of Pulumi that the CLI uses and that is not public API. docs/speed.md says what each one saves.
+// test/unit/pulumi-internals.test.ts and test/e2e/pulumi-internals.test.ts fail when Pulumi changes them.
+
+type Handler = (call: unknown, reply: (error: null, message: unknown) => void) => void;
+
+interface GrpcServer {
+  addService: (this: GrpcServer, service: unknown, handlers: Record<string, Handler>) => void;
+  bindAsync(address: string, credentials: unknown, done: (error: Error | null, port: number) => void): void;
+  forceShutdown(): void;
+}
+
+interface Grpc {
+  Server: { new (options: object): GrpcServer; prototype: GrpcServer };
+  ServerCredentials: { createInsecure(): unknown };
+}
+
+const sdk = createRequire(require.resolve("@pulumi/pulumi"));
+
+/** The SDK loads these at once, and with them TypeScript and most of npm. muster's programs call none of them. */
+export const UNUSED_MODULES = [
+  "./automation",
+  "./provider",
+  "./runtime/closure/serializeClosure",
+  "./runtime/closure/codePaths",
+];
+
+export function skipUnusedModules(): void {
+  for (const path of UNUSED_MODULES.map((name) => sdk.resolve(name))) {
+    require.cache[path] ??= Object.assign(new Module(path), { filename: path, loaded: true });
+  }
+}
+
+export interface InlineHost {
+  /** The engine's flags for running the program here, in place of a language host. */
+  flags: string[];
+  /** Loads the SDK, which is best done while the engine is starting. */
+  warmUp: () => void;
+  close(): void;
+}
+
+export const HOST_METHODS = ["run", "getPluginInfo", "getRequiredPlugins"];
+
+/** What the Automation API does for an inline program, without its further calls to `pulumi`. */
+export async function serveProgram(program: () => Promise<unknown>): Promise<InlineHost> {
+  const grpc = sdk("@grpc/grpc-js") as Grpc;
+  const { LanguageRuntimeService } = sdk("./proto/language_grpc_pb") as { LanguageRuntimeService: unknown };
+  let host: Record<string, Handler> | undefined;
+  const loadHost = (): Record<string, Handler> => {
+    skipUnusedModules();
+    sdk("./index");
+    const { LanguageServer } = sdk("./automation/server") as {
+      LanguageServer: new (run: unknown) => Record<string, Handler>;
+    };
+    return (host ??= new LanguageServer(program));
+  };
+
+  const server = new grpc.Server({ "grpc.max_receive_message_length": -1 });
+  const forward = (method: string): [string, Handler] => [method, (call, reply) => loadHost()[method]!(call, reply)];
+  server.addService(LanguageRuntimeService, Object.fromEntries(HOST_METHODS.map(forward)));
+  const port = await new Promise<number>((resolve, reject) => {
+    server.bindAsync("127.0.0.1:0", grpc.ServerCredentials.createInsecure(), (error, bound) =>
+      error ? reject(error) : resolve(bound),
+    );
+  });
+  return {
+    flags: [`--client=127.0.0.1:${port}`, "--exec-kind=auto.inline"],
+    warmUp: loadHost,
+    close: () => server.forceShutdown(),
+  };
+}
+
+/** The arguments for Node that start the SDK's host for dynamic resources. It prints its port first. */
+export const RESOURCE_HOST = [__filename, "no-engine"];
+
+/** Has the engine use that host. Left to itself, it would start one only when the first resource is waiting for it. */
+export function attachResourceHost(port: number): Record<string, string> {
+  return { PULUMI_DEBUG_PROVIDERS: `pulumi-nodejs:${port}` };
+}
+
+function runResourceHost(): void {
+  skipUnusedModules();
+  const { prototype } = (sdk("@grpc/grpc-js") as Grpc).Server;
+  const { addService } = prototype;
+  const { Empty } = sdk("google-protobuf/google/protobuf/empty_pb") as { Empty: new () => unknown };
+  // The SDK's host refuses to be attached to, though it has nothing to do for it.
+  prototype.addService = function (service, handlers) {
+    handlers.attach = (_call, reply) => reply(null, new Empty());
+    addService.call(this, service, handlers);
+  };
+  sdk("./cmd/dynamic-provider");
+}
+
+/** What `pulumi stack init` leaves in a file backend. Undefined, with nothing done, if its layout is not the known one. */
+export function createStackFile(backend: string, project: string, stack: string): { isNew: boolean } | undefined {
+  const [root, layout] = [join(backend, ".pulumi"), "version: 1\n"];
+  const meta = join(root, "meta.yaml");
+  if (!existsSync(root)) writeByRename(meta, layout);
+  if (!/^[\w.-]{1,100}$/.test(stack) || !existsSync(meta) || readFileSync(meta, "utf8") !== layout) return undefined;
+  const file = join(root, "stacks", project, `${stack}.json`);
+  if (["", ".gz", ".zst"].some((ending) => existsSync(file + ending))) return { isNew: false };
+  writeByRename(file, JSON.stringify({ version: 3, checkpoint: { stack: `organization/${project}/${stack}` } }));
+  return { isNew: true };
+}
+
+/** An engine that was killed leaves its lock in a file backend. `pulumi cancel` would remove a living one's too. */
+export function removeDeadLocks(backend: string, project: string, stack: string): void {
+  const folder = join(backend, ".pulumi", "locks", "organization", project, stack);
+  for (const name of existsSync(folder) ? readdirSync(folder).filter((file) => file.endsWith(".json")) : []) {
+    const lock = JSON.parse(readFileSync(join(folder, name), "utf8")) as { pid: number; hostname: string };
+    if (lock.hostname === hostname() && !isRunning(lock.pid)) rmSync(join(folder, name), { force: true });
+  }
+}
+
+if (require.main === module) runResourceHost();
