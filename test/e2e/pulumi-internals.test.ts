@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createStackFile } from "../../cli/engine/internals";
 import { scratchFolder } from "../support/files";
@@ -15,6 +15,7 @@ test("a stack file that muster writes is where, and what, Pulumi expects", async
   };
   const pulumi = (...args: string[]) =>
     ok(launch(["pulumi", ...args, "--non-interactive"], { cwd: backend, env }).result);
+  writeFileSync(join(backend, "Pulumi.yaml"), "name: muster\nruntime: nodejs\n");
   await pulumi("stack", "init", "organization/muster/theirs", "--no-select");
   expect([createStackFile(backend, "muster", "theirs"), createStackFile(backend, "muster", "ours")]).toEqual([
     { isNew: false },
