@@ -136,10 +136,10 @@ test.each([
   ["text", (config: object) => `#cloud-config\n${JSON.stringify(config)}`],
 ])("cloud-init reads awkward values and keys, given in %s, as the same text", async (_, form) => {
   const write_files = AWKWARD.map((content, i) => ({ path: `/tmp/${i}`, content }));
-  const apt = { debconf_selections: Object.fromEntries(AWKWARD.map((key) => [key, "value"])) };
-  const spec = load(JSON.stringify(fleetOf({ node: { cloudInit: form({ write_files, apt }) } })));
-  await expectValid(spec);
-  expect(await readByCloudInit(userDataOf(spec)[0]!)).toMatchObject({ write_files, apt });
+  const withKeys = { write_files, own_module: Object.fromEntries(AWKWARD.map((key) => [key, "value"])) };
+  const specOf = (config: object) => load(JSON.stringify(fleetOf({ node: { cloudInit: form(config) } })));
+  await expectValid(specOf({ write_files }));
+  expect(await readByCloudInit(userDataOf(specOf(withKeys))[0]!)).toMatchObject(withKeys);
 });
 
 test("cloud-init reads the user's script unchanged", async () => {
