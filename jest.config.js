@@ -6,7 +6,9 @@ const project = (name, extra) => ({
   ...extra,
 });
 
+const withToolchain = { globalSetup: "<rootDir>/test/e2e/support/setup.ts" };
+
 module.exports = {
   testTimeout: 300_000,
-  projects: [project("unit"), project("e2e", { globalSetup: "<rootDir>/test/e2e/support/setup.ts" })],
+  projects: [project("unit"), project("e2e", withToolchain), project("guest", withToolchain)],
 };

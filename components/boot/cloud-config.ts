@@ -14,6 +14,10 @@ export function readCloudConfig(given: string | Data): Data | string {
   return notList ? `${notList} must be a list, so that muster can add to it` : config;
 }
 
+/** Those of this parser's numbers that are numbers to cloud-init too. Not ".", "e1000", "12e45", "09" or "0:30". */
+const NUMBER =
+  /^[-+]?(0[bx].+|0[0-7_]*|[1-9][\d_:]*|\d[\d_:]*\.[\d_]*(e[-+]\d+)?|\.inf)$|^\.(\d[\d_]*(e[-+]\d+)?|nan)$/i;
+
 function parseUserData(text: string): Data | string {
   if (text.startsWith("#!")) {
     const path = `/var/lib/cloud/scripts/per-instance/muster-${digest(text)}`;
@@ -26,9 +30,11 @@ function parseUserData(text: string): Data | string {
   const [error] = document.errors;
   if (error) return `is not valid YAML at its line ${text.slice(0, error.pos[0]).split("\n").length} (${error.code})`;
   visit(document, {
-    // cloud-init's parser takes y and n for text, and a date must come out as it went in.
+    // cloud-init's parser takes y, n and some numbers for text, and a date must come out as it went in.
     Scalar(_, node) {
-      if (node.value instanceof Date || /^[yn]$/i.test(node.source ?? "")) node.value = node.source;
+      const { value, source = "" } = node;
+      const isText = typeof value === "number" ? !NUMBER.test(source) : /^[yn]$/i.test(source);
+      if (isText || value instanceof Date) node.value = source;
     },
   });
   const config: unknown = document.toJS() ?? {};
@@ -47,7 +53,8 @@ export function renderCloudConfig(guest: Guest, userConfigs: Data[]): string {
     ],
     ssh_keys: { ed25519_private: guest.hostKey.privateKey, ed25519_public: guest.hostKey.publicKey },
     ...(guest.mounts.length > 0 && {
-      fs_setup: guest.mounts.map(({ device, filesystem }) => ({ device, filesystem, partition: "none" })),
+      // "any" keeps a filesystem that is there. "none" would wipe a persistent disk under each fresh root disk.
+      fs_setup: guest.mounts.map(({ device, filesystem }) => ({ device, filesystem, partition: "any" })),
       mounts: guest.mounts.map(({ device, path, filesystem }) => [
         device,
         path,
@@ -63,8 +70,12 @@ export function renderCloudConfig(guest: Guest, userConfigs: Data[]): string {
   // Every string is quoted, so that none is taken for a boolean, a number or a date.
   const body = stringify(config, {
     version: "1.1",
+    // Or the text "<<" would be written bare, as YAML's merge key.
+    customTags: (tags) =>
+      tags.map((tag) =>
+        typeof tag === "object" && tag.tag.endsWith(":merge") ? { ...tag, identify: () => false } : tag,
+      ),
     defaultStringType: "QUOTE_DOUBLE",
-    defaultKeyType: "PLAIN",
     doubleQuotedAsJSON: true,
     aliasDuplicateObjects: false,
     sortMapEntries: true,

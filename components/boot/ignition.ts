@@ -57,17 +57,18 @@ export function renderIgnition(guest: Guest, userConfigs: Data[]): string {
     // Ignition itself mounts a filesystem only while it runs.
     systemd: { units: guest.mounts.map(mountUnit) },
   };
-  const { passwd, storage, ...rest } = mergeLayers(own, ...userConfigs) as typeof own;
-  // Ignition refuses two entries for one path, so the later takes the place of the earlier.
-  const files = [...new Map(storage.files.map((entry) => [entry.path, entry])).values()];
-  return JSON.stringify({
-    ...rest,
-    passwd: { ...passwd, users: mergeByName(passwd.users) },
-    storage: { ...storage, files },
-  });
+  return JSON.stringify(mergeLayers(own, ...userConfigs), withoutDuplicates);
 }
 
-function file(path: string, mode: number, text: string): Data & { path: string } {
+/** Ignition refuses two entries for one thing. Those with a name merge, and of others the later takes the place. */
+function withoutDuplicates(key: string, value: unknown): unknown {
+  if (!Array.isArray(value)) return value;
+  if (["users", "groups", "sshAuthorizedKeys", "units", "dropins"].includes(key)) return mergeByName(value);
+  if (!["files", "directories", "links", "filesystems"].includes(key) || !value.every(isRecord)) return value;
+  return [...new Map(value.map((entry) => [entry.device ?? entry.path ?? entry, entry])).values()];
+}
+
+function file(path: string, mode: number, text: string): Data {
   return { path, mode, overwrite: true, contents: { source: `data:;base64,${Buffer.from(text).toString("base64")}` } };
 }
 

@@ -42,7 +42,7 @@ test("a cloud-config keeps muster's entries, the fleet's and the machine's", () 
     ssh_pwauth: false,
     x: ["y", "2024-01-01"],
     ssh_keys: { ed25519_private: hostKey.privateKey, ed25519_public: hostKey.publicKey },
-    fs_setup: [{ device, filesystem: "ext4", partition: "none" }],
+    fs_setup: [{ device, filesystem: "ext4", partition: "any" }],
     mounts: [
       [device, "/var/my-data", "ext4", "defaults,nofail", "0", "2"],
       ["tmpfs", "/t"],

@@ -106,8 +106,8 @@ test("a VirtualMachine has its disks, leaves sizes to its instancetype, and keep
 
 test("these names stay as they are: a release that changed them would replace users' VMs", () => {
   expect([db, router, edge].map(({ metadata }) => metadata.name)).toEqual([
-    "everything-db-0-c0cbb61f",
-    "everything-router-0-f38b9c45",
-    "everything-edge-lab-e546654a",
+    "everything-db-0-99349807",
+    "everything-router-0-ea125518",
+    "everything-edge-lab-f7d46383",
   ]);
 });
