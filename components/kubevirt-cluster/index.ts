@@ -1,2 +1,12 @@
-export { planKubeVirtCluster, type KubeVirtClusterPlan, type KubeVirtClusterSettings } from "./plan";
-export { kubeVirtPlatform } from "./platform";
+import { checked } from "../checks";
+import type { ClusterIdentity } from "../cluster/identity";
+import type { ClusterPlatform } from "../cluster/platform";
+import { planKubeVirtCluster, type KubeVirtClusterSettings } from "./plan";
+import { kubeVirtPlatform } from "./platform";
+
+export type { KubeVirtClusterSettings };
+
+/** KubeVirt as the platform of a `StagedCluster`. */
+export function kubeVirt(identity: ClusterIdentity, settings: KubeVirtClusterSettings): ClusterPlatform<undefined> {
+  return kubeVirtPlatform(checked("kubeVirt", (report) => planKubeVirtCluster(settings, identity, report)));
+}

@@ -1,4 +1,5 @@
 import { quote, type Path, type Report } from "../../lib/faults";
+import { under } from "../checks";
 import { isDnsLabel, isLabelKey, isLabelValue, labelValue } from "../names";
 import { sizeProblem } from "../quantity";
 import type { MachineOptions, Network, PersistentDisk } from "./settings";
@@ -19,7 +20,7 @@ const OWN_VARIABLES: Record<string, string> = {
 
 /** Checks one layer of options, `defaults` or a machine, for what the cluster or Ansible would refuse or misread. */
 export function checkMachineOptions(options: MachineOptions, at: Path, reportAt: Report): void {
-  const report: Report = (path, message) => reportAt([...at, ...path], message);
+  const report = under(at, reportAt);
   const { image, memory, cpu = 1, groups = [], vars = {} } = options;
 
   if (image !== undefined && !IMAGE.test(image)) {

@@ -1,7 +1,7 @@
-import { DURATION_HELP, parseDuration } from "../../lib/duration";
 import { quote, type Report } from "../../lib/faults";
 import type { Env } from "../../lib/process";
-import { dnsLabel, isDnsLabel } from "../names";
+import { checkDnsName, secondsOf } from "../checks";
+import { dnsLabel } from "../names";
 import { readKeyPair, type KeyPair } from "../ssh-keys";
 import { listHosts } from "./hosts";
 import { checkName } from "./machine-checks";
@@ -107,9 +107,7 @@ function planClusterDomain(
   report: Report,
 ): string | undefined {
   if (addressBy !== "service") return undefined;
-  if (!clusterDomain.split(".").every(isDnsLabel)) {
-    report(["clusterDomain"], `${quote(clusterDomain)} is not a DNS name; write one such as cluster.local`);
-  }
+  checkDnsName(clusterDomain, ["clusterDomain"], report);
   for (const [key, { networks, addressNetwork }] of machines) {
     if (networks.some(({ name, multus }) => name === addressNetwork && multus)) {
       report(
@@ -195,9 +193,7 @@ function planLimits(settings: FleetSettings, report: Report): WaitLimits {
     key: "timeout" | "imagePullGrace" | "noRoomGrace" | "ttl" | "waitForKubeVirt",
   ): number | undefined => {
     const text = settings[key];
-    const value = text === undefined ? undefined : parseDuration(text);
-    if (text !== undefined && value === undefined) report([key], `${quote(text)} is not a duration; ${DURATION_HELP}`);
-    return value;
+    return text === undefined ? undefined : secondsOf(text, [key], report);
   };
   seconds("ttl");
   seconds("waitForKubeVirt");

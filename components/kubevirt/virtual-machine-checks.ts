@@ -1,4 +1,5 @@
 import type { Path, Report } from "../../lib/faults";
+import { under } from "../checks";
 import { checkDisks, checkSize } from "./machine-checks";
 import type { MachineOptions, Storage, VirtualMachineOptions } from "./settings";
 
@@ -21,7 +22,7 @@ export function resolveVirtualMachine(
   const merged: VirtualMachineOptions = {};
   for (const { at, options } of layers) {
     const own = typeof options.virtualMachine === "object" ? options.virtualMachine : {};
-    const reportHere: Report = (path, message) => report([...at, "virtualMachine", ...path], message);
+    const reportHere = under([...at, "virtualMachine"], report);
     Object.assign(merged, own);
     if (own.rootDisk) checkStorage(own.rootDisk, ["rootDisk"], hostCount, reportHere);
     own.disks?.forEach((disk, i) => checkStorage(disk, ["disks", i], hostCount, reportHere));

@@ -1,11 +1,11 @@
 import type { CustomResource } from "@pulumi/kubernetes/apiextensions/customResource";
 import { ConfigMap } from "@pulumi/kubernetes/core/v1/configMap";
 import * as pulumi from "@pulumi/pulumi";
-import { collectFaults, faultsError, type Report } from "../../lib/faults";
 import { loadContext, type KubeSource } from "../../lib/kube/kubeconfig";
 import type { Env } from "../../lib/process";
 import { buildInventory, buildKnownHosts, type Inventory } from "../ansible/inventory";
 import { sortProof } from "../ansible/sort-proof";
+import { checked } from "../checks";
 import { holderId, jobName } from "../ci-job";
 import { waitForKubeVirt } from "../operators/kubevirt-ready";
 import { knownOrUndefined } from "../outputs";
@@ -81,7 +81,7 @@ export class VmFleet extends pulumi.ComponentResource {
     // No arguments go to the engine, which would store keys and boot data as they are.
     super("muster:index:VmFleet", name, {}, opts);
     const { env = process.env, ...settings } = args;
-    const entries = checked(name, (report) => listHosts(args.machines, report));
+    const entries = checked(`VmFleet "${name}"`, (report) => listHosts(args.machines, report));
     const { connection, namespace } = providerSettings(this);
     const plan = planOf(name, settings, env, connection, namespace);
     const openPlan = pulumi
@@ -125,13 +125,6 @@ export class VmFleet extends pulumi.ComponentResource {
   }
 }
 
-function checked<T>(name: string, work: (report: Report) => T): T {
-  const { faults, report } = collectFaults();
-  const result = work(report);
-  if (faults.length > 0) throw faultsError(faults, () => `VmFleet "${name}"`);
-  return result;
-}
-
 function planOf(
   name: string,
   settings: SettingsArgs,
@@ -142,7 +135,7 @@ function planOf(
   const defaultName = `${jobName(env) ?? pulumi.getStack()}-${name}`;
   return pulumi.all([settings, connection, providerNamespace]).apply(([plain, kube, namespace]) => {
     const kubeconfigNamespace = (): string | undefined => namespace ?? loadContext(kube, env)?.namespace;
-    return checked(name, (report) =>
+    return checked(`VmFleet "${name}"`, (report) =>
       planFleet(plain as FleetSettings, { env, defaultName, kubeconfigNamespace }, report),
     );
   });

@@ -1,5 +1,5 @@
-import { DURATION_HELP, parseDuration } from "../../lib/duration";
 import { quote, type Report } from "../../lib/faults";
+import { secondsOf, under } from "../checks";
 import type { PlaybookSettings } from "../kubevirt/settings";
 
 export interface PlaybookPlan {
@@ -19,11 +19,10 @@ const MAX_BYTES = 700_000;
 const NOBODY = 65534;
 
 export function planPlaybook(settings: PlaybookSettings, reportAt: Report): PlaybookPlan {
-  const report: Report = (path, message) => reportAt(["playbook", ...path], message);
+  const report = under(["playbook"], reportAt);
   const { image, imagePullSecret, content, args = [], timeout = "30m", runAsUser = NOBODY } = settings;
   const files = { ...settings.files, [PLAYBOOK_FILE]: content };
-  const timeoutSeconds = parseDuration(timeout);
-  if (!timeoutSeconds) report(["timeout"], `${quote(timeout)} is not a duration; ${DURATION_HELP}`);
+  const timeoutSeconds = Math.max(1, Math.ceil(secondsOf(timeout, ["timeout"], report)));
   if (runAsUser !== "auto" && !(Number.isInteger(runAsUser) && runAsUser > 0)) {
     report(["runAsUser"], `${runAsUser} must be a uid above 0, or auto`);
   }
@@ -38,7 +37,7 @@ export function planPlaybook(settings: PlaybookSettings, reportAt: Report): Play
     imagePullSecret,
     files,
     args,
-    timeoutSeconds: Math.ceil(timeoutSeconds ?? 0),
+    timeoutSeconds,
     ...(runAsUser !== "auto" && { runAsUser }),
   };
 }

@@ -69,7 +69,7 @@ export const kubeVirt: PlatformDefinition<z.output<typeof schema>> = {
       },
       build() {
         const { kubeVirtPlatform } =
-          require("../../../components/kubevirt-cluster") as typeof import("../../../components/kubevirt-cluster");
+          require("../../../components/kubevirt-cluster/platform") as typeof import("../../../components/kubevirt-cluster/platform");
         const { ambientKubernetes } =
           require("../../kubernetes-provider") as typeof import("../../kubernetes-provider");
         return { platform: kubeVirtPlatform(plan), providers: [ambientKubernetes()] };
