@@ -23,6 +23,9 @@ export interface Chart {
   digest: string;
 }
 
+/** The user and password in a URL. */
+export const URL_CREDENTIALS = /(?<=:\/\/)[^/\s]+(?=@)/g;
+
 /** A path is relative to `folder`. */
 export function findChart({ chart, repository, version }: ChartSettings, folder: string, report: Report): Chart {
   const isUrl = /^https?:\/\//.test(chart);

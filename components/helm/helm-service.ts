@@ -5,6 +5,7 @@ import type { Data } from "../merge";
 import { PackagedResource } from "../packaged-resource";
 import { providerSettings } from "../provider-settings";
 import { readiness } from "../readiness/readiness";
+import { URL_CREDENTIALS } from "./chart";
 import { combine } from "./combine";
 import { ingressManifest, type IngressSettings } from "./ingress";
 import { planRelease, type ReleaseSettings } from "./plan";
@@ -46,6 +47,7 @@ export class HelmService extends pulumi.ComponentResource {
       name,
       {
         ...plan,
+        chart: plan.chart.args.join(" ").match(URL_CREDENTIALS) ? pulumi.secret(plan.chart) : plan.chart,
         namespace,
         fluxRelease: plan.fluxRelease && { ...plan.fluxRelease, namespace: flux.namespace ?? namespace },
         connection: providerSettings(this).connection,

@@ -6,6 +6,7 @@ import { findOnPath } from "../../lib/files";
 import { loadContext, type KubeSource } from "../../lib/kube/kubeconfig";
 import { capture } from "../../lib/process";
 import { isRecord } from "../merge";
+import { URL_CREDENTIALS } from "./chart";
 
 export const NO_HELM = "helm is not on PATH. Install Helm 3.13 or later, or run: muster toolchain nova";
 
@@ -48,5 +49,5 @@ export function withoutSecrets(message: string, values: unknown): string {
   };
   return secretsIn(values, "")
     .sort((a, b) => b.length - a.length)
-    .reduce((text, secret) => text.replaceAll(secret, "[redacted]"), message);
+    .reduce((text, secret) => text.replaceAll(secret, "[redacted]"), message.replace(URL_CREDENTIALS, "[redacted]"));
 }

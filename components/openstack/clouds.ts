@@ -55,8 +55,9 @@ export function loadCloud(name: string | undefined, env: Env): Cloud {
   const chosen = wanted ?? (names.length === 1 ? names[0] : undefined);
   const entry = chosen === undefined ? undefined : clouds[chosen];
   if (!isRecord(entry)) {
-    const problem = wanted === undefined ? "does not have exactly one cloud" : `has no cloud "${wanted}"`;
-    throw badInput(`${file} ${problem}. Set cloud in the spec, or OS_CLOUD, to one of: ${names.join(", ") || "none"}`);
+    if (names.length === 0) throw badInput(`${file} has no cloud, and the flavors need one. Add it under clouds.`);
+    const problem = wanted === undefined ? "has several clouds" : `has no cloud "${wanted}"`;
+    throw badInput(`${file} ${problem}. Set cloud in the spec, or OS_CLOUD, to one of: ${names.join(", ")}`);
   }
   const profiles = readClouds(entry.profile ? find("clouds-public") : undefined, "public-clouds");
   const whole = combine(profiles[String(entry.profile)] as Data | undefined, entry);

@@ -47,7 +47,7 @@ export class NovaService extends pulumi.ComponentResource {
       return { ...planRelease(release, process.cwd(), report), instancetypes: manifests };
     });
     const plan = pulumi
-      .all([{ domain, values, ssh, ingress } as unknown])
+      .all([{ domain, values, ssh, ingress }])
       .apply(([plain]: unknown[]) => checked(subject, (report) => planNova(plain as NovaSettings, report)));
     // Of all that the values hold, only the hosts and the public key get into this part.
     const open: pulumi.Output<Omit<NovaPlan, "values">> = pulumi.unsecret(plan);

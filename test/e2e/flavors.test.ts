@@ -1,4 +1,5 @@
-import { createServer, request } from "node:http";
+import { request } from "node:http";
+import { createServer } from "node:https";
 import { flavorsProvider } from "../../components/openstack/flavors-provider";
 import { listenOnLoopback } from "../../sandbox/ports";
 import { ok } from "../support/program";
@@ -104,10 +105,11 @@ test("a clouds.yaml in the working folder is found, and a wrong password is not 
   await ok(job.nova("down"));
 });
 
-test("a change whose every reply is lost once, with a token that expires, ends as if none was", async () => {
+test("a change over TLS whose every reply is lost once, with a token that expires, ends as if none was", async () => {
   await nova("POST", "/flavors", { flavor: small("a", { id: "1" }) });
   const seen = new Set<string>();
-  const lossy = createServer((incoming, outgoing) => {
+  const tls = job.sandbox.controlPlane.tls();
+  const lossy = createServer(tls, (incoming, outgoing) => {
     const call = `${incoming.method} ${incoming.url}`;
     const isFirst = !seen.has(call);
     seen.add(call);
@@ -118,7 +120,11 @@ test("a change whose every reply is lost once, with a token that expires, ends a
     });
     incoming.pipe(onward);
   });
-  useCloud({ compute_endpoint_override: `http://127.0.0.1:${await listenOnLoopback(lossy)}/v2.1` });
+  const front = { compute_endpoint_override: `https://127.0.0.1:${await listenOnLoopback(lossy.unref())}/v2.1` };
+  useCloud(front);
+  await expect(reconcile([small("a")], 0)).rejects.toThrow("certificate");
+  job.write("ca.pem", tls.cert);
+  useCloud({ ...front, cacert: job.path("ca.pem") });
   const { ids } = await reconcile([small("a", { ram: 128, extraSpecs: { k: "v" } })]).finally(() => lossy.close());
   expect([...seen].filter((call) => !call.startsWith("GET"))).toHaveLength(3);
   expect(await allFlavors()).toMatchObject([{ id: ids[0], name: "a", ram: 128, extra_specs: { k: "v" } }]);

@@ -51,6 +51,9 @@ test("what Helm says is cleared of secret values, also where they are quoted or 
   expect(withoutSecrets(`nova p"word "p\\"word" ${btoa('p"word')}`, values)).toBe(
     'nova [redacted] "[redacted]" [redacted]',
   );
+  expect(withoutSecrets("no chart at https://ci:hunter2@example.org/a@b", {})).toBe(
+    "no chart at https://[redacted]@example.org/a@b",
+  );
 });
 
 test.each([
