@@ -21,7 +21,6 @@ import { planFleet, type FleetPlan } from "./plan";
 import { awaitAddresses, createMachine, createService, marked, type Site } from "./resources";
 import type {
   FleetOptions,
-  FleetSettings,
   HostNaming,
   MachineOptions,
   PlaybookSettings,
@@ -136,7 +135,7 @@ function planOf(
   return pulumi.all([settings, connection, providerNamespace]).apply(([plain, kube, namespace]) => {
     const kubeconfigNamespace = (): string | undefined => namespace ?? loadContext(kube, env)?.namespace;
     return checked(`VmFleet "${name}"`, (report) =>
-      planFleet(plain as FleetSettings, { env, defaultName, kubeconfigNamespace }, report),
+      planFleet(plain, { env, defaultName, kubeconfigNamespace }, report),
     );
   });
 }

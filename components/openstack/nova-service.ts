@@ -48,7 +48,7 @@ export class NovaService extends pulumi.ComponentResource {
     });
     const plan = pulumi
       .all([{ domain, values, ssh, ingress }])
-      .apply(([plain]: unknown[]) => checked(subject, (report) => planNova(plain as NovaSettings, report)));
+      .apply(([plain]) => checked(subject, (report) => planNova(plain, report)));
     // Of all that the values hold, only the hosts and the public key get into this part.
     const open: pulumi.Output<Omit<NovaPlan, "values">> = pulumi.unsecret(plan);
 
