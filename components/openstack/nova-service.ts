@@ -47,8 +47,8 @@ export class NovaService extends pulumi.ComponentResource {
       return { ...planRelease(release, process.cwd(), report), instancetypes: manifests };
     });
     const plan = pulumi
-      .all([{ domain, values, ssh, ingress }])
-      .apply(([plain]) => checked(subject, (report) => planNova(plain, report)));
+      .output({ domain, values, ssh, ingress })
+      .apply((plain) => checked(subject, (report) => planNova(plain, report)));
     // Of all that the values hold, only the hosts and the public key get into this part.
     const open: pulumi.Output<Omit<NovaPlan, "values">> = pulumi.unsecret(plan);
 
