@@ -7,13 +7,14 @@ import type { AccessState } from "./ignition-access";
 import { createMachine } from "./machine";
 import { fixedSettings } from "./plan";
 import { pointerConfig } from "./pointer";
+import { nameOf } from "./renderer";
 import { Site } from "./site";
 import { createPublicIp, INBOUND_TCP } from "./subnets";
 import type { ArmNetwork } from "./vnet-stage";
 
 const [CONTAINER, BLOB] = ["ignition", "bootstrap.ign"];
 
-type Access = PackagedResource & { [K in "token" | "expires"]: pulumi.Output<AccessState[K]> };
+type Access = PackagedResource & { [K in "url" | "expires"]: pulumi.Output<AccessState[K]> };
 
 export function bootstrapStage(stage: MachineStage<ArmNetwork>): Machines {
   const { network, ignitionSha512 } = stage;
@@ -22,7 +23,6 @@ export function bootstrapStage(stage: MachineStage<ArmNetwork>): Machines {
   const host = stage.hosts[0]!;
   const blob = uploadIgnition(site, stage);
   const access = createAccess(site, stage, blob);
-  const url = pulumi.interpolate`${network.account.primaryEndpoints.blob}${CONTAINER}/${BLOB}?${access.token}`;
 
   const publicIp = site.plan.network.isPrivate ? undefined : createPublicIp(site, "public-ip", `${host}-pip-v4`);
   const { vm, privateAddress } = createMachine(
@@ -36,7 +36,7 @@ export function bootstrapStage(stage: MachineStage<ArmNetwork>): Machines {
       publicIp,
       size: bootstrap.size,
       disk: { diskSizeGB: 100, caching: "ReadWrite" },
-      ignition: url.apply((source) => pointerConfig(source, ignitionSha512, reach)),
+      ignition: access.url.apply((source) => pointerConfig(source, ignitionSha512, reach)),
     },
     {
       replaceOnChanges: ["osProfile.customData"],
@@ -68,10 +68,10 @@ function createAccess(site: Site, stage: MachineStage<ArmNetwork>, blob: pulumi.
     lifetimeSeconds: plan.bootstrap.sasLifetimeSeconds,
     vmId: site.id(`Microsoft.Compute/virtualMachines/${stage.hosts[0]}`),
     revision: digest([stage.ignitionSha512, plan.reach, fixedSettings(plan)], 16),
-    token: undefined,
+    url: undefined,
     expires: undefined,
   };
-  const options = site.options({ dependsOn: blob, additionalSecretOutputs: ["token"] });
+  const options = site.options({ dependsOn: blob, additionalSecretOutputs: ["url"] });
   return new PackagedResource("IgnitionAccess", site.name("access"), inputs, options) as Access;
 }
 
@@ -88,7 +88,7 @@ function openSsh(site: Site, { securityGroup }: ArmNetwork, address: pulumi.Outp
   site.add("SecurityRule", "ssh-rule", {
     ...site.inGroup,
     ...INBOUND_TCP,
-    networkSecurityGroupName: securityGroup.name,
+    networkSecurityGroupName: nameOf(securityGroup),
     securityRuleName: "bootstrap_ssh_in",
     priority: 103,
     sourceAddressPrefixes: site.plan.bootstrap.sshSourceRanges,

@@ -10,10 +10,18 @@ export interface Borrowed {
   setting: string;
 }
 
+/** Settings that cannot change while one of these resources exists. */
+export interface Commitment {
+  ids: string[];
+  /** Each as JSON. */
+  settings: Record<string, string>;
+}
+
 export interface ClaimInputs {
   cloud: ArmCloud;
   infraId: string;
   borrowed: Borrowed[];
+  commitments: Record<"network" | "machines", Commitment>;
   /** The records that the cluster needs in the base zone. */
   records?: { zoneId: string; names: string[] };
 }
@@ -24,7 +32,11 @@ export const claimProvider: dynamic.ResourceProvider<ClaimInputs, ClaimInputs> =
     const client = ArmClient.connect(inputs.cloud);
     // Asked once: an image, for one, may be deleted when the machines exist.
     const unchecked = inputs.borrowed.filter(({ id }) => !earlier.borrowed?.some((known) => known.id === id));
-    const problems = await Promise.all([findMissing(client, unchecked), findTaken(client, inputs)]).then(
+    const problems = await Promise.all([
+      findMissing(client, unchecked),
+      findTaken(client, inputs),
+      findBroken(client, earlier, inputs),
+    ]).then(
       (lists) => lists.flat(),
       (error) => [messageOf(error)],
     );
@@ -55,4 +67,19 @@ async function findTaken(client: ArmClient, { records, infraId }: ClaimInputs): 
         `The record ${record!.name}.${zoneId.split("/").at(-1)} is not tagged as this cluster's, and was not touched. ` +
         "Give the cluster another name, or delete the record if it is abandoned.",
     );
+}
+
+/** A stack's memory begins with its first update that succeeds. This covers what a failed one has left. */
+async function findBroken(client: ArmClient, earlier: Partial<ClaimInputs>, now: ClaimInputs): Promise<string[]> {
+  for (const part of ["network", "machines"] as const) {
+    const { ids = [], settings = {} } = earlier.commitments?.[part] ?? {};
+    const wanted = Object.entries(now.commitments[part].settings);
+    const changed = wanted.filter(([key, value]) => key in settings && value !== settings[key]);
+    const [existing] = changed.length > 0 ? (await Promise.all(ids.map((id) => client.get(id)))).filter(Boolean) : [];
+    if (existing)
+      return changed.map(
+        ([key]) => `${key} cannot change now that ${existing.name} exists. Put it back, or run muster down first.`,
+      );
+  }
+  return [];
 }

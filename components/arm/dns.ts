@@ -3,7 +3,7 @@ import { clusterDomain } from "../cluster/identity";
 import { PackagedResource } from "../packaged-resource";
 import type { ArmPlan } from "./plan";
 import type { RecordSearch } from "./records";
-import type { ArgsOf } from "./renderer";
+import { nameOf, type ArgsOf } from "./renderer";
 import { OUTSIDE_GROUP, type Site } from "./site";
 import type { ArmNetwork } from "./vnet-stage";
 
@@ -74,7 +74,7 @@ function createPrivateZone(site: Site, vnetId: Input<string>, target: Target, pu
   );
   const networkLink = site.add("VirtualNetworkLink", "network-link", {
     ...global,
-    privateZoneName: privateZone.name,
+    privateZoneName: nameOf(privateZone),
     virtualNetworkLinkName: `${site.infraId}-network-link`,
     virtualNetwork: { id: vnetId },
     registrationEnabled: false,
@@ -83,7 +83,7 @@ function createPrivateZone(site: Site, vnetId: Input<string>, target: Target, pu
     site.add("PrivateRecordSet", `private-${name}-record`, {
       ...site.inGroup,
       ...target,
-      privateZoneName: privateZone.name,
+      privateZoneName: nameOf(privateZone),
       relativeRecordSetName: name,
       ttl: TTL,
       metadata: site.plan.tags,

@@ -2,6 +2,7 @@ import type { dynamic } from "@pulumi/pulumi";
 import { ArmClient } from "./client";
 import type { ArmCloud } from "./cloud";
 import { sasWindow } from "./sas";
+import { blobEndpoint } from "./storage-object";
 
 export interface AccessInputs {
   cloud: ArmCloud;
@@ -16,7 +17,8 @@ export interface AccessInputs {
 }
 
 export interface AccessState extends AccessInputs {
-  token: string;
+  /** The blob's, with the token. */
+  url: string;
   expires: string;
 }
 
@@ -40,8 +42,9 @@ async function isInUse(state: AccessState, { cloud, accountId, vmId, revision }:
 
 async function issue(inputs: AccessInputs): Promise<AccessState> {
   const { cloud, accountId, blobPath, lifetimeSeconds } = inputs;
+  const client = ArmClient.connect(cloud);
   const window = sasWindow(lifetimeSeconds);
-  const { serviceSasToken } = await ArmClient.connect(cloud).post<{ serviceSasToken: string }>(
+  const { serviceSasToken } = await client.post<{ serviceSasToken: string }>(
     `${accountId}/ListServiceSas`,
     {
       canonicalizedResource: `/blob/${accountId.split("/").at(-1)}/${blobPath}`,
@@ -51,5 +54,6 @@ async function issue(inputs: AccessInputs): Promise<AccessState> {
       ...window,
     },
   );
-  return { ...inputs, token: serviceSasToken, expires: window.signedExpiry };
+  const url = `${await blobEndpoint(client, accountId)}${blobPath}?${serviceSasToken}`;
+  return { ...inputs, url, expires: window.signedExpiry };
 }

@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { digest } from "../names";
 import { PackagedResource } from "../packaged-resource";
-import type { Made } from "./renderer";
+import { nameOf, type Made } from "./renderer";
 import type { MarketplaceImage } from "./settings";
 import type { Site } from "./site";
 
@@ -29,6 +29,7 @@ export function createImage(site: Site, account: Made<"StorageAccount">): ImageR
   return { id: images.get(image.generation!)!.id };
 }
 
+/** Returns the copy's URL. */
 function copyVhd(site: Site, account: Made<"StorageAccount">, source: string): pulumi.Output<string> {
   const place = { group: site.inGroup.resourceGroupName, account, container: "vhd" };
   const container = site.renderer.container(site.name("vhd-container"), place, site.options());
@@ -38,12 +39,10 @@ function copyVhd(site: Site, account: Made<"StorageAccount">, source: string): p
     container: place.container,
     blob: `rhcos${digest(source.split("?")[0])}.vhd`,
     copyFrom: pulumi.secret(source),
-    url: undefined,
   };
   // The name follows the source, so a fresh token for the same source copies nothing again.
   const options = site.options({ dependsOn: container, replaceOnChanges: ["blob"], ignoreChanges: ["copyFrom"] });
-  const copy = new PackagedResource("StorageObject", site.name("vhd"), inputs, options);
-  return (copy as PackagedResource & { url: pulumi.Output<string> }).url;
+  return new PackagedResource("StorageObject", site.name("vhd"), inputs, options).id;
 }
 
 /** An image's source cannot be updated. */
@@ -69,7 +68,7 @@ function galleryImages(
 ): (generation: Generation) => Made<"GalleryImageVersion"> {
   const galleryName = `gallery_${site.infraId.replaceAll("-", "_")}`;
   const gallery = site.add("Gallery", "gallery", { ...site.placed, galleryName });
-  const inGallery = { ...site.placed, galleryName: gallery.name };
+  const inGallery = { ...site.placed, galleryName: nameOf(gallery) };
   return (generation) => {
     const { suffix, identifier } = GENERATIONS[generation];
     const definition = site.add("GalleryImage", `image${suffix}`, {
@@ -82,7 +81,7 @@ function galleryImages(
     });
     const version = {
       ...inGallery,
-      galleryImageName: definition.name,
+      galleryImageName: nameOf(definition),
       galleryImageVersionName: "1.0.0",
       storageProfile: { osDiskImage: { source: { uri, storageAccountId: account.id } } },
       publishingProfile: { targetRegions: [{ name: site.plan.region, regionalReplicaCount: 1 }] },

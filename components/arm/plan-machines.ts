@@ -28,6 +28,7 @@ export function planControlPlane(
   if (!zones.every((zone) => /^[1-9]$/.test(zone))) fault("zones", `${quote(zones)} must be numbers, as in [1, 2, 3]`);
   if (zones.length > 0 && given.availabilitySet !== undefined)
     fault("availabilitySet", "cannot go with zones; set zones: []");
+  if (zones.length === 0 && given.ultraSsd) fault("ultraSsd", "needs zones: an availability set has no ultra disks");
   checkId(diskEncryptionSet, "diskEncryptionSets", ["controlPlane", "diskEncryptionSet"], report);
   return {
     size: given.size ?? defaults.size,

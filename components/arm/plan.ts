@@ -82,19 +82,30 @@ export function shownImage(image: ImageSettings): ImageSettings {
   return { ...image, vhd: image.vhd?.split("?")[0] };
 }
 
-/** What the control plane stands on, by its path in the spec. */
-export function fixedSettings({ cloud, region, group, dns, network, image, controlPlane }: ArmPlan): Data {
+/** What the load balancers stand on, by its path in the spec. */
+export function networkSettings({ cloud, region, group, network }: ArmPlan): Data {
   return {
     subscriptionId: cloud.subscriptionId,
     region,
     resourceGroup: group.exists ? group.name : undefined,
-    baseDomainResourceGroup: dns.group,
     "network.machineCidrs.0": network.existing ? undefined : network.machineCidrs[0],
     existingNetwork: network.existing,
     private: network.isPrivate,
     outboundType: network.outboundType,
-    image: shownImage(image),
-    ...Object.fromEntries(Object.entries(controlPlane).map(([key, value]) => [`controlPlane.${key}`, value])),
+  };
+}
+
+/** The same for the control plane. */
+export function fixedSettings(plan: ArmPlan): Data {
+  const machines = Object.entries(plan.controlPlane).map(([key, value]): [string, unknown] => [
+    `controlPlane.${key}`,
+    value,
+  ]);
+  return {
+    ...networkSettings(plan),
+    baseDomainResourceGroup: plan.dns.group,
+    image: shownImage(plan.image),
+    ...Object.fromEntries(machines),
   };
 }
 

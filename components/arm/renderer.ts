@@ -39,7 +39,6 @@ export type ArgsOf<K extends Kind> = NonNullable<ConstructorParameters<Classes[K
 
 /** The outputs that the topology may read. */
 export const READINGS = [
-  "name",
   "ipAddress",
   "dnsSettings",
   "frontendIPConfigurations",
@@ -50,6 +49,11 @@ export const READINGS = [
 
 export type Made<K extends Kind> = CustomResource &
   Pick<InstanceType<Classes[K]>, (typeof READINGS)[number] & keyof InstanceType<Classes[K]>>;
+
+/** Unlike its `name`, a resource's id stays known in the preview of an update, which would else show replacements. */
+export function nameOf({ id }: CustomResource): Output<string> {
+  return id.apply((known) => known.split("/").at(-1)!);
+}
 
 export interface ContainerArgs {
   group: Output<string> | string;

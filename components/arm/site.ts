@@ -2,7 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Stage } from "../cluster/platform";
 import { resourceId } from "./cloud";
 import type { ArmPlan } from "./plan";
-import type { ArgsOf, Kind, Made, Renderer } from "./renderer";
+import { nameOf, type ArgsOf, type Kind, type Made, type Renderer } from "./renderer";
 
 /** What every stage builds on. */
 export interface Ground {
@@ -28,7 +28,7 @@ export class Site {
   ) {
     ({ plan: this.plan, renderer: this.renderer } = ground);
     this.infraId = this.plan.identity.infraId;
-    this.inGroup = { resourceGroupName: ground.group?.name ?? this.plan.group.name };
+    this.inGroup = { resourceGroupName: ground.group ? nameOf(ground.group) : this.plan.group.name };
     this.placed = { ...this.inGroup, location: this.plan.region, tags: this.plan.tags };
   }
 

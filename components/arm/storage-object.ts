@@ -16,19 +16,19 @@ export interface StorageObjectInputs {
   copyFrom?: string;
 }
 
-type State = Omit<StorageObjectInputs, "content"> & { url: string };
+type State = Omit<StorageObjectInputs, "content">;
 type Send = (method: Request["method"], request?: Pick<Request, "headers" | "body">) => Promise<Reply>;
 
 const COPY_SECONDS = 6 * 3600;
 
 /** For what azure-native cannot do: copy a page blob from a URL, and speak the blob version of a stamp. */
 export const storageObjectProvider: dynamic.ResourceProvider<StorageObjectInputs, State> = {
-  async create(inputs) {
-    const outs = await write(inputs);
-    return { id: outs.url, outs };
-  },
+  create: async ({ content, ...outs }) => ({ id: await write({ ...outs, content }), outs }),
 
-  update: async (_id, _state, inputs) => ({ outs: await write(inputs) }),
+  async update(_id, _state, { content, ...outs }) {
+    if (content !== undefined) await write({ ...outs, content });
+    return { outs };
+  },
 
   async read(id, state) {
     const reply = await (await open(state!))?.send("HEAD");
@@ -40,12 +40,13 @@ export const storageObjectProvider: dynamic.ResourceProvider<StorageObjectInputs
   },
 };
 
-async function write({ content, ...target }: StorageObjectInputs): Promise<State> {
+/** Returns the object's URL, which is its id. */
+async function write({ content, ...target }: StorageObjectInputs): Promise<string> {
   const { url, send } = (await open(target)) ?? {};
   if (!url || !send) throw new MusterError(`The storage account ${target.accountId} is gone. Run up with a refresh.`);
   if (target.copyFrom) await copy(send, target.copyFrom);
   else await send("PUT", { body: content, headers: target.blob ? { "x-ms-blob-type": "BlockBlob" } : {} });
-  return { ...target, url };
+  return url;
 }
 
 async function copy(send: Send, source: string): Promise<void> {
@@ -71,8 +72,8 @@ async function open({
   blob,
 }: StorageObjectInputs): Promise<{ url: string; send: Send } | undefined> {
   const client = ArmClient.connect(cloud);
-  const endpoints = (await client.get(accountId))?.properties?.primaryEndpoints as { blob: string } | undefined;
-  if (!endpoints) return undefined;
+  const endpoint = await blobEndpoint(client, accountId);
+  if (!endpoint) return undefined;
   const { accountSasToken } = await client.post<{ accountSasToken: string }>(`${accountId}/ListAccountSas`, {
     signedServices: "b",
     signedResourceTypes: "co",
@@ -80,7 +81,7 @@ async function open({
     signedProtocol: "https",
     ...sasWindow(COPY_SECONDS + 600),
   });
-  const url = blob ? `${endpoints.blob}${container}/${blob}` : `${endpoints.blob}${container}`;
+  const url = blob ? `${endpoint}${container}/${blob}` : `${endpoint}${container}`;
   const send: Send = async (method, { headers, body } = {}) => {
     const reply = await client.transport.send({
       method,
@@ -94,4 +95,10 @@ async function open({
     throw new MusterError(`Azure refused ${method} ${url}: ${refusal}`);
   };
   return { url, send };
+}
+
+/** It ends in a slash. Undefined when the account is gone. */
+export async function blobEndpoint(client: ArmClient, accountId: string): Promise<string | undefined> {
+  const account = await client.get(accountId);
+  return (account?.properties?.primaryEndpoints as { blob: string } | undefined)?.blob;
 }

@@ -2,7 +2,7 @@ import type { Input } from "@pulumi/pulumi";
 import { API_PORT } from "../cluster/identity";
 import { resourceId } from "./cloud";
 import type { ArmPlan } from "./plan";
-import type { ArgsOf, Made } from "./renderer";
+import { nameOf, type ArgsOf, type Made } from "./renderer";
 import type { Site } from "./site";
 
 export interface Subnets {
@@ -22,7 +22,7 @@ export function createSecurityGroup(site: Site): Made<"NetworkSecurityGroup"> {
   site.add("SecurityRule", "api-rule", {
     ...site.inGroup,
     ...INBOUND_TCP,
-    networkSecurityGroupName: group.name,
+    networkSecurityGroupName: nameOf(group),
     securityRuleName: "apiserver_in",
     priority: 101,
     sourceAddressPrefix: "*",
@@ -52,7 +52,7 @@ export function createSubnets(site: Site, securityGroup: Made<"NetworkSecurityGr
   const natGateway = outboundType === "NatGateway" ? { id: createNatGateway(site).id } : undefined;
   const subnet = (role: string, addressPrefix?: string): ArgsOf<"Subnet"> => ({
     ...site.inGroup,
-    virtualNetworkName: vnet.name,
+    virtualNetworkName: nameOf(vnet),
     subnetName: `${site.infraId}-${role}-subnet`,
     addressPrefix,
     networkSecurityGroup: { id: securityGroup.id },

@@ -14,7 +14,7 @@ export interface Request {
 
 export type Reply = rest.PipelineResponse;
 
-const PATIENCE_SECONDS = 600;
+const PATIENCE_SECONDS = 300;
 
 export function tlsOptions({ trustBundle }: ArmCloud): rest.TlsSettings | undefined {
   return trustBundle ? { ca: [...rootCertificates, trustBundle] } : undefined;
@@ -24,7 +24,7 @@ export function tlsOptions({ trustBundle }: ArmCloud): rest.TlsSettings | undefi
 export class Transport {
   private readonly pipeline: rest.Pipeline;
   private readonly http = rest.createDefaultHttpClient();
-  private readonly answered = new Set<string>();
+  private hasAnswered = false;
 
   constructor(cloud: ArmCloud) {
     this.pipeline = rest.createPipelineFromOptions({ tlsOptions: tlsOptions(cloud), retryOptions: { maxRetries: 0 } });
@@ -43,15 +43,15 @@ export class Transport {
         throw new MusterError(`Cannot trust ${origin}: ${trouble}. Put its CA in the spec's trustBundleFile.`);
       });
       if (!reply) return undefined;
-      this.answered.add(origin);
+      this.hasAnswered = true;
       if (!isPassing(reply)) return reply;
       trouble = refusalText(reply);
       await sleep(Math.min(retryAfterSeconds(reply) ?? 2, PATIENCE_SECONDS) * 1000);
       return undefined;
     };
     const onTimeout = (): Error => new MusterError(`Cannot reach ${origin}: ${trouble}`);
-    // A server that has never answered is far more often a wrong address than a restart.
-    const patience = (): number => (this.answered.has(origin) ? PATIENCE_SECONDS : 2);
+    // A cloud that has never answered is far more often a wrong address than a restart.
+    const patience = (): number => (this.hasAnswered ? PATIENCE_SECONDS : 2);
     return (await attempt()) ?? poll(attempt, { timeoutSeconds: patience(), intervalMs: 500, onTimeout });
   }
 }

@@ -1,12 +1,14 @@
 import type { Input, Output, Resource } from "@pulumi/pulumi";
+import { masterHosts } from "../cluster/identity";
+import { asJson } from "../cluster/memory";
 import type { Stage, StageResult } from "../cluster/platform";
 import { PackagedResource } from "../packaged-resource";
 import type { Borrowed, ClaimInputs } from "./claim";
-import { groupId } from "./cloud";
+import { groupId, resourceId } from "./cloud";
 import { baseRecordNames } from "./dns";
 import { createImage, type ImageReference } from "./image";
 import { createLoadBalancers, type LoadBalancers } from "./load-balancers";
-import type { ArmPlan } from "./plan";
+import { fixedSettings, networkSettings, type ArmPlan } from "./plan";
 import type { Made, Renderer } from "./renderer";
 import { OUTSIDE_GROUP, Site, type Ground } from "./site";
 import { createSecurityGroup, createSubnets, existingSubnets, type Subnets } from "./subnets";
@@ -69,7 +71,19 @@ function createClaim({ parent, name }: Stage, plan: ArmPlan): Resource {
     "controlPlane.diskEncryptionSet": plan.controlPlane.diskEncryptionSet,
   }).flatMap(([setting, id]): Borrowed[] => (id ? [{ id, setting }] : []));
   const records = dns.baseZoneId ? { zoneId: dns.baseZoneId, names: baseRecordNames(plan) } : undefined;
-  const inputs: ClaimInputs = { cloud, infraId: identity.infraId, borrowed, records };
+  const ids = (type: string, names: string[]): string[] =>
+    names.map((own) => resourceId(cloud, group.name, `${type}/${own}`));
+  const commitments = {
+    network: {
+      ids: ids("Microsoft.Network/loadBalancers", [`${identity.infraId}-internal`]),
+      settings: asJson(networkSettings(plan)),
+    },
+    machines: {
+      ids: ids("Microsoft.Compute/virtualMachines", masterHosts(identity, 3)),
+      settings: asJson(fixedSettings(plan)),
+    },
+  };
+  const inputs: ClaimInputs = { cloud, infraId: identity.infraId, borrowed, commitments, records };
   return new PackagedResource("ArmClaim", `${name}-claim`, inputs, { parent });
 }
 

@@ -9,7 +9,7 @@ import { ResourceGroup } from "@pulumi/azure-native/resources";
 import { Blob, BlobContainer, StorageAccount, type BlobArgs } from "@pulumi/azure-native/storage";
 import * as pulumi from "@pulumi/pulumi";
 import { armPlatform, type ArmPlatform } from "../arm/platform";
-import type { Classes, ContainerArgs, Made, Renderer } from "../arm/renderer";
+import { nameOf, type Classes, type ContainerArgs, type Made, type Renderer } from "../arm/renderer";
 import { CLOUDS, type AzurePlan } from "./plan";
 
 const CLASSES: Classes = {
@@ -54,7 +54,7 @@ function inContainer({
   account,
   container,
 }: ContainerArgs): Pick<BlobArgs, "resourceGroupName" | "accountName" | "containerName"> {
-  return { resourceGroupName: group, accountName: account.name, containerName: container };
+  return { resourceGroupName: group, accountName: nameOf(account), containerName: container };
 }
 
 /** Azure, as typed azure-native resources. */

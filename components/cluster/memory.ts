@@ -10,8 +10,12 @@ export interface ClusterMemory {
 }
 
 export function remember(bootstrapRemoved: boolean, masters: number, fixed: Data): ClusterMemory {
-  const asJson = Object.entries(fixed).map(([path, value]): [string, string] => [path, JSON.stringify(value ?? null)]);
-  return { bootstrapRemoved, masters, fixed: Object.fromEntries(asJson) };
+  return { bootstrapRemoved, masters, fixed: asJson(fixed) };
+}
+
+/** As text, a setting comes back from the engine as it went in, also when it is unset. */
+export function asJson(settings: Data): Record<string, string> {
+  return Object.fromEntries(Object.entries(settings).map(([path, value]) => [path, JSON.stringify(value ?? null)]));
 }
 
 /** The changes that would cost the cluster an etcd member. A setting that only one side knows is new to muster. */

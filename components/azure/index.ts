@@ -1,0 +1,11 @@
+import { checkedPlan, type ArmPlatform } from "../arm/platform";
+import type { ClusterIdentity } from "../cluster/identity";
+import { planAzure, type AzureSettings } from "./plan";
+import { azurePlatform } from "./platform";
+
+export type { AzureSettings };
+
+/** Azure as the platform of a `StagedCluster`, whose azure-native provider must be for the same subscription. */
+export function azure(identity: ClusterIdentity, settings: AzureSettings): ArmPlatform {
+  return azurePlatform(checkedPlan("azure", (report) => planAzure(settings, identity, process.env, report)));
+}

@@ -1,0 +1,271 @@
+import { rmSync, writeFileSync } from "node:fs";
+import { rootCertificates } from "node:tls";
+import { ArmClient } from "../../components/arm/client";
+import { PRINCIPAL } from "../../sandbox/azure/login";
+import { BASE_ZONE, SUBSCRIPTION } from "../../sandbox/azure/resource-manager";
+import { eventually, ok } from "../support/program";
+import { inCloud, ownedBy } from "./clusters/arm";
+import { TestCluster } from "./clusters/cluster";
+import { useSandbox } from "./support/job";
+
+const newJob = useSandbox();
+const newCluster = async (example: string, name: string, changes?: object) =>
+  new TestCluster(await newJob({ pod: false }), example, name, changes);
+const names = (list: { name: string }[]) => list.map(({ name }) => name).sort();
+
+/** Does what the cloud provider does for a Service, and returns a check that it is all still there. */
+function addIngress(cluster: TestCluster, which: "public" | "stamp") {
+  const { cloud, id, get } = inCloud(cluster, which);
+  const [balancer, group] = [`loadBalancers/${cluster.infraId}`, `networkSecurityGroups/${cluster.infraId}-nsg`];
+  const { properties } = get(`Network/${balancer}`);
+  properties.loadBalancingRules.push({ name: "ingress", properties: { frontendPort: 443 } });
+  properties.probes.push({ name: "ingress", properties: { port: 30000 } });
+  cloud.seed(id(`Network/${balancer}`), properties);
+  cloud.seed(id(`Network/${group}/securityRules/ingress`), { priority: 500 });
+  return () => {
+    const { loadBalancingRules, probes } = get(`Network/${balancer}`).properties;
+    expect(names(loadBalancingRules)).toEqual(["api-internal-v4", "ingress"]);
+    expect(names(probes)).toEqual(["api-internal-probe", "ingress"]);
+    expect(names(get(`Network/${group}`).properties.securityRules)).toEqual(
+      expect.arrayContaining(["apiserver_in", "ingress"]),
+    );
+  };
+}
+
+test("plain Pulumi keeps a cluster's promises on Azure", async () => {
+  const cluster = await newCluster("azure.yaml", "plain", {
+    outboundType: "NatGateway",
+    controlPlane: { count: 1, zones: [2] },
+    bootstrapMachine: { sasLifetime: "15s" },
+  });
+  const { job, infraId } = cluster;
+  const { cloud, id, get, names: named, fetch, link, resources } = inCloud(cluster, "public");
+  const up = (...args: string[]) => job.pulumi("up", "--yes", "--skip-preview", ...args);
+  await job.usePlainPulumi("cluster.yaml");
+  const { output } = await ok(up("--diff"));
+  const shown = output + (await ok(job.pulumi("stack", "export"))).stdout;
+  const secrets = [...cluster.assets.secrets, link().split("sig=")[1]!, btoa(cluster.assets.masterIgnition)];
+  expect(secrets.filter((secret) => shown.includes(secret))).toEqual([]);
+
+  const master = get(`Compute/virtualMachines/${infraId}-master-0`);
+  expect([master.zones, Object.keys(master.identity.userAssignedIdentities)]).toEqual([
+    ["2"],
+    [id(`ManagedIdentity/userAssignedIdentities/${infraId}-identity`)],
+  ]);
+  expect(master.properties.storageProfile.imageReference.id).toBe(
+    id(`Compute/galleries/gallery_plain_b4d9q/images/${infraId}-gen2/versions/1.0.0`),
+  );
+  expect(get(`Network/networkInterfaces/${infraId}-master-0-nic`).properties.ipConfigurations).toMatchObject([
+    { name: "pipConfig", properties: { loadBalancerBackendAddressPools: { length: 2 } } },
+  ]);
+  const workerSubnet = `Network/virtualNetworks/${infraId}-vnet/subnets/${infraId}-worker-subnet`;
+  expect(get(workerSubnet).properties).toMatchObject({
+    addressPrefix: "10.0.128.0/17",
+    natGateway: { id: id(`Network/natGateways/${infraId}-natgw`) },
+  });
+  expect(get(`Network/networkSecurityGroups/${infraId}-nsg/securityRules/bootstrap_ssh_in`).properties).toMatchObject({
+    sourceAddressPrefixes: ["203.0.113.0/24"],
+    destinationPortRange: "22",
+  });
+
+  const keepsIngress = addIngress(cluster, "public");
+  await eventually(async () => (await fetch(link(), "HEAD")).status === 403);
+  const { bootstrap } = JSON.parse((await ok(job.pulumi("stack", "output", "ids", "--json"))).stdout);
+  expect(bootstrap.vm).toBe(id(`Compute/virtualMachines/${infraId}-bootstrap`));
+  const forced = await up("--replace", "**::openshift-bootstrap-vm");
+  expect(forced.output).toContain("The link to bootstrap.ign has expired");
+  expect(named("virtualMachines")).toEqual([`${infraId}-master-0`]);
+
+  rmSync(job.path("assets/bootstrap.ign"));
+  cluster.edit({ bootstrap: false, tags: { team: "other" } });
+  await ok(up());
+  expect(get(`Network/networkSecurityGroups/${infraId}-nsg`).tags).toEqual({ ...ownedBy(infraId), team: "other" });
+  keepsIngress();
+  cluster.edit({ bootstrap: null });
+  await ok(job.pulumi("preview", "--expect-no-changes"));
+  await ok(job.muster("export"));
+  expect(Object.keys(job.addresses())).toEqual([`${infraId}-master-0`]);
+
+  // A worker holds its subnet, the ingress operator has added its record, and someone has taken over the API's.
+  cloud.seed(id("Network/networkInterfaces/worker"), { subnet: { id: id(workerSubnet) } });
+  cloud.seed(`${BASE_ZONE}/A/*.apps.plain`, { metadata: ownedBy(infraId) });
+  cloud.seed(`${BASE_ZONE}/CNAME/api.plain`, { metadata: ownedBy("plain-other") });
+  await ok(job.pulumi("destroy", "--yes", "--skip-preview", "--refresh=false"));
+  expect(resources()).toEqual([]);
+  expect(names(cloud.store.within(BASE_ZONE))).toEqual(["api.plain", "example.com"]);
+});
+
+test("a private cluster uses a group, a network and an image of the user's, and leaves them as they were", async () => {
+  const theirs = `${SUBSCRIPTION}/resourceGroups/theirs`;
+  const [vnet, image, keys] = [
+    "Network/virtualNetworks/net",
+    "Compute/images/rhcos",
+    "Compute/diskEncryptionSets/keys",
+  ].map((path) => `${theirs}/providers/Microsoft.${path}`);
+  const cluster = await newCluster("azure.yaml", "private", {
+    private: true,
+    outboundType: "UserDefinedRouting",
+    resourceGroup: "given",
+    baseDomainResourceGroup: null,
+    existingNetwork: { resourceGroup: "theirs", name: "net", controlPlaneSubnet: "a", computeSubnet: "b" },
+    image: { vhd: null, id: image },
+    bootstrapMachine: null,
+    controlPlane: {
+      count: 1,
+      zones: [],
+      size: "Standard_D16s_v5",
+      diskSizeGB: 256,
+      diskEncryptionSet: keys,
+      encryptionAtHost: true,
+    },
+  });
+  const { infraId } = cluster;
+  const { cloud, get, names: named, resources } = inCloud(cluster, "public", "given");
+  for (const id of [`${SUBSCRIPTION}/resourceGroups/given`, theirs, vnet, `${vnet}/subnets/a`, image, keys])
+    cloud.seed(id!);
+  const refused = await cluster.muster("up");
+  expect(refused.stderr).toContain(
+    "subnets/b does not exist. muster does not create it; check existingNetwork.computeSubnet.",
+  );
+  expect(names(resources())).toEqual(["given"]);
+
+  cloud.seed(`${vnet}/subnets/b`);
+  const before = cloud.store.within(theirs);
+  await ok(cluster.muster("up"));
+  expect(["publicIPAddresses", "loadBalancers", "securityRules", "A"].map((type) => named(type).sort())).toEqual([
+    [],
+    [`${infraId}-internal`],
+    ["apiserver_in"],
+    ["api", "api-int"],
+  ]);
+  expect(get(`Compute/virtualMachines/${infraId}-master-0`).properties).toMatchObject({
+    hardwareProfile: { vmSize: "Standard_D16s_v5" },
+    availabilitySet: { id: expect.stringMatching(`/${infraId}-cluster$`) },
+    securityProfile: { encryptionAtHost: true },
+    storageProfile: {
+      imageReference: { id: image },
+      osDisk: { diskSizeGB: 256, managedDisk: { diskEncryptionSet: { id: keys } } },
+    },
+  });
+  expect(cloud.store.within(theirs).filter(({ type }) => type.endsWith("/roleAssignments"))).toHaveLength(1);
+
+  await ok(cluster.muster("down"));
+  expect([names(resources()), cloud.store.within(theirs)]).toEqual([["given"], before]);
+});
+
+test("a stamp with a private CA: a taken record, a failed first run, and what the cluster adds", async () => {
+  const cluster = await newCluster("azurestack.yaml", "stamp", { controlPlane: { count: 1 } });
+  const { job, infraId } = cluster;
+  const { cloud, get, resources, pointer } = inCloud(cluster, "stamp");
+  job.env.MUSTER_AZURE_CA_FILE = undefined;
+  expect((await cluster.muster("up")).stderr).toMatch(/^error: Cannot trust https:.* trustBundleFile\.\n$/);
+
+  const { cert } = job.sandbox.controlPlane.tls();
+  job.write("ca.pem", [cert, rootCertificates[0], cert].join("\n"));
+  cluster.edit({
+    trustBundleFile: "ca.pem",
+    proxy: { httpsProxy: "http://proxy.invalid:3128", noProxy: ["127.0.0.1"] },
+  });
+  cloud.seed(`${BASE_ZONE}/A/api-int.stamp`);
+  const taken = await cluster.muster("up");
+  expect(taken.stderr).toContain("The record api-int.stamp.example.com is not tagged as this cluster's");
+  expect([taken.status, resources()]).toEqual([1, []]);
+  cloud.store.remove(`${BASE_ZONE}/A/api-int.stamp`);
+
+  // The first run fails at its very end, so the stack has no memory, though a control-plane machine exists.
+  const masterIgnition = job.read("assets/master.ign");
+  job.write("assets/master.ign", masterIgnition.replace('"merge":[', '"merge":[{"source":"https://absent.invalid/"},'));
+  expect((await cluster.muster("up")).stderr).toContain("OSProvisioningTimedOut");
+  expect(job.has(".muster/out/inventory.json")).toBe(false);
+  expect(pointer()).toMatchObject({
+    security: { tls: { certificateAuthorities: { length: 3 } } },
+    proxy: { httpsProxy: "http://proxy.invalid:3128", noProxy: ["127.0.0.1"] },
+  });
+  job.write("pointer.ign", JSON.stringify({ ignition: pointer() }));
+  await ok(job.run("ignition-validate", "pointer.ign"));
+  cluster.edit({ private: true });
+  expect((await cluster.muster("up")).stderr).toContain(`private cannot change now that ${infraId}-internal exists`);
+
+  const keepsIngress = addIngress(cluster, "stamp");
+  await cloud.providers.remove(get(`Compute/virtualMachines/${infraId}-master-0`).id);
+  job.write("assets/master.ign", masterIgnition);
+  const changed = cluster.assets.bootstrapIgnition.replace("/opt/manifests", "/opt/other");
+  writeFileSync(job.path("assets/bootstrap.ign"), changed);
+  cluster.edit({ private: null, tags: { team: "other" } });
+  await ok(cluster.muster("up"));
+  expect(cloud.providers.boots.get(`${infraId}-bootstrap`)?.ignition).toBe(changed);
+  expect(cloud.providers.boots.get(`${infraId}-master-0`)?.ignition).toBe(masterIgnition);
+  expect(get(`Network/networkSecurityGroups/${infraId}-nsg`).tags.team).toBe("other");
+  keepsIngress();
+  expect(cloud.store.get(`${BASE_ZONE}/A/api.stamp`)?.properties).toMatchObject({
+    TTL: 300,
+    ARecords: [{ ipv4Address: get(`Network/publicIPAddresses/${infraId}-pip-v4`).properties.ipAddress }],
+    metadata: { ...ownedBy(infraId), team: "other" },
+  });
+});
+
+test("sweep reads every page through 429 and 5xx, and takes only what is tagged as this cluster's", async () => {
+  const cluster = await newCluster("azurestack.yaml", "swept");
+  const { infraId } = cluster;
+  const { cloud } = inCloud(cluster, "stamp");
+  const records = {
+    untagged: {},
+    longer: ownedBy(`${infraId}x`),
+    shared: { [`kubernetes.io_cluster.${infraId}`]: "shared" },
+    api: ownedBy(infraId),
+    "*.apps": ownedBy(infraId),
+  };
+  for (const [name, metadata] of Object.entries(records)) cloud.seed(`${BASE_ZONE}/A/${name}.swept`, { metadata });
+  cloud.hiccups.push(429, 500, 503);
+  const { stdout } = await ok(cluster.muster("sweep", "--yes"));
+  expect(stdout).toBe("A api.swept.example.com (public zone)\nA *.apps.swept.example.com (public zone)\n");
+  expect(cloud.hiccups).toEqual([]);
+  expect(names(cloud.store.within(BASE_ZONE)).filter((name) => name.endsWith(".swept"))).toEqual([
+    "longer.swept",
+    "shared.swept",
+    "untagged.swept",
+  ]);
+});
+
+test("a stamp's login may be ADFS or Entra ID, and the stamp refuses other API versions", async () => {
+  const { sandbox } = await newJob({ pod: false });
+  const { stamp } = sandbox.azure;
+  const connect = (env: object = {}, apiProfile: any = "2020-09-01-hybrid") => {
+    const where = { endpoint: stamp.origin, subscriptionId: PRINCIPAL.ARM_SUBSCRIPTION_ID };
+    return new ArmClient(
+      { ...where, apiProfile, trustBundle: sandbox.controlPlane.tls().cert },
+      { ...PRINCIPAL, ...env },
+    );
+  };
+  for (const provider of ["entra", "adfs"] as const) {
+    stamp.login.provider = provider;
+    expect((await connect().get(BASE_ZONE))?.name).toBe("example.com");
+  }
+  const federated = { ARM_CLIENT_SECRET: undefined, ARM_OIDC_TOKEN: PRINCIPAL.ARM_CLIENT_SECRET };
+  expect((await connect(federated).get(BASE_ZONE))?.name).toBe("example.com");
+  await expect(connect({ ARM_CLIENT_SECRET: "wrong" }).token()).rejects.toThrow(
+    /Cannot log in at .*adfs: invalid_client/,
+  );
+  await expect(connect({}, "current").token()).rejects.toThrow(/is not a Resource Manager/);
+  const identity = `${SUBSCRIPTION}/resourceGroups/dns/providers/Microsoft.Network/privateDnsZones/a`;
+  await expect(connect().get(identity)).rejects.toThrow(/NoRegisteredProviderFound/);
+});
+
+test("--wait bootstrap that times out keeps the bootstrap stage, and says what it last saw", async () => {
+  const marketplace = { publisher: "redhat", offer: "rh-ocp", sku: "rh-ocp", version: "1.0.0" };
+  const cluster = await newCluster("azurestack.yaml", "slow", {
+    controlPlane: { count: 1 },
+    image: { vhd: null, marketplace },
+  });
+  const { status, stderr } = await cluster.muster("up", "--wait", "bootstrap", "--timeout", "1s");
+  expect(stderr).toContain(
+    "Bootstrap did not complete in 1s. The API answers, and the ConfigMap kube-system/bootstrap is absent.",
+  );
+  expect(status).toBe(1);
+  expect(inCloud(cluster, "stamp").get(`Compute/virtualMachines/${cluster.infraId}-bootstrap`).plan).toEqual({
+    publisher: "redhat",
+    product: "rh-ocp",
+    name: "rh-ocp",
+  });
+  expect(Object.keys(cluster.job.addresses())).toHaveLength(2);
+});
