@@ -44,16 +44,13 @@ async function issue(inputs: AccessInputs): Promise<AccessState> {
   const { cloud, accountId, blobPath, lifetimeSeconds } = inputs;
   const client = ArmClient.connect(cloud);
   const window = sasWindow(lifetimeSeconds);
-  const { serviceSasToken } = await client.post<{ serviceSasToken: string }>(
-    `${accountId}/ListServiceSas`,
-    {
-      canonicalizedResource: `/blob/${accountId.split("/").at(-1)}/${blobPath}`,
-      signedResource: "b",
-      signedPermission: "r",
-      signedProtocol: "https",
-      ...window,
-    },
-  );
+  const { serviceSasToken } = await client.post<{ serviceSasToken: string }>(`${accountId}/ListServiceSas`, {
+    canonicalizedResource: `/blob/${accountId.split("/").at(-1)}/${blobPath}`,
+    signedResource: "b",
+    signedPermission: "r",
+    signedProtocol: "https",
+    ...window,
+  });
   const url = `${await blobEndpoint(client, accountId)}${blobPath}?${serviceSasToken}`;
   return { ...inputs, url, expires: window.signedExpiry };
 }

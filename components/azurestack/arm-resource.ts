@@ -15,7 +15,7 @@ export interface ArmResourceInputs {
 
 export interface ArmResourceState extends ArmResourceInputs {
   /** The VM was deleted behind Pulumi's back, and its disk is still to be removed. */
-  isDiskLeft?: boolean;
+  isDiskLeft: boolean;
 }
 
 /** Any resource of a stamp, which azure-native cannot address. */
@@ -69,9 +69,9 @@ export const armResourceProvider: dynamic.ResourceProvider<ArmResourceInputs, Ar
   },
 };
 
-function stateOf({ cloud, kind, args }: ArmResourceInputs, live: ArmObject): ArmResourceState {
+function stateOf(inputs: ArmResourceInputs, live: ArmObject): ArmResourceState {
   const readings = Object.entries(flatten(live) as Data).filter(([key]) => READINGS.some((known) => known === key));
-  return { ...Object.fromEntries(readings), cloud, kind, args };
+  return { ...inputs, ...Object.fromEntries(readings), isDiskLeft: false };
 }
 
 /** The disk that goes with a VM. */

@@ -14,7 +14,7 @@ export class Store {
 
   /** A copy, as a GET shows it. */
   get(id: string): Resource | undefined {
-    const resource = structuredClone(this.resources.get(id.toLowerCase()));
+    const resource = copy(this.resources.get(id.toLowerCase()));
     const list = resource && INLINE[resource.type];
     if (list) resource.properties[list] = this.within(`${id}/${list}`);
     return resource;
@@ -29,7 +29,7 @@ export class Store {
   draft(id: string, body: Properties): Resource {
     const parent = parentOf(id);
     if (parent && !this.get(parent)) throw new Refusal(404, "ParentResourceNotFound", `${parent} was not found.`);
-    const properties = { ...(structuredClone(body.properties) as Properties), provisioningState: "Succeeded" };
+    const properties = { ...(copy(body.properties) as Properties), provisioningState: "Succeeded" };
     const resource = { ...body, id, name: id.split("/").at(-1)!, type: typeOf(id), etag: randomUUID(), properties };
     const exists = (reference: string): boolean => {
       const [list, name] = reference.split("/").slice(-2) as [string, string];
@@ -70,4 +70,9 @@ export class Store {
   private childOf(id: string, child: Resource): Resource {
     return { ...child, id, type: typeOf(id), etag: child.etag ?? randomUUID() };
   }
+}
+
+/** Through JSON, as on the wire. */
+function copy<T>(value: T): T {
+  return value && (JSON.parse(JSON.stringify(value)) as T);
 }

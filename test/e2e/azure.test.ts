@@ -76,6 +76,9 @@ test("plain Pulumi keeps a cluster's promises on Azure", async () => {
   expect(forced.output).toContain("The link to bootstrap.ign has expired");
   expect(named("virtualMachines")).toEqual([`${infraId}-master-0`]);
 
+  const memory = await ok(job.pulumi("stack", "output", "memory", "--json"));
+  expect(JSON.parse(memory.stdout)).toMatchObject({ bootstrapRemoved: false, masters: 1 });
+
   rmSync(job.path("assets/bootstrap.ign"));
   cluster.edit({ bootstrap: false, tags: { team: "other" } });
   await ok(up());
@@ -181,6 +184,7 @@ test("a stamp with a private CA: a taken record, a failed first run, and what th
     security: { tls: { certificateAuthorities: { length: 3 } } },
     proxy: { httpsProxy: "http://proxy.invalid:3128", noProxy: ["127.0.0.1"] },
   });
+  expect(cluster.stateText()).not.toContain(btoa(job.read("assets/master.ign")));
   job.write("pointer.ign", JSON.stringify({ ignition: pointer() }));
   await ok(job.run("ignition-validate", "pointer.ign"));
   cluster.edit({ private: true });
@@ -202,6 +206,9 @@ test("a stamp with a private CA: a taken record, a failed first run, and what th
     ARecords: [{ ipv4Address: get(`Network/publicIPAddresses/${infraId}-pip-v4`).properties.ipAddress }],
     metadata: { ...ownedBy(infraId), team: "other" },
   });
+
+  cluster.edit({ tags: { team: "third" } });
+  expect((await ok(cluster.muster("preview"))).stdout).toMatch(/\n\d+ to update\.\n$/);
 });
 
 test("sweep reads every page through 429 and 5xx, and takes only what is tagged as this cluster's", async () => {

@@ -108,6 +108,7 @@ export function clusterContract(platform: PlatformFixture) {
     main.job.write("cluster.yaml", spec);
     expect(refused.stderr).toMatch(/cluster\.yaml:\d+: \S+: changed from .* control-plane machines would not survive/);
     expect(refused.status).toBe(2);
+    expect(main.outputs().memory).toMatchObject({ masters: 3 });
     expect(await platform.objects(main)).toEqual(before);
   });
 
