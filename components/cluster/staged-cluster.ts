@@ -81,6 +81,6 @@ export class StagedCluster<Network> extends pulumi.ComponentResource {
 /** Reads the output `memory` that this stack's last successful update left. */
 export async function recallCluster(): Promise<ClusterMemory | undefined> {
   const name = [pulumi.getOrganization(), pulumi.getProject(), pulumi.getStack()].join("/");
-  const { value } = await new pulumi.StackReference("last-update", { name }).getOutputDetails("memory");
-  return (value ?? undefined) as ClusterMemory | undefined;
+  const details = await new pulumi.StackReference("last-update", { name }).getOutputDetails("memory");
+  return (details.value ?? details.secretValue ?? undefined) as ClusterMemory | undefined;
 }

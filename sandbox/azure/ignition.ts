@@ -6,7 +6,7 @@ import { at } from "./resource";
 export interface Surroundings {
   /** The CAs that its image trusts. On a stamp, storage is signed by none of them. */
   systemCas: string[];
-  resolves(host: string): boolean;
+  resolves: (host: string) => boolean;
 }
 
 /** Does what Ignition does with custom data, and returns the config that it would apply. */

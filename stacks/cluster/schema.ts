@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { number, strictMap, text } from "../schema-parts";
+import { number, text } from "../schema-parts";
 
 /** The keys that mean the same on every platform. A platform's schema adds its own beside them. */
 export const clusterKeys = {
@@ -15,6 +15,4 @@ export const controlPlaneKeys = {
   count: number.optional().describe("The number of control-plane machines. Default: 3."),
 };
 
-const commonSchema = strictMap({ ...clusterKeys, controlPlane: strictMap(controlPlaneKeys).optional() });
-
-export type ClusterSettings = z.output<typeof commonSchema>;
+export type ClusterSettings = z.output<z.ZodObject<typeof clusterKeys>> & { controlPlane?: { count?: number } };

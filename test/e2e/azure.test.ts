@@ -156,6 +156,23 @@ test("a private cluster uses a group, a network and an image of the user's, and 
   expect([names(resources()), cloud.store.within(theirs)]).toEqual([["given"], before]);
 });
 
+test("a private cluster's public load balancer is only a way out, and its images may be managed ones", async () => {
+  const changes = { private: true, image: { gallery: false }, controlPlane: { count: 1 } };
+  const cluster = await newCluster("azure.yaml", "inner", changes);
+  const { infraId } = cluster;
+  const { cloud, get, names: named } = inCloud(cluster, "public");
+  await ok(cluster.muster("up"));
+  expect(get(`Network/loadBalancers/${infraId}`).properties).toMatchObject({
+    loadBalancingRules: [],
+    outboundRules: [{ name: "outbound-rule-v4" }],
+  });
+  expect([named("publicIPAddresses"), named("images").sort()]).toEqual([
+    [`${infraId}-pip-v4`],
+    [infraId, `${infraId}-gen2`],
+  ]);
+  expect(cloud.store.get(`${BASE_ZONE}/CNAME/api.inner`)).toBeUndefined();
+});
+
 test("a stamp with a private CA: a taken record, a failed first run, and what the cluster adds", async () => {
   const cluster = await newCluster("azurestack.yaml", "stamp", { controlPlane: { count: 1 } });
   const { job, infraId } = cluster;
@@ -258,9 +275,10 @@ test("a stamp's login may be ADFS or Entra ID, and the stamp refuses other API v
   await expect(connect().get(identity)).rejects.toThrow(/NoRegisteredProviderFound/);
 });
 
-test("--wait bootstrap that times out keeps the bootstrap stage, and says what it last saw", async () => {
+test("on a private stamp, --wait bootstrap that times out keeps the stage, and says what it last saw", async () => {
   const marketplace = { publisher: "redhat", offer: "rh-ocp", sku: "rh-ocp", version: "1.0.0" };
   const cluster = await newCluster("azurestack.yaml", "slow", {
+    private: true,
     controlPlane: { count: 1 },
     image: { vhd: null, marketplace },
   });
@@ -275,4 +293,11 @@ test("--wait bootstrap that times out keeps the bootstrap stage, and says what i
     name: "rh-ocp",
   });
   expect(Object.keys(cluster.job.addresses())).toHaveLength(2);
+
+  const { cloud, get, names: named } = inCloud(cluster, "stamp");
+  const [frontend] = get(`Network/loadBalancers/${cluster.infraId}-internal`).properties.frontendIPConfigurations;
+  expect([named("publicIPAddresses"), cloud.store.get(`${BASE_ZONE}/A/api.slow`)?.properties.ARecords]).toEqual([
+    [],
+    [{ ipv4Address: frontend.properties.privateIPAddress }],
+  ]);
 });

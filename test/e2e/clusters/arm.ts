@@ -1,5 +1,6 @@
 import { startAzurite } from "../../../sandbox/azure/azurite";
 import { call } from "../../../sandbox/azure/http";
+import { fetchIgnition } from "../../../sandbox/azure/ignition";
 import { BASE_ZONE, SUBSCRIPTION } from "../../../sandbox/azure/resource-manager";
 import { scratchFolder } from "../../support/files";
 import { eventually } from "../../support/program";
@@ -88,7 +89,7 @@ export function armFixture(example: string, which: "public" | "stamp"): Platform
     },
 
     async whileBootstrapping(cluster) {
-      const { fetch, link, account } = of(cluster);
+      const { fetch, link, account, pointer } = of(cluster);
       const source = link();
       const [url, token] = source.split("?") as [string, string];
       const refusal = async (...request: Parameters<typeof fetch>) => {
@@ -103,6 +104,9 @@ export function armFixture(example: string, which: "public" | "stamp"): Platform
       expect(await refusal(source, "DELETE")).toBe("403 AuthorizationPermissionMismatch");
       expect((await account()!.send("PUT", "ignition/other?", { "x-ms-blob-type": "BlockBlob" })).status).toBe(201);
       expect(await refusal(`${url.replace("bootstrap.ign", "other")}?${token}`)).toBe("403 AuthorizationFailure");
+
+      const wrongHash = JSON.stringify({ ignition: pointer() }).replace("sha512-", "sha512-0");
+      await expect(fetchIgnition(wrongHash, { systemCas: [], resolves: () => true })).rejects.toThrow(/its hash/);
 
       // The account's own port speaks only TLS, so a twin with the same key shows that the token refuses http too.
       const twin = await startAzurite(account()!, scratchFolder());
