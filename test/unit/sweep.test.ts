@@ -27,6 +27,6 @@ test("a time to live is checked, and renames nothing", () => {
   expect(faultsOf(fleetOf({ node: {} }, { ttl: "2 days" }))).toEqual([
     expect.stringMatching(/ttl: .* is not a duration/),
   ]);
-  const vmi = (rest: object) => load(fleetOf({ node: {} }, rest)).plan.hosts[0]!.vmi.metadata.name;
-  expect(vmi({ ttl: "2h" })).toBe(vmi({}));
+  const objects = (rest: object) => load(fleetOf({ node: {} }, rest)).render();
+  expect(objects({ ttl: "2h" })).toEqual(objects({}));
 });
