@@ -7,9 +7,9 @@ import { toolchainFolder } from "../../toolchain/install";
 const SETTINGS = {
   // With any other source, cloud-init would ask for a cloud's metadata service.
   datasource_list: ["NoCloud"],
-  // Both would fail on so bare an image, and hide an error that is muster's.
+  // The defaults of both would fail on so bare an image, and hide an error that is muster's.
   resize_rootfs: false,
-  locale: false,
+  locale: "C.UTF-8",
 };
 
 const RECIPE = [
