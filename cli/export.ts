@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
+import { clusterInventory } from "../components/cluster/inventory";
 import { parseDuration } from "../lib/duration";
 import { badInput, MusterError } from "../lib/errors";
+import type { ClusterOutputs } from "../stacks/cluster/program";
 import type { FleetOutputs } from "../stacks/fleet/program";
 import { ensureTools } from "../toolchain/install";
 import { TOOL_SETS } from "../toolchain/tools";
@@ -22,6 +24,13 @@ export async function exportFiles(options: UpOptions): Promise<number> {
   await ensureTools(TOOL_SETS.core, say);
 
   const outputs = await readOutputs(new Stack(options.stack, engineEnv(options, false), isProject ? "." : undefined));
+  if ("memory" in outputs) files.writeUnpinned(outputs.hosts, clusterInventory(outputs.hosts));
+  else files.write(await confirmed(outputs, options));
+  console.log(files.inventory);
+  return 0;
+}
+
+async function confirmed(outputs: FleetOutputs, options: UpOptions): Promise<FleetOutputs> {
   const progress = new Progress(outputs.hosts.map(({ name }) => name));
   const moved = await confirmHosts(outputs, options.wait === "login", {
     limits: { timeoutSeconds: parseDuration(options.timeout ?? "10m")!, imagePullGraceSeconds: 0 },
@@ -32,12 +41,10 @@ export async function exportFiles(options: UpOptions): Promise<number> {
       `The address of ${moved.map(({ name }) => name).join(", ")} has changed since the last update. Run pulumi up first.`,
     );
   }
-  files.write(outputs);
-  console.log(files.inventory);
-  return 0;
+  return outputs;
 }
 
-async function readOutputs(stack: Stack): Promise<FleetOutputs> {
+async function readOutputs(stack: Stack): Promise<FleetOutputs | ClusterOutputs> {
   const [history, outputs] = await Promise.all([
     stack
       .pulumi("stack", "history", "--json", "--page-size=100")
@@ -52,6 +59,7 @@ async function readOutputs(stack: Stack): Promise<FleetOutputs> {
       "The stack's last update did not succeed, so its outputs cannot be trusted. Run pulumi up again.",
     );
   }
+  if ("memory" in outputs && "hosts" in outputs) return outputs;
   const missing = NEEDED.filter((name) => !(name in outputs));
   if (missing.length > 0)
     throw new MusterError(`The stack does not export ${missing.join(", ")}. Export these outputs of its VmFleet.`);
