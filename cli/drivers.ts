@@ -2,6 +2,7 @@ import type { Spec } from "../stacks/spec";
 import type { showEvents } from "./engine/show";
 import type { TOOL_SETS } from "../toolchain/tools";
 import type { OutputFiles } from "./files";
+import type { Field } from "./review/changes";
 import type { Session } from "./session";
 
 export interface UpRun<S extends Spec> extends Session<S> {
@@ -20,6 +21,10 @@ export interface Driver<S extends Spec = Spec> {
   hasNoInventory?: true;
   /** Updates the stack, which exists by now, then waits and writes the files. */
   up(run: UpRun<S>): Promise<void>;
+  /** The stages in order, each with a pattern for `<kind> <name>` of its resources. The last match counts. */
+  stages: Record<string, RegExp>;
+  /** The setting that makes a preview delete something. */
+  removedBy?(spec: S, name: string, stage?: string): Field | undefined;
   /** How `down` shows the engine's work. Default: VM by VM. */
   showEvents?: typeof showEvents;
 }

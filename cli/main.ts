@@ -92,7 +92,8 @@ withWait(verb("run <spec> <command...>", "up, run the command after --, and down
   action(verbs.run),
 );
 withState(verb("preview <spec>", "show what up would change"))
-  .addOption(new Option("--format <format>", "how to show it").choices(["text"]).default("text"))
+  .addOption(new Option("--format <format>", "how to show it").choices(["text", "markdown", "json"]).default("text"))
+  .option("--offline", "ask no cluster and read no state (default: only without credentials)")
   .option("--expect-no-changes", "fail if anything would change")
   .action(action(verbs.preview));
 withFiles(verb("down <spec>", "remove the VMs, their state and their files")).action(action(verbs.down));

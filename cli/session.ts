@@ -1,13 +1,13 @@
 import { readDocument } from "../stacks/document";
 import { loadSpec } from "../stacks/load";
-import type { Spec } from "../stacks/spec";
+import type { LoadOptions, Spec } from "../stacks/spec";
 import { ensureTools } from "../toolchain/install";
 import { TOOL_SETS } from "../toolchain/tools";
 import { driverFor } from "./drivers";
 import { engineEnv } from "./engine/backend";
 import { lockStack } from "./engine/lock";
 import { Stack } from "./engine/stack";
-import type { StateOptions, WaitOptions } from "./options";
+import type { StateOptions } from "./options";
 import { say } from "./progress";
 
 /** A checked spec and the stack that holds its state. */
@@ -17,8 +17,8 @@ export interface Session<S extends Spec = Spec> {
   stackName: string;
 }
 
-export function readSpec(path: string, { stack, timeout }: StateOptions & WaitOptions = {}): Spec {
-  return loadSpec(readDocument(path), { env: process.env, stack, timeout });
+export function readSpec(path: string, { stack, timeout, offline }: Omit<LoadOptions, "env"> = {}): Spec {
+  return loadSpec(readDocument(path), { env: process.env, stack, timeout, offline });
 }
 
 export async function openSession(spec: Spec, options: StateOptions): Promise<Session> {

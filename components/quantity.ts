@@ -19,6 +19,11 @@ export function formatBytes(bytes: number): string {
   return binary.length <= decimal.length ? binary : decimal;
 }
 
+export function parseCpu(text: string): number | undefined {
+  const [, amount, milli] = /^(\d+(?:\.\d+)?)(m?)$/.exec(text) ?? [];
+  return amount ? Number(amount) / (milli ? 1000 : 1) : undefined;
+}
+
 export function formatCpu(cores: number): string {
   const millis = Math.max(1, Math.round(cores * 1000));
   return millis % 1000 === 0 ? String(millis / 1000) : `${millis}m`;

@@ -7,6 +7,8 @@ export interface LoadOptions {
   stack?: string;
   /** Wins over the spec's own. */
   timeout?: string;
+  /** Nothing will be contacted, so nothing that comes with the credentials is missed. */
+  offline?: boolean;
 }
 
 /** A spec that has passed every check that needs no cluster. Only `program` loads Pulumi. */
@@ -18,6 +20,8 @@ export interface Spec {
   isDisposable?: boolean;
   /** The objects that it stands for, with secret values redacted. */
   render(): object;
+  /** Whether the environment has anything to log in to its target with. */
+  hasCredentials(): boolean;
   /** Fails, quickly and clearly, when its target cannot be reached. `down` needs less of it. */
   preflight(purpose?: "down"): Promise<void>;
   /** Registers the resources and returns the stack's outputs. `env` is the engine's, when that is not this process's. */

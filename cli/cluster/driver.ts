@@ -9,6 +9,9 @@ import { showStages } from "./show";
 export const clusterDriver: Driver<ClusterSpec> = {
   waits: ["address", "bootstrap"],
   showEvents: showStages,
+  stages: { vnet: / openshift-vnet-/, bootstrap: / openshift-bootstrap-/, cluster: / openshift-cluster-/ },
+  removedBy: ({ plan }, _name, stage) =>
+    stage === "bootstrap" && !plan.wantsBootstrap ? { path: "bootstrap", after: false } : undefined,
 
   async up({ spec, stack, files, wait, interrupt }) {
     const { identity, platformName, masters, wantsBootstrap, timeoutSeconds } = spec.plan;

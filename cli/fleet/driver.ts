@@ -12,6 +12,19 @@ import { removeUnrecorded } from "./recover";
 
 export const fleetDriver: Driver<FleetSpec> = {
   waits: ["login", "address"],
+  stages: {
+    KubeVirt: / virtualization|^Readiness /,
+    machines: /^(FleetClaim|Secret|VirtualMachine|VirtualMachineInstance|Service) fleet-/,
+    inventory: /^(FleetAddresses|ConfigMap) fleet-/,
+    playbook: / fleet-playbook$/,
+  },
+
+  removedBy({ plan: { hosts } }, name, stage) {
+    if (stage !== "machines" || hosts.some((host) => host.name === name)) return undefined;
+    const machine = name.replace(/-\d+$/, "");
+    const count = hosts.filter((host) => host.name.replace(/-\d+$/, "") === machine).length;
+    return count > 0 ? { path: `machines.${machine}.count`, after: count } : undefined;
+  },
 
   async up(run) {
     try {

@@ -8,6 +8,12 @@ export const novaDriver: Driver<NovaSpec> = {
   waits: ["ready"],
   tools: "nova",
   hasNoInventory: true,
+  stages: {
+    release: /^HelmRelease /,
+    ingresses: /^Ingress /,
+    rollout: /^Readiness nova-rollout$/,
+    flavors: /^FlavorList |Instancetype | nova-instancetypes$/,
+  },
 
   async up({ spec, stack, interrupt }) {
     const began = performance.now();

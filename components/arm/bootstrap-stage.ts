@@ -41,7 +41,8 @@ export function bootstrapStage(stage: MachineStage<ArmNetwork>): Machines {
     {
       replaceOnChanges: ["osProfile.customData"],
       deleteBeforeReplace: true,
-      hooks: { beforeCreate: [refuseExpired(site, access)] },
+      // A preview runs no hook, and one without an engine could not register it.
+      hooks: pulumi.runtime.isDryRun() ? undefined : { beforeCreate: [refuseExpired(site, access)] },
     },
   );
   const isSshOpen = bootstrap.sshSourceRanges.length > 0;

@@ -11,7 +11,7 @@ export type Credentials =
  * The variables that azure-native reads, so that both log in as the same principal. There is no chain of guesses:
  * it would end at whichever identity the CI runner's own machine has.
  */
-export function readCredentials(env: Env): Credentials {
+export function findCredentials(env: Env): Credentials | undefined {
   const { ARM_TENANT_ID: tenantId, ARM_CLIENT_ID: clientId, ARM_CLIENT_SECRET: secret } = env;
   const { ARM_OIDC_TOKEN: token, ARM_OIDC_TOKEN_FILE_PATH: tokenFile } = env;
   if (tenantId && clientId) {
@@ -19,7 +19,12 @@ export function readCredentials(env: Env): Credentials {
     if (token || tokenFile)
       return { way: "oidc", tenantId, clientId, assertion: async () => token || readFile(tokenFile!, "utf8") };
   }
-  if (env.ARM_USE_CLI === "true") return { way: "cli", tenantId };
+  return env.ARM_USE_CLI === "true" ? { way: "cli", tenantId } : undefined;
+}
+
+export function readCredentials(env: Env): Credentials {
+  const credentials = findCredentials(env);
+  if (credentials) return credentials;
   throw badInput(
     "Found no Azure credentials. Set ARM_TENANT_ID, ARM_CLIENT_ID, and ARM_CLIENT_SECRET or ARM_OIDC_TOKEN; or " +
       "ARM_USE_CLI=true after az login. To try without an account: muster sandbox exec -- <command>",

@@ -19,12 +19,16 @@ export interface ClusterContext {
   /** What the spec's paths are relative to. */
   folder: string;
   env: Env;
+  /** As in `LoadOptions`. */
+  offline?: boolean;
 }
 
 /** A platform with one cluster's settings. Only `build` loads Pulumi. */
 export interface LoadedPlatform {
   /** For `muster render`, with secret values left out. */
   render(): object;
+  /** Whether the environment has anything to log in with. */
+  hasCredentials(): boolean;
   /** Fails, quickly and clearly, when the platform cannot be reached. */
   preflight(): Promise<void>;
   /** Runs inside the Pulumi program. `env` is the engine's. */

@@ -41,6 +41,7 @@ export function loadCluster(document: SpecDocument, options: LoadOptions): Clust
     timeoutSeconds: timeoutSeconds ?? 0,
     folder: document.folder,
     env: options.env,
+    offline: options.offline,
   };
   const platform = definition.load(settings, context, report);
 

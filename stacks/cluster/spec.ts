@@ -37,6 +37,7 @@ export function clusterSpec(plan: ClusterPlan, locate: (path: Path) => string): 
       bootstrapIgnition();
       return platform.render();
     },
+    hasCredentials: () => platform.hasCredentials(),
     preflight: () => platform.preflight(),
     program(engineEnv = plan.env) {
       const { clusterProgram } = require("./program") as typeof import("./program");

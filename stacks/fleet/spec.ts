@@ -44,6 +44,7 @@ export function fleetSpec(
     defaultStack: owner ? `${fleet}-${digest(owner.uid)}` : fleet,
     isDisposable: !install && !plan.uses.includes("virtualmachines"),
     render: () => renderFleet(plan, install?.objects),
+    hasCredentials: () => Boolean(loadContext({}, env)),
     async preflight(purpose) {
       const client = KubeClient.connect({}, env);
       await (purpose === "down" || install || given.waitForKubeVirt ? client.get("/version") : requireKubeVirt(client));

@@ -10,6 +10,7 @@ import { exposedEndpoints, ingressName, novaRelease, planNova } from "../../comp
 import { messageOf } from "../../lib/errors";
 import { collectFaults, faultsError, type Report } from "../../lib/faults";
 import { KubeClient } from "../../lib/kube/client";
+import { loadContext } from "../../lib/kube/kubeconfig";
 import { parseText, readText, type SpecDocument } from "../document";
 import { atWrittenKey, inlineFile } from "../fleet/native";
 import { parseShape } from "../schema-parts";
@@ -22,7 +23,7 @@ export interface NovaSpec extends Spec {
 }
 
 /** Reads `kind: nova`. */
-export function loadNova(document: SpecDocument, { env, timeout }: LoadOptions): NovaSpec {
+export function loadNova(document: SpecDocument, { env, timeout, offline }: LoadOptions): NovaSpec {
   const { value, faults: shapeFaults } = parseShape(novaSchema, document.data);
   const given = value ?? parseShape(novaSchema, withoutBrokenFlavors(document.data)).value;
   const earlier = [...document.duplicates, ...shapeFaults];
@@ -42,7 +43,7 @@ export function loadNova(document: SpecDocument, { env, timeout }: LoadOptions):
     throw faultsError([...earlier, ...faults.map((fault) => atWrittenKey(fault, document.data))], document.locate);
   }
 
-  const requireCredentials = (): unknown => flavors.length > 0 && loadCloud(settings.cloud, env);
+  const requireCredentials = (): unknown => !offline && flavors.length > 0 && loadCloud(settings.cloud, env);
   return {
     kind: "nova",
     release,
@@ -51,6 +52,7 @@ export function loadNova(document: SpecDocument, { env, timeout }: LoadOptions):
       const exposed = exposedEndpoints(settings).map((it) => ingressManifest(ingressName(it), release, ingresses[it]!));
       return { apiVersion: "v1", kind: "List", items: [...exposed, ...instancetypes] };
     },
+    hasCredentials: () => Boolean(loadContext({}, env)),
     async preflight(purpose) {
       if (purpose !== "down") requireCredentials();
       await KubeClient.connect({}, env).get("/version");

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { CUSTOM_DATA_BYTES } from "../../../components/arm/pointer";
 import type { ArmClient } from "../../../components/arm/client";
+import { findCredentials } from "../../../components/arm/credentials";
 import { shownImage, type ArmPlan } from "../../../components/arm/plan";
 import type { ArmSettings } from "../../../components/arm/settings";
 import { bootstrapHost, masterHosts } from "../../../components/cluster/identity";
@@ -19,6 +20,8 @@ type Defaulted = Pick<
 /** What every request of muster's own needs. */
 export const CLIENT_PACKAGES = ["@azure/core-rest-pipeline", "@azure/identity"];
 
+const NO_SUBSCRIPTION = "00000000-0000-0000-0000-000000000000";
+
 /** A value of metadata.json's `azure`, where the installer writes an empty text for none. */
 export function installed({ metadata: { azure } }: ClusterContext, key: string): string | undefined {
   const value = isRecord(azure) ? azure[key] : undefined;
@@ -31,7 +34,7 @@ export function armDefaults(
   context: ClusterContext,
   report: Report,
 ): Defaulted {
-  const { identity, masterIgnition, folder, env } = context;
+  const { identity, masterIgnition, folder, env, offline } = context;
   const bytes = Buffer.byteLength(masterIgnition);
   if (bytes > CUSTOM_DATA_BYTES)
     report(["assets"], `master.ign has ${bytes} bytes, and Azure takes ${CUSTOM_DATA_BYTES}; use a MachineConfig`);
@@ -46,7 +49,7 @@ export function armDefaults(
   });
   const installedGroup = installed(context, "resourceGroupName");
   return {
-    subscriptionId: given.subscriptionId ?? env.ARM_SUBSCRIPTION_ID ?? "",
+    subscriptionId: given.subscriptionId ?? (env.ARM_SUBSCRIPTION_ID || (offline ? NO_SUBSCRIPTION : "")),
     region: given.region ?? installed(context, "region") ?? "",
     resourceGroup: given.resourceGroup ?? (installedGroup === `${identity.infraId}-rg` ? undefined : installedGroup),
     baseDomainResourceGroup: given.baseDomainResourceGroup ?? installed(context, "baseDomainResourceGroupName"),
@@ -73,6 +76,7 @@ export function loadedArm(
   };
   return {
     render: () => describe(plan, masters),
+    hasCredentials: () => Boolean(findCredentials(env)),
     preflight: async () => void (await connect().token()),
     build(engineEnv) {
       requirePackages(plan.profile.name, packages);

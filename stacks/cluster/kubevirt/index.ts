@@ -61,6 +61,7 @@ export const kubeVirt: PlatformDefinition<z.output<typeof schema>> = {
     const connect = (): KubeClient => KubeClient.connect({}, env);
     return {
       render: () => render(plan, context, given.bootstrap !== false),
+      hasCredentials: () => Boolean(loadContext({}, env)),
       async preflight() {
         const client = connect();
         await requireKubeVirt(client);

@@ -1,0 +1,131 @@
+import { formatBytes } from "../../components/quantity";
+import type { Action, Change } from "./changes";
+import type { Machine } from "./machines";
+import { describeTotals, UNCHECKED, type Review } from "./review";
+import { describeField } from "./text";
+
+/** GitHub takes 65,536 characters in a comment. The rest is for what a pipeline adds. */
+export const COMMENT_LIMIT = 60_000;
+
+const MAX_NAMES = 12;
+const MAX_FIELDS = 8;
+const MAX_LITERAL = 200;
+const VERBS = { replace: "Replace", delete: "Delete", create: "Create", update: "Update" };
+const COLOURS = { replace: "#cf222e", delete: "#cf222e", create: "#1a7f37", update: "#9a6700" };
+
+/** A pull-request comment. Each list is cut as far as the limit demands. */
+export function asMarkdown(review: Review): string {
+  for (let rows = 256; ; rows >>= 1) {
+    const text = render(review, rows);
+    if (Buffer.byteLength(text) <= COMMENT_LIMIT || rows === 0) return text;
+  }
+}
+
+function render({ kind, stack, checked, totals, changes, notes, machines, stages }: Review, rows: number): string {
+  const list = (...actions: Action[]): string[] => changeItems(changes.filter((it) => actions.includes(it.action)));
+  const section = (title: string, items: string[], above: string[] = [], below: string[] = []): string[] => {
+    const rest = items.length > rows ? [`And ${items.length - rows} more, which \`--format json\` lists.`] : [];
+    return items.length > 0 ? [`#### ${title}`, [...above, ...items.slice(0, rows), ...below].join("\n"), ...rest] : [];
+  };
+  const [heading, ...created] = section("To create", list("create"));
+  return [
+    `**${describeTotals(totals).join(", ") || "No changes"}** in the ${kind} stack ${code(stack)}.`,
+    ...(checked ? [] : [`> [!WARNING]\n> ${UNCHECKED}`]),
+    ...section("Replacements and deletions", list("replace", "delete")),
+    ...section("Updates", [...list("update"), ...notes.map((note) => `- ${code(note)}`)]),
+    ...section("Machines", ...machineTable(machines)),
+    ...(stages.length > 0 ? ["#### Stages", stageGraph(stages)] : []),
+    ...(heading ? [`<details><summary>${totals.create} to create</summary>`, ...created, "</details>"] : []),
+  ].join("\n\n");
+}
+
+/** One item for all hosts that share a fate and its cause. A VM and its Secret share a name, and the VM has the cause. */
+function changeItems(changes: Change[]): string[] {
+  const subjects = groupBy(changes, ({ action, name }) => [action, name]).map((group) => ({
+    ...(group.find(({ kind }) => kind.startsWith("VirtualMachine")) ?? group[0]!),
+    kind: group.map(({ kind }) => kind).join(", "),
+  }));
+  return groupBy(subjects, ({ action, kind, fields }) => [action, kind, fields]).map((group) => {
+    const { action, kind, fields } = group[0]!;
+    const described = fields.map((field) => describeField(field, code, "→"));
+    const causes = action === "delete" && fields.length === 0 ? ["is no longer in the spec"] : described;
+    const lines = [`- **${VERBS[action]}** ${names(group)} (${kind.replace(/[^\w, ]/g, "")})`];
+    return [...lines, ...abridge(causes, MAX_FIELDS).map((cause) => `  - ${cause}`)].join("\n");
+  });
+}
+
+/** The rows, and what stands above and below them. */
+function machineTable(machines: Machine[]): [string[], string[], string[]] {
+  const row = (cells: unknown[]): string => `| ${cells.join(" | ")} |`;
+  const demands = ({ cpus, memoryBytes, requestedCpus, requestedMemoryBytes }: Omit<Machine, "name">): string[] =>
+    [cpus, memoryBytes, requestedCpus, requestedMemoryBytes].map((amount, i) =>
+      amount === undefined ? "" : i % 2 ? formatBytes(amount) : String(Number(amount.toFixed(3))),
+    );
+  const sized = machines.filter(({ size }) => !size);
+  const sum = (key: keyof Omit<Machine, "name" | "size">): [string, number] => [
+    key,
+    sized.reduce((total, machine) => total + (machine[key] ?? 0), 0),
+  ];
+  const total = Object.fromEntries(
+    (["cpus", "memoryBytes", "requestedCpus", "requestedMemoryBytes"] as const).map(sum),
+  );
+  const [hasSizes, hasDemands] = [sized.length < machines.length, sized.length > 0];
+  const columns = (first: unknown[], size: string, amounts: string[]): string =>
+    row([...first, ...(hasSizes ? [size] : []), ...(hasDemands ? amounts : [])]);
+  const cell = (text: string): string => text.replace(/[|\\]/g, "?");
+  return [
+    groupBy(machines, (machine) => ({ ...machine, name: "" })).map((group) => {
+      const { size } = group[0]!;
+      return columns([cell(names(group)), group.length], size ? cell(code(size)) : "", demands(group[0]!));
+    }),
+    [
+      columns(["Hosts", "Count"], "Size", ["CPUs", "Memory", "Requested CPUs", "Requested memory"]),
+      columns(["---", "--:"], "---", ["--:", "--:", "--:", "--:"]),
+    ],
+    [
+      columns(
+        [hasSizes && hasDemands ? "**In all**, without sizes" : "**In all**", machines.length],
+        "",
+        demands(total),
+      ),
+    ],
+  ];
+}
+
+/** No text of the user's gets in here. */
+function stageGraph(stages: Review["stages"]): string {
+  const nodes = stages.map(
+    ({ name, totals }, i) => `s${i}["<b>${name}</b><br>${describeTotals(totals).join("<br>") || "no change"}"]`,
+  );
+  const styles = stages.flatMap(({ totals }, i) => {
+    const [, colour] = Object.entries(COLOURS).find(([action]) => totals[action as Action] > 0) ?? [];
+    return colour ? [`  style s${i} stroke:${colour},stroke-width:3px`] : [];
+  });
+  return ["```mermaid", "flowchart LR", `  ${nodes.join(" --> ")}`, ...styles, "```"].join("\n");
+}
+
+function names(members: { name: string }[]): string {
+  const all = members.map(({ name }) => code(name));
+  return abridge(all, MAX_NAMES).join(", ");
+}
+
+function abridge(items: string[], most: number): string[] {
+  return items.length > most ? [...items.slice(0, most - 1), `and ${items.length - most + 1} more`] : items;
+}
+
+/** In a code span nothing is a link, a mention or HTML. */
+function code(text: string): string {
+  const line = text.replace(/\p{Cc}/gu, " ").slice(0, MAX_LITERAL);
+  const longest = Math.max(0, ...(line.match(/`+/g) ?? []).map((run) => run.length));
+  const [fence, gap] = ["`".repeat(longest + 1), longest > 0 || line === "" ? " " : ""];
+  return `${fence}${gap}${line}${gap}${fence}`;
+}
+
+function groupBy<T>(items: T[], keyOf: (item: T) => unknown): T[][] {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const key = JSON.stringify(keyOf(item));
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return [...groups.values()];
+}

@@ -1,0 +1,75 @@
+import type { Spec } from "../../stacks/spec";
+import { driverFor } from "../drivers";
+import { stepSubject, type Step } from "../engine/events";
+import { ACTIONS, changeOf, isResource, type Action, type Change } from "./changes";
+import { machineOf, type Machine } from "./machines";
+
+export type Totals = Record<Action, number>;
+
+/** What `preview` found. `--format json` prints it as it is, so no key may change. */
+export interface Review {
+  kind: string;
+  stack: string;
+  /** Whether a cluster and the stack's state were asked. If not, this is what a first `up` would create. */
+  checked: boolean;
+  totals: Totals;
+  changes: (Change & { stage?: string })[];
+  /** What a resource said about changes within it, such as a flavor that it would replace. */
+  notes: string[];
+  machines: Machine[];
+  /** In the order in which they are created. */
+  stages: { name: string; totals: Totals }[];
+}
+
+export interface Findings {
+  checked: boolean;
+  steps: Step[];
+  notes: string[];
+}
+
+export const UNCHECKED =
+  "Nothing was checked against a cluster, and no state was read. This is what a first up would create.";
+
+export function buildReview(spec: Spec, stack: string, { checked, steps, notes }: Findings): Review {
+  const driver = driverFor(spec);
+  const stageOf = (step: Step): string | undefined => {
+    const { kind, name } = stepSubject(step);
+    return Object.keys(driver.stages).findLast((stage) => driver.stages[stage]!.test(`${kind} ${name}`));
+  };
+  const changes = steps.flatMap((step) => {
+    const [change, stage] = [changeOf(step), stageOf(step)];
+    const cause = change?.action === "delete" && driver.removedBy?.(spec, change.name, stage);
+    return change ? [{ ...change, ...(cause && { fields: [cause] }), stage }] : [];
+  });
+  const rank = ({ action }: Change): number => ACTIONS.indexOf(action);
+  changes.sort((a, b) => rank(a) - rank(b) || naturally(`${a.name} ${a.kind}`, `${b.name} ${b.kind}`));
+  // A replacement takes several steps.
+  const machines = new Map(steps.flatMap((step) => machineOf(step) ?? []).map((machine) => [machine.name, machine]));
+  const present = new Set(steps.filter(isResource).map(stageOf));
+  return {
+    kind: spec.kind,
+    stack,
+    checked,
+    totals: totalsOf(changes),
+    changes,
+    notes: [...new Set(notes)],
+    machines: [...machines.values()].sort((a, b) => naturally(a.name, b.name)),
+    stages: Object.keys(driver.stages)
+      .filter((name) => present.has(name))
+      .map((name) => ({ name, totals: totalsOf(changes.filter(({ stage }) => stage === name)) })),
+  };
+}
+
+/** Such as `2 to replace`, for each action that there is. */
+export function describeTotals(totals: Totals): string[] {
+  return ACTIONS.filter((action) => totals[action] > 0).map((action) => `${totals[action]} to ${action}`);
+}
+
+function totalsOf(changes: Change[]): Totals {
+  const count = (action: Action): number => changes.filter((change) => change.action === action).length;
+  return Object.fromEntries(ACTIONS.map((action) => [action, count(action)])) as Totals;
+}
+
+function naturally(a: string, b: string): number {
+  return a.localeCompare(b, "en", { numeric: true });
+}
