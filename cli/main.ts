@@ -109,7 +109,7 @@ verb("sweep <spec>", "list what carries the spec's ownership marks, without stat
   .action(action(verbs.sweep));
 verb("toolchain", "install the programs that are missing, and print the folder to put on PATH")
   .addArgument(
-    new Argument("[for]", "what they are needed for").choices(["core", "nova", "sandbox", "test"]).default("core"),
+    new Argument("[for]", "what they are needed for").choices(["core", "ci", "nova", "sandbox"]).default("core"),
   )
   .action(action(verbs.toolchain));
 

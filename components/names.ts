@@ -34,7 +34,9 @@ export function withSuffix(text: string, suffix: string, maxLength: number = 63)
 
 /** The text itself when it is a DNS label. Otherwise it ends in its digest, so that different texts stay different. */
 export function dnsLabel(text: string, maxLength: number = 63): string {
-  return isDnsLabel(text) && text.length <= maxLength ? text : withSuffix(text, digest(text), maxLength);
+  // An accent may be typed as one character or as two.
+  const composed = text.normalize();
+  return isDnsLabel(text) && text.length <= maxLength ? text : withSuffix(composed, digest(composed), maxLength);
 }
 
 export function labelValue(text: string): string {

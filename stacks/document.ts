@@ -34,6 +34,7 @@ const MAX_BYTES = 1024 * 1024;
 const MAX_DEPTH = 64;
 const MAX_TOKENS = 100_000;
 const MAX_ALIASES = 1000;
+const MAX_EXPANDED_ALIASES = 10_000;
 
 /** A text file as editors save it: UTF-8 or UTF-16, with or without a byte order mark, with any line ending. */
 export function readText(path: string): string {
@@ -82,10 +83,12 @@ export function parseText(text: string, origin: string): SpecDocument {
   keepNumbersAsWritten(document);
   let data: unknown;
   try {
-    data = document.toJS({ maxAliasCount: 10_000 });
+    data = document.toJS({ maxAliasCount: MAX_EXPANDED_ALIASES });
     JSON.stringify(data);
   } catch (cause) {
     const problem = cause instanceof TypeError ? "an alias refers to the value that holds it" : messageOf(cause);
+    if (problem.startsWith("Excessive alias count"))
+      throw badInput(`${origin}: its aliases expand to more than ${MAX_EXPANDED_ALIASES} values; use defaults`);
     throw badInput(`${origin}: ${problem}`);
   }
   if (!isRecord(data)) throw badInput(`${origin}:1: a spec is a map that starts with "kind: fleet"; this has no keys`);

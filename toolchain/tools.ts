@@ -24,13 +24,13 @@ const PULUMI = "3.248.0";
 const PROVIDER = "4.34.2";
 const KUBERNETES = "1.34.3";
 const ETCD = "3.6.5";
-const ANSIBLE = "2.18.19";
+export const ANSIBLE = "2.18.19";
 const HELM = "4.2.0";
 
-const os = process.platform;
-const goArch = process.arch === "x64" ? "amd64" : process.arch;
+export const os = process.platform;
+export const goArch = process.arch === "x64" ? "amd64" : process.arch;
 
-function release(repository: string, version: string, file: string, checksums: string, depth: number): Download {
+export function release(repository: string, version: string, file: string, checksums: string, depth: number): Download {
   const base = `https://github.com/${repository}/releases/download/v${version}`;
   return { url: `${base}/${file}`, checksumUrl: `${base}/${checksums}`, depth };
 }
@@ -150,16 +150,8 @@ const helm: Tool = {
   help: "https://helm.sh/docs/intro/install/",
 };
 
-const ignitionValidate: Tool = {
-  name: "ignition-validate",
-  version: "2.24.0",
-  programs: ["ignition-validate"],
-  ways: [goBuild("ignition-validate", "ignition-validate", "github.com/coreos/ignition/v2/validate")],
-  help: "https://coreos.github.io/ignition/getting-started/#config-validation",
-};
-
 const core = [pulumi, nodePlugins, provider];
 const sandbox = [...core, etcd, controlPlane, kubectl, ansible];
 
 /** What each use needs. */
-export const TOOL_SETS = { core, nova: [...core, helm], sandbox, test: [...sandbox, helm, ignitionValidate] };
+export const TOOL_SETS = { core, ci: [...core, ansible], nova: [...core, helm], sandbox };

@@ -99,19 +99,13 @@ export function conda(...packages: string[]): Way {
   };
 }
 
-export function pip(requirement: string): Way {
+export function pip(...requirements: string[]): Way {
   return {
     description: "installing it with pip",
     async install(folder) {
       await capture(required("python3"), ["-m", "venv", folder]);
-      await capture(join(folder, "bin", "python"), [
-        "-m",
-        "pip",
-        "install",
-        "--quiet",
-        "--only-binary=:all:",
-        requirement,
-      ]);
+      const install = ["-m", "pip", "install", "--quiet", "--only-binary=:all:"];
+      await capture(join(folder, "bin", "python"), [...install, ...requirements]);
     },
   };
 }

@@ -8,7 +8,7 @@ const PROVIDER_TROUBLE =
   /failed calling webhook|connection (refused|reset|lost)|\bEOF\b|i\/o timeout|handshake timeout|cluster is unreachable|too many requests|currently unable to handle|shutting down|GOAWAY|etcdserver:/i;
 
 /** The provider's errors start with the resource's name. muster's own may quote such words, and have waited already. */
-export function isPassingTrouble(message: string): boolean {
+function isPassingTrouble(message: string): boolean {
   return (
     message.startsWith("Cannot reach the cluster") || (/^[\w.-]+: /.test(message) && PROVIDER_TROUBLE.test(message))
   );

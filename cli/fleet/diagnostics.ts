@@ -91,7 +91,7 @@ export async function saveDiagnostics(folder: string, plan: FleetPlan, error: st
 const HARMLESS = ["name", "path", "packages", "device", "permissions", "owner", "shell", "groups", "version"];
 
 /** A guest can print anything that it was given. So private keys go, and every line and long word of the user's boot data. */
-export function redactor({ hosts }: FleetPlan): (content: string) => string {
+function redactor({ hosts }: FleetPlan): (content: string) => string {
   const texts = (value: unknown): string[] => {
     if (Array.isArray(value)) return value.flatMap(texts);
     if (isRecord(value))

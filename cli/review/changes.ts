@@ -1,4 +1,5 @@
 import { isRecord, type Data } from "../../components/merge";
+import { UNKNOWN } from "../../components/stored";
 import { stepSubject, type Step } from "../engine/events";
 import { hostOf } from "../engine/show";
 
@@ -25,8 +26,7 @@ export interface Change {
 const DERIVED = /^metadata\.(name|annotations\.muster\/holder)$|[sS]ecretRef\.name$/;
 /** These only wait or check, and their inputs are nothing that a user wrote. */
 const BOOKKEEPING = ["FleetClaim", "FleetAddresses", "ArmClaim", "InstallClaim", "Readiness", "PlaybookRun"];
-/** How the engine writes a secret and an unknown value. */
-const HIDDEN = /^\[secret\]$|^04da6b54-80e4-46f7-96ec-b56ff0331ba9$/;
+/** The engine writes a secret as a map with this key, or as `[secret]`. */
 const SPECIAL_VALUE = "4dabf18193072939515e22adb298388d";
 
 /** Whether a step is about something real. Pulumi's groupings, providers and reads are not. */
@@ -88,5 +88,5 @@ function differences(before: unknown, after: unknown, path: string): Field[] {
 }
 
 function isHidden(value: unknown): boolean {
-  return typeof value === "string" ? HIDDEN.test(value) : isRecord(value) && SPECIAL_VALUE in value;
+  return value === UNKNOWN || value === "[secret]" || (isRecord(value) && SPECIAL_VALUE in value);
 }

@@ -1,4 +1,3 @@
-import { collectFaults, faultsError, type Report } from "../../lib/faults";
 import type { ClusterPlatform } from "../cluster/platform";
 import type { Data } from "../merge";
 import { bootstrapStage } from "./bootstrap-stage";
@@ -18,12 +17,4 @@ export function armPlatform(plan: ArmPlan, renderer: Renderer, location: Data): 
     bootstrap: bootstrapStage,
     cluster: clusterStage,
   };
-}
-
-/** For callers that have no file to point at: throws all faults as one error. */
-export function checkedPlan<Plan>(platform: string, plan: (report: Report) => Plan): Plan {
-  const { faults, report } = collectFaults();
-  const result = plan(report);
-  if (faults.length > 0) throw faultsError(faults, () => platform);
-  return result;
 }

@@ -1,4 +1,5 @@
-import { checkedPlan, type ArmPlatform } from "../arm/platform";
+import type { ArmPlatform } from "../arm/platform";
+import { checked } from "../checks";
 import type { ClusterIdentity } from "../cluster/identity";
 import { planAzure, type AzureSettings } from "./plan";
 import { azurePlatform } from "./platform";
@@ -7,5 +8,5 @@ export type { AzureSettings };
 
 /** Azure as the platform of a `StagedCluster`, whose azure-native provider must be for the same subscription. */
 export function azure(identity: ClusterIdentity, settings: AzureSettings): ArmPlatform {
-  return azurePlatform(checkedPlan("azure", (report) => planAzure(settings, identity, process.env, report)));
+  return azurePlatform(checked("azure", (report) => planAzure(settings, identity, process.env, report)));
 }

@@ -3,10 +3,11 @@ import type { dynamic } from "@pulumi/pulumi";
 import { messageOf } from "../../lib/errors";
 import { KubeClient } from "../../lib/kube/client";
 import { digest } from "../names";
+import { hasUnknowns } from "../stored";
 import type { Plural } from "./kinds";
 import { removeLeftovers, requireFreeName } from "./leftovers";
 import { ownerProblem, requireKubeVirt, requireNamespace, requireRights } from "./preflight";
-import { hasUnknowns, type FleetTarget } from "./target";
+import type { FleetTarget } from "./target";
 
 export interface ClaimInputs extends FleetTarget {
   holder: string;

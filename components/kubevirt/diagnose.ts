@@ -1,5 +1,6 @@
+import type { Condition } from "../../lib/kube/objects";
 import { reportedAddresses, whyUnusable, type AddressWanted } from "./address";
-import type { Condition, LiveVmi } from "./vmi";
+import type { LiveVmi } from "./vmi";
 
 export interface Diagnosis {
   /** `gone` and `failed` end the wait at once; `imagePull` and `noRoom` after their grace. */

@@ -1,7 +1,7 @@
 import { quote, type Path, type Report } from "../../lib/faults";
 import type { HostNaming } from "./settings";
 
-export const MAX_HOSTS = 1000;
+const MAX_HOSTS = 1000;
 
 export interface HostEntry {
   name: string;

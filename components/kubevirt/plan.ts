@@ -77,10 +77,10 @@ export function planFleet(settings: FleetSettings, surroundings: Surroundings, r
 
   const entries = listHosts(settings.machines, report);
   const machines = new Map(
-    Object.entries(settings.machines).map(([key, own]) => [
-      key,
-      resolveMachine(key, own, settings.defaults ?? {}, report),
-    ]),
+    // The rest of a spec that is far past the limit would only delay its refusal.
+    Object.entries(settings.machines)
+      .slice(0, entries.length > 0 ? undefined : 100)
+      .map(([key, own]) => [key, resolveMachine(key, own, settings.defaults ?? {}, report)]),
   );
   const login = { user: ssh.user, publicKey: (ssh.ownKey ?? KEY_TO_COME).publicKey };
   const clusterDomain = planClusterDomain(settings, machines, report);

@@ -1,11 +1,4 @@
-import { collectionPath, type LiveObject } from "../../lib/kube/objects";
-
-export interface Condition {
-  type: string;
-  status: string;
-  reason?: string;
-  message?: string;
-}
+import { collectionPath, type Condition, type LiveObject } from "../../lib/kube/objects";
 
 /** The parts of a live VirtualMachineInstance that muster reads. */
 export interface LiveVmi extends LiveObject {

@@ -3,7 +3,7 @@ import https from "node:https";
 import { text } from "node:stream/consumers";
 import { formatDuration } from "../../lib/duration";
 import { messageOf, MusterError } from "../../lib/errors";
-import { proxyFor } from "../../lib/kube/proxy";
+import { agentFor, proxyFor } from "../../lib/proxy";
 import { poll } from "../../lib/poll";
 import type { Cloud } from "./clouds";
 
@@ -117,9 +117,7 @@ export class ComputeClient {
     const payload = body ? JSON.stringify(body) : "";
     const content = { "content-type": "application/json", "content-length": Buffer.byteLength(payload) };
     const headers = { ...own, ...content, accept: "application/json" };
-    const proxy = proxyFor(url, process.env);
-    const agents = (): typeof import("https-proxy-agent") => require("https-proxy-agent") as ReturnType<typeof agents>;
-    const agent = proxy ? new (agents().HttpsProxyAgent)(proxy) : false;
+    const agent = agentFor(proxyFor(url, process.env)) ?? false;
     // A reply that never comes must leave time for another try.
     const signal = AbortSignal.timeout(Math.round(Math.min(30, Math.max(5, this.patience.timeoutSeconds)) * 1000));
     return new Promise((resolve, reject) => {

@@ -1,7 +1,7 @@
 import type { dynamic } from "@pulumi/pulumi";
 import { messageOf, MusterError } from "../../lib/errors";
 import { progressLine } from "../../lib/progress-line";
-import { hasUnknowns, storable } from "../kubevirt/target";
+import { hasUnknowns, storable } from "../stored";
 import { digest } from "../names";
 import { loadCloud } from "./clouds";
 import { CloudUnavailable, ComputeClient } from "./compute-client";

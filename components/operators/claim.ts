@@ -4,7 +4,7 @@ import { KubeClient } from "../../lib/kube/client";
 import type { KubeSource } from "../../lib/kube/kubeconfig";
 import { collectionPath, type LiveObject } from "../../lib/kube/objects";
 import { poll } from "../../lib/poll";
-import { storable } from "../kubevirt/target";
+import { storable } from "../stored";
 import { digest } from "../names";
 
 export interface InstallClaimInputs {

@@ -2,10 +2,9 @@ import type { dynamic } from "@pulumi/pulumi";
 import { MusterError } from "../../lib/errors";
 import { KubeClient } from "../../lib/kube/client";
 import type { KubeSource } from "../../lib/kube/kubeconfig";
-import { collectionPath, type LiveObject } from "../../lib/kube/objects";
+import { collectionPath, type Condition, type LiveObject } from "../../lib/kube/objects";
 import { poll } from "../../lib/poll";
 import { progressLine } from "../../lib/progress-line";
-import type { Condition } from "../kubevirt/vmi";
 
 export interface RunInputs {
   connection?: KubeSource;

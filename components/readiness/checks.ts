@@ -1,5 +1,5 @@
 import { NoAnswer, type KubeClient } from "../../lib/kube/client";
-import { collectionPath } from "../../lib/kube/objects";
+import { collectionPath, type Condition } from "../../lib/kube/objects";
 
 /** A kind, and where its objects are. */
 export interface Collection {
@@ -17,13 +17,6 @@ export type Check =
   | { is: "subscribed"; name: string; namespace: string };
 
 type Of<Name> = Extract<Check, { is: Name }>;
-
-interface Condition {
-  type: string;
-  status: string;
-  reason?: string;
-  message?: string;
-}
 
 interface Observed<Status = object> {
   metadata: { generation?: number };

@@ -5,7 +5,7 @@ import { KubeClient } from "../../lib/kube/client";
 import type { KubeSource } from "../../lib/kube/kubeconfig";
 import { poll } from "../../lib/poll";
 import { progressLine } from "../../lib/progress-line";
-import { hasUnknowns, storable } from "../kubevirt/target";
+import { hasUnknowns, storable } from "../stored";
 import { digest } from "../names";
 import { whatIsMissing, type Check } from "./checks";
 

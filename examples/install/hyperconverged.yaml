@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../schema/fleet.json
-# muster sandbox exec --operators 10s,5s -- muster run examples/install/hyperconverged.yaml -- ansible all -m ping
+# muster sandbox exec --operators 3s,2s -- muster run examples/install/hyperconverged.yaml -- ansible all -m ping
 kind: fleet
 install:
   hyperconverged: { edition: openshift }

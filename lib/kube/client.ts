@@ -4,10 +4,10 @@ import { text } from "node:stream/consumers";
 import { messageOf, MusterError } from "../errors";
 import { poll } from "../poll";
 import type { Env } from "../process";
+import { agentFor, proxyFor } from "../proxy";
 import { loadCredentials, type Credentials } from "./credentials";
 import { loadContext, type KubeContext, type KubeSource } from "./kubeconfig";
 import type { List } from "./objects";
-import { proxyFor } from "./proxy";
 
 export interface RequestOptions {
   body?: unknown;
@@ -54,11 +54,7 @@ export class KubeClient {
     private readonly context: KubeContext,
     env: Env = {},
   ) {
-    const proxy = context.cluster["proxy-url"] ?? proxyFor(new URL(this.server), env);
-    if (proxy) {
-      const { HttpsProxyAgent } = require("https-proxy-agent") as typeof import("https-proxy-agent");
-      this.agent = new HttpsProxyAgent(proxy);
-    }
+    this.agent = agentFor(context.cluster["proxy-url"] ?? proxyFor(new URL(this.server), env));
   }
 
   get server(): string {

@@ -19,6 +19,13 @@ export interface LiveObject {
   metadata: Metadata & { uid: string; resourceVersion: string; creationTimestamp?: string; deletionTimestamp?: string };
 }
 
+export interface Condition {
+  type: string;
+  status: string;
+  reason?: string;
+  message?: string;
+}
+
 export interface List<T> {
   metadata: { resourceVersion: string };
   items: T[];

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
-import { DURATION_HELP, parseDuration } from "../../lib/duration";
+import { join } from "node:path";
+import { secondsOf } from "../../components/checks";
 import { collectFaults, faultsError, quote, type Fault } from "../../lib/faults";
 import type { SpecDocument } from "../document";
+import { fromSpec } from "../named-files";
 import { parseShape, suggest } from "../schema-parts";
 import type { LoadOptions } from "../spec";
 import { readAssets, readIgnitionFile } from "./assets";
@@ -20,7 +20,7 @@ export function loadCluster(document: SpecDocument, options: LoadOptions): Clust
   const faults = [...document.duplicates, ...shapeFaults.map((fault) => asOtherPlatforms(fault, document))];
   if (!settings) throw faultsError(faults, document.locate);
 
-  const folder = resolve(document.folder, settings.assets.replace(/^~(?=\/)/, homedir()));
+  const folder = fromSpec(document.folder, settings.assets);
   const early = collectFaults();
   const assets = readAssets(folder, settings.baseDomain, early.report);
   const bootstrapFile = join(folder, "bootstrap.ign");
@@ -32,13 +32,11 @@ export function loadCluster(document: SpecDocument, options: LoadOptions): Clust
   const masters = settings.controlPlane?.count ?? 3;
   if (!Number.isInteger(masters) || masters < 1 || masters > MAX_MASTERS)
     report(["controlPlane", "count"], `${masters} must be a whole number from 1 to ${MAX_MASTERS}`);
-  const timeout = options.timeout ?? settings.timeout ?? "40m";
-  const timeoutSeconds = parseDuration(timeout);
-  if (timeoutSeconds === undefined) report(["timeout"], `${quote(timeout)} is not a duration; ${DURATION_HELP}`);
+  const timeoutSeconds = secondsOf(options.timeout ?? settings.timeout ?? "40m", ["timeout"], report);
   const context = {
     ...assets,
     masters,
-    timeoutSeconds: timeoutSeconds ?? 0,
+    timeoutSeconds,
     folder: document.folder,
     env: options.env,
     offline: options.offline,

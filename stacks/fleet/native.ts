@@ -1,9 +1,7 @@
-import { homedir } from "node:os";
-import { resolve } from "node:path";
-import { messageOf } from "../../lib/errors";
-import { collectFaults, faultsError, type Fault, type Path, type Report } from "../../lib/faults";
+import { collectFaults, faultsError, type Fault, type Path } from "../../lib/faults";
 import type { Data } from "../../components/merge";
-import { readText, type SpecDocument } from "../document";
+import type { SpecDocument } from "../document";
+import { atWrittenKey, inlineFile } from "../named-files";
 import { parseShape } from "../schema-parts";
 import type { LoadOptions } from "../spec";
 import { readPlaybook } from "./playbook";
@@ -35,24 +33,4 @@ export function loadFleet(document: SpecDocument, options: LoadOptions): FleetSp
   faults.push(...later.faults.filter((fault) => !isEcho(fault)).map((fault) => atWrittenKey(fault, document.data)));
   if (faults.length > 0) throw faultsError(faults, document.locate);
   return spec;
-}
-
-/** Puts the content of `<key>File` under `<key>`. */
-export function inlineFile(map: Data, key: string, at: Path, folder: string, report: Report): void {
-  const file = map[`${key}File`];
-  if (typeof file !== "string") return;
-  if (map[key] !== undefined) return report([...at, `${key}File`], `cannot go with ${key}; keep one of the two`);
-  if (file.includes("\n")) return report([...at, `${key}File`], `must be a path; put the text itself under ${key}`);
-  try {
-    map[key] = readText(resolve(folder, file.replace(/^~(?=\/)/, homedir())));
-  } catch (error) {
-    report([...at, `${key}File`], messageOf(error));
-  }
-}
-
-/** A fault in a file's content belongs to the key that names the file. */
-export function atWrittenKey({ path, message }: Fault, data: Data): Fault {
-  const asFile = [...path.slice(0, -1), `${path.at(-1)}File`];
-  const isWritten = asFile.reduce<unknown>((node, part) => (node as Data | undefined)?.[part], data) !== undefined;
-  return { path: isWritten ? asFile : path, message };
 }

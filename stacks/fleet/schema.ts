@@ -43,7 +43,7 @@ const virtualMachine = strictMap({
     .describe("A Halted machine is left out of the inventory. Default: Always."),
   instancetype: matcher("VirtualMachineClusterInstancetype", "VirtualMachineInstancetype")
     .optional()
-    .describe("In place of cpu and memory."),
+    .describe("In place of cpu and memory. A bare name is a cluster-wide one."),
   preference: matcher("VirtualMachineClusterPreference", "VirtualMachinePreference").optional(),
   rootDisk: strictMap(storage)
     .optional()
@@ -89,8 +89,8 @@ export const machineOptions = {
   cpu: z
     .union([number, topology], "must be a number, or a map of cores, sockets and threads")
     .optional()
-    .describe("A number of cores, or a topology. Default: 1."),
-  memory: text.optional().describe("Default: 2Gi."),
+    .describe("A number of cores, or a topology. Their product is the CPU limit. Default: 1."),
+  memory: text.optional().describe("The guest's memory, and its limit. Default: 2Gi."),
   cpuRequestRatio: number.optional().describe("The share of its CPUs that a VM reserves. Default: 0.25."),
   memoryRequestRatio: number.optional().describe("The share of its memory that a VM reserves. Default: 1."),
   scratchDisks: z.array(scratchDisk).optional().describe("Empty disks that last as long as the VM."),
@@ -116,14 +116,21 @@ export const machineOptions = {
     .optional()
     .describe("A cloud-config, as a map or text, or a #! script. Merged with muster's own."),
   cloudInitFile: text.optional().describe("The same from a file, relative to the spec."),
-  ignition: bootConfig.optional().describe("An Ignition config, as a map or JSON. Merged with muster's own."),
+  ignition: bootConfig.optional().describe("An Ignition 3 config, as a map or JSON. Merged with muster's own."),
   ignitionFile: text.optional().describe("The same from a file, relative to the spec."),
-  networkData: z.string().optional().describe("cloud-init's network configuration, as text."),
+  networkData: z
+    .string()
+    .optional()
+    .describe("cloud-init's network configuration, as text. Most images need it for a second network."),
   virtualMachine: z
     .union([z.boolean(), virtualMachine], "must be true, false or a map")
     .optional()
     .describe("Makes it a long-lived VirtualMachine, which is edited in place."),
-  patch: data.optional().describe("A JSON merge patch for the VirtualMachineInstance, for what has no setting."),
+  patch: data
+    .optional()
+    .describe(
+      "A JSON merge patch for the VirtualMachineInstance's spec, labels and annotations, for what has no setting.",
+    ),
 };
 
 const machine = strictMap({
@@ -136,7 +143,9 @@ export const fleetSchema = strictMap({
   kind: z.literal("fleet"),
   name: text
     .optional()
-    .describe("Any text; it is made a valid label. Default: from the CI job's id, else the file's name."),
+    .describe(
+      "The label muster/fleet, and the start of every object's name. Any text is made to fit. Default: from the CI job's id, else the file's name.",
+    ),
   namespace: text.optional().describe("Default: POD_NAMESPACE, else the kubeconfig's."),
   owner: z
     .union([z.literal(false), strictMap({ name: text, uid: text })], "must be false, or a map of a pod's name and uid")
@@ -165,13 +174,19 @@ export const fleetSchema = strictMap({
     .describe("How long to wait for a KubeVirt that others install. Default: not at all."),
   ssh: strictMap({
     user: text.optional().describe("The user that is created, with passwordless sudo. Default: muster."),
-    port: number.optional().describe("The port that the guests' sshd listens on. Default: 22."),
+    port: number
+      .optional()
+      .describe("The port that the guests' sshd listens on. MUSTER_SSH_PORT wins over it. Default: 22."),
     privateKey: z
       .string()
       .optional()
-      .describe("Your own login key, for a secret Pulumi config value. Default: a fresh ed25519 key."),
+      .describe(
+        "Your own login key, without a passphrase, for a secret Pulumi config value. Default: a fresh ed25519 key.",
+      ),
     privateKeyFile: text.optional().describe("The same from a file, relative to the spec."),
   }).optional(),
-  defaults: strictMap(machineOptions).optional().describe("Applies to every machine."),
-  machines: z.record(z.string(), machine).describe("In the order that their hosts get in the inventory."),
+  defaults: strictMap(machineOptions).optional().describe("The keys of a machine, for every machine."),
+  machines: z
+    .record(z.string(), machine)
+    .describe("Each machine by name, in the order that their hosts get in the inventory."),
 });

@@ -5,7 +5,7 @@ const texts = z.record(z.string(), text);
 
 export const flavorSchema = strictMap({
   name: text,
-  id: text.optional().describe("Default, and for auto: a new UUID."),
+  id: text.optional().describe("auto is the same as leaving it out. Default: a new UUID."),
   vcpus: number,
   ram: number.describe("In MiB."),
   disk: number.optional().describe("In GiB. Default: 0."),
@@ -50,7 +50,10 @@ export const novaSchema = strictMap({
   valuesFiles: z.array(text).optional().describe("Files of values, relative to the spec. A later one wins."),
   values: data.optional().describe("Merged over muster's own and the files. A null removes a default of the chart."),
   ssh: strictMap({
-    privateKey: z.string().optional().describe("The key with which compute nodes log in to each other."),
+    privateKey: z
+      .string()
+      .optional()
+      .describe("The key with which compute nodes log in to each other, for resizing and cold migration."),
     privateKeyFile: text.optional().describe("The same from a file, relative to the spec."),
   }).optional(),
   ingress: z

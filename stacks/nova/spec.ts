@@ -12,7 +12,7 @@ import { collectFaults, faultsError, type Report } from "../../lib/faults";
 import { KubeClient } from "../../lib/kube/client";
 import { loadContext } from "../../lib/kube/kubeconfig";
 import { parseText, readText, type SpecDocument } from "../document";
-import { atWrittenKey, inlineFile } from "../fleet/native";
+import { atWrittenKey, inlineFile } from "../named-files";
 import { parseShape } from "../schema-parts";
 import type { LoadOptions, Spec } from "../spec";
 import { flavorSchema, novaSchema } from "./schema";

@@ -5,16 +5,13 @@ import { utils } from "ssh2";
 import { bootData } from "../../components/kubevirt/manifests";
 import { deriveKeyPair } from "../../components/ssh-keys";
 import type { FleetSpec } from "../../stacks/fleet/spec";
-import { ensureTools } from "../../toolchain/install";
 import { CASES, ROOT, scratchFolder, withCases } from "../support/files";
 import { launch, ok } from "../support/program";
 import { fleetOf, IMAGE, load, loadFile, writeBeside } from "../support/specs";
-import { CLOUD_INIT } from "./support/cloud-init";
 import { toolEnv } from "./support/job";
 
 const env = toolEnv(scratchFolder());
 const run = (...command: string[]) => launch(command, { env }).result;
-beforeAll(() => ensureTools([CLOUD_INIT], (line) => process.stderr.write(`${line}\n`)));
 
 function userDataOf({ plan: { hosts, ssh } }: FleetSpec) {
   const login = { user: ssh.user, publicKey: (ssh.ownKey ?? deriveKeyPair("seed", "login")).publicKey };

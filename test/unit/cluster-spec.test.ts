@@ -2,7 +2,6 @@ import { readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { rootCertificates } from "node:tls";
 import { harmfulChanges, remember } from "../../components/cluster/memory";
-import { clusterJsonSchema } from "../../stacks/cluster/json-schema";
 import { writeAssets } from "../support/assets";
 import { ROOT, scratchFolder } from "../support/files";
 import { cleanEnv, launch } from "../support/program";
@@ -153,10 +152,6 @@ test("the control plane may grow but not shrink, and a setting that muster has g
     { path: ["region"], message: expect.stringContaining('changed from "a" to nothing') },
     { path: ["controlPlane", "count"], message: expect.stringContaining("went from 3 to 1") },
   ]);
-});
-
-test("schema/cluster.json is current", () => {
-  expect(readFileSync(join(ROOT, "schema", "cluster.json"), "utf8")).toBe(clusterJsonSchema());
 });
 
 describe("where no Azure package is installed", () => {

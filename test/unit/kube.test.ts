@@ -1,7 +1,7 @@
 import { createServer, type RequestListener, type Server } from "node:http";
 import { KubeClient } from "../../lib/kube/client";
 import { loadContext } from "../../lib/kube/kubeconfig";
-import { proxyFor } from "../../lib/kube/proxy";
+import { proxyFor } from "../../lib/proxy";
 import { watch } from "../../lib/kube/watch";
 import { listenOnLoopback } from "../../sandbox/ports";
 import { writeBeside } from "../support/specs";

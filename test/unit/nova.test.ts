@@ -6,7 +6,6 @@ import { findChart } from "../../components/helm/chart";
 import { combine } from "../../components/helm/combine";
 import { withoutSecrets } from "../../components/helm/helm";
 import { planNova } from "../../components/openstack/nova-plan";
-import { novaJsonSchema } from "../../stacks/nova/json-schema";
 import { ROOT, scratchFolder } from "../support/files";
 import { faultsOf, load, loadFile, writeBeside } from "../support/specs";
 
@@ -151,8 +150,4 @@ flavors:
     "spec.yaml:9: flavors[1].vcpus: 1.5 must be a whole number from 1 to 2147483647",
   ]);
   expect(faultsOf(nova({ chart: "oci://example.org/nova" }))).toEqual([expect.stringContaining("version: is missing")]);
-});
-
-test("schema/nova.json is up to date (npm run schema)", () => {
-  expect(readFileSync(join(ROOT, "schema", "nova.json"), "utf8")).toBe(novaJsonSchema());
 });

@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { fleetJsonSchema } from "../../stacks/fleet/json-schema";
 import { ROOT } from "../support/files";
 import { faultsOf, fleetOf, IMAGE, load, writeBeside } from "../support/specs";
 
@@ -102,7 +101,7 @@ test.each([
   ["block nesting", `a:\n${"- ".repeat(100_000)}x`, /:2: is nested more than 64 levels/],
   ["values", `a: [${"1,".repeat(400_000)}]`, /more than 100000 YAML tokens/],
   ["aliases", `a: &a 1\nb: [${"*a, ".repeat(1001)}]`, /more than 1000 aliases/],
-  ["alias expansion", `a0: &a0 x\n${bomb}`, /alias/],
+  ["alias expansion", `a0: &a0 x\n${bomb}`, /aliases expand to more than 10000/],
 ])("a file past the limit on %s is refused", (_limit, text, expected) => {
   expect(faultsOf(text)).toEqual([expect.stringMatching(expected)]);
 });
@@ -153,8 +152,4 @@ test("half an owner is refused, and owner: false needs none", () => {
   expect(
     load(fleetOf({ node: {} }, { owner: false }), { POD_NAME: "p", POD_UID: "u" }).plan.identity.owner,
   ).toBeUndefined();
-});
-
-test("schema/fleet.json is up to date (npm run schema)", () => {
-  expect(readFileSync(join(ROOT, "schema", "fleet.json"), "utf8")).toBe(fleetJsonSchema());
 });

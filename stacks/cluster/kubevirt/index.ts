@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { resolve } from "node:path";
+import { join } from "node:path";
 import { z } from "zod";
 import { bootstrapHost, masterHosts } from "../../../components/cluster/identity";
 import * as manifests from "../../../components/kubevirt-cluster/manifests";
@@ -10,6 +10,7 @@ import { KubeClient } from "../../../lib/kube/client";
 import { loadContext } from "../../../lib/kube/kubeconfig";
 import { renderMachine } from "../../fleet/render";
 import { machineOptions, storage } from "../../fleet/schema";
+import { fromSpec } from "../../named-files";
 import { number, strictMap, text } from "../../schema-parts";
 import type { ClusterContext, PlatformDefinition } from "../definition";
 import { clusterKeys, controlPlaneKeys } from "../schema";
@@ -51,7 +52,8 @@ export const kubeVirt: PlatformDefinition<z.output<typeof schema>> = {
     const namespace = given.namespace ?? (env.POD_NAMESPACE || loadContext({}, env)?.namespace || "default");
     const sshPort = Number(env.MUSTER_SSH_PORT) || undefined;
     const plan = planKubeVirtCluster({ ...given, namespace, timeoutSeconds, sshPort }, context.identity, report);
-    const size = statSync(resolve(context.folder, given.assets, "bootstrap.ign"), { throwIfNoEntry: false })?.size ?? 0;
+    const size =
+      statSync(join(fromSpec(context.folder, given.assets), "bootstrap.ign"), { throwIfNoEntry: false })?.size ?? 0;
     if (given.bootstrap !== false && size > SECRET_LIMIT) {
       report(
         ["assets"],

@@ -105,15 +105,39 @@ export class Job {
     this.run("ssh", "-F", ".muster/out/ssh/config", "-o", "BatchMode=yes", host, command);
   ansible = (...args: string[]) => this.run("ansible", "-i", ".muster/out/inventory.json", ...args);
 
-  /** Makes the folder a copy of this project, with a stack for plain Pulumi. */
-  async usePlainPulumi(spec = "fleet.yaml") {
+  /** Makes the folder a copy of this project. */
+  copyCheckout() {
     const files = ["Pulumi.yaml", "package.json", "tsconfig.pulumi.json", "index.ts", "components", "lib", "stacks"];
     for (const file of files) cpSync(join(ROOT, file), this.path(file), { recursive: true });
     for (const file of ["node_modules", "dist"]) symlinkSync(join(ROOT, file), this.path(file));
+  }
+
+  /** The same, with a stack for plain Pulumi. */
+  async usePlainPulumi(spec = "fleet.yaml") {
+    this.copyCheckout();
     Object.assign(this.env, { PULUMI_BACKEND_URL: `file://${scratchFolder()}`, PULUMI_CONFIG_PASSPHRASE: "test" });
     await ok(this.pulumi("stack", "init", "dev"));
     await ok(this.pulumi("config", "set", "muster:spec", spec));
   }
+
+  /** Makes the folder a user's own Pulumi project, with this checkout as an installed package. */
+  useInstalledPackage() {
+    cpSync(join(ROOT, "examples", "project"), this.folder, { recursive: true });
+    mkdirSync(this.path("node_modules/@muster-ci"), { recursive: true });
+    symlinkSync(ROOT, this.path("node_modules/@muster-ci/muster"));
+    symlinkSync(join(ROOT, "node_modules/@pulumi"), this.path("node_modules/@pulumi"));
+    Object.assign(this.env, { PULUMI_BACKEND_URL: `file://${scratchFolder()}`, PULUMI_CONFIG_PASSPHRASE: "test" });
+  }
+
+  /** Puts shell scripts in the place of programs. */
+  standIn(scripts: Record<string, string>) {
+    const folder = scratchFolder();
+    for (const [name, script] of Object.entries(scripts))
+      writeFileSync(join(folder, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+    this.env.PATH = `${folder}:${this.env.PATH}`;
+  }
+
+  shell = (script: string) => ok(this.run("bash", "-eo", "pipefail", "-c", script));
 
   pulumi(...args: string[]) {
     if (!this.env.PULUMI_BACKEND_URL?.startsWith("file://")) throw new Error("pulumi runs only with a file:// backend");

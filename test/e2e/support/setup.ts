@@ -1,6 +1,6 @@
 import { ensureTools } from "../../../toolchain/install";
-import { TOOL_SETS } from "../../../toolchain/tools";
+import { TEST_TOOLS } from "./tools";
 
 export default async function installToolchain() {
-  await ensureTools(TOOL_SETS.test, (line) => console.error(line));
+  await ensureTools(TEST_TOOLS, (line) => console.error(line));
 }

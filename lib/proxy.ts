@@ -1,5 +1,6 @@
+import type { Agent } from "node:http";
 import ipaddr from "ipaddr.js";
-import type { Env } from "../process";
+import type { Env } from "./process";
 
 /** The proxy for an https URL by Go's rules, so that muster takes the same route as the provider and kubectl. */
 export function proxyFor(url: URL, env: Env): string | undefined {
@@ -19,4 +20,10 @@ export function proxyFor(url: URL, env: Env): string | undefined {
   const rules = `localhost,127.0.0.0/8,::1,${env.NO_PROXY || env.no_proxy || ""}`.toLowerCase().split(/\s*,\s*/);
   if (rules.filter(Boolean).some(exempt)) return undefined;
   return proxy.includes("://") ? proxy : `http://${proxy}`;
+}
+
+export function agentFor(proxy: string | undefined): Agent | undefined {
+  if (!proxy) return undefined;
+  const { HttpsProxyAgent } = require("https-proxy-agent") as typeof import("https-proxy-agent");
+  return new HttpsProxyAgent(proxy);
 }

@@ -1,0 +1,1 @@
+module.exports = require("@muster-ci/muster/program");

@@ -1,0 +1,69 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { capture, shellQuote } from "../../../lib/process";
+import { ANSIBLE, goArch, os, release, TOOL_SETS, type Tool } from "../../../toolchain/tools";
+import { conda, download, goBuild, pip } from "../../../toolchain/ways";
+
+/** Debian's Python with Debian's cloud-init, which is only unpacked: installed, it would run at this machine's boot. */
+const cloudInit: Tool = {
+  name: "cloud-init",
+  version: "debian",
+  programs: ["cloud-init-python"],
+  ways: [
+    {
+      description: "unpacking Debian's package",
+      async install(folder) {
+        mkdirSync(join(folder, "bin"), { recursive: true });
+        await capture("sh", ["-ec", "apt-get download cloud-init; dpkg -x cloud-init_*.deb root"], { cwd: folder });
+        const modules = shellQuote(join(folder, "root/usr/lib/python3/dist-packages"));
+        const python = join(folder, "bin", "cloud-init-python");
+        writeFileSync(python, `#!/bin/sh\nPYTHONPATH=${modules} exec /usr/bin/python3 "$@"\n`, { mode: 0o755 });
+        // Without jsonschema, cloud-init would call any config valid.
+        await capture(python, ["-c", "import jsonschema, cloudinit.cmd.main"]);
+      },
+    },
+  ],
+  help: "on Debian, run apt-get update and install the Python packages that .ci/run names",
+};
+
+const ignitionValidate: Tool = {
+  name: "ignition-validate",
+  version: "2.24.0",
+  programs: ["ignition-validate"],
+  ways: [goBuild("ignition-validate", "ignition-validate", "github.com/coreos/ignition/v2/validate")],
+  help: "https://coreos.github.io/ignition/getting-started/#config-validation",
+};
+
+const ACTIONLINT = "1.7.12";
+const archive = `actionlint_${ACTIONLINT}_${os}_${goArch}.tar.gz`;
+const actionlint: Tool = {
+  name: "actionlint",
+  version: ACTIONLINT,
+  programs: ["actionlint"],
+  ways: [
+    download(release("rhysd/actionlint", ACTIONLINT, archive, `actionlint_${ACTIONLINT}_checksums.txt`, 0)),
+    conda(`actionlint=${ACTIONLINT}`),
+  ],
+  help: "https://github.com/rhysd/actionlint",
+};
+
+function fromPip(name: string, version: string, ...further: string[]): Tool {
+  return {
+    name,
+    version,
+    programs: [name],
+    ways: [pip(`${name}==${version}`, ...further)],
+    help: `pipx install ${name}`,
+  };
+}
+
+export const TEST_TOOLS = [
+  ...TOOL_SETS.sandbox,
+  ...TOOL_SETS.nova,
+  cloudInit,
+  ignitionValidate,
+  actionlint,
+  fromPip("molecule", "26.11.0", `ansible-core==${ANSIBLE}`),
+  // It comes with GitLab's schema.
+  fromPip("check-jsonschema", "0.40.0"),
+];
