@@ -1,3 +1,4 @@
+import type { InventoryHost } from "../../components/ansible/inventory";
 import { isRecord, type Data } from "../../components/merge";
 import { UNKNOWN } from "../../components/stored";
 import { stepSubject, type Step } from "../engine/events";
@@ -49,7 +50,10 @@ export function changeOf(step: Step): Change | undefined {
 
 /** A host's variables are in no resource. */
 function inventoryChange({ old, new: next }: Step): Change | undefined {
-  const [before, after] = [old, next].map((state) => (state?.outputs as Data | undefined)?.inventory);
+  const [before, after] = [old, next].map((state) => {
+    const { hosts } = (state?.outputs ?? {}) as { hosts?: InventoryHost[] };
+    return Array.isArray(hosts) && Object.fromEntries(hosts.map((host) => [host.name, { ...host, vm: null }]));
+  });
   const fields = before && after ? differences(before, after, "").filter((field) => "after" in field) : [];
   return fields.length > 0 ? { action: "update", kind: "Output", name: "inventory", fields } : undefined;
 }

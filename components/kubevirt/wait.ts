@@ -127,10 +127,13 @@ async function replayMissedStatuses(
   const { name, resourceVersion } = vm;
   if (vm.address || current?.status?.phase !== "Running") return;
   if (!resourceVersion || resourceVersion === current.metadata.resourceVersion) return;
-  const query = { fieldSelector: `metadata.name=${name}`, resourceVersion, timeoutSeconds: "2" };
-  for await (const { type, object } of watchOnce<LiveVmi>(client, vmisPath(namespace), query, signal)) {
-    if (type === "ERROR" || object.metadata.resourceVersion === current.metadata.resourceVersion) return;
-    tracker.noteAddress(object);
+  const query = { fieldSelector: `metadata.name=${name}`, resourceVersion, timeoutSeconds: "10" };
+  // A busy server may end a watch before it has caught up.
+  for (let tries = 0; tries < 3; tries++) {
+    for await (const { type, object } of watchOnce<LiveVmi>(client, vmisPath(namespace), query, signal)) {
+      if (type === "ERROR" || object.metadata.resourceVersion === current.metadata.resourceVersion) return;
+      tracker.noteAddress(object);
+    }
   }
 }
 

@@ -86,7 +86,7 @@ test("after any history, the inventory is complete and current, or the run fails
         node: { count: 8 },
         gate: { names: ["gate"] },
       });
-      const up = job.start(...MUSTER, "up", "fleet.yaml", "--wait", "address");
+      const up = job.start(...MUSTER, "up", "fleet.yaml", "--wait", "address", "--timeout", "1m");
       await eventually(
         async () => (await job.vmis()).filter(({ metadata }) => metadata.annotations[MARK_ANNOTATION]).length === 8,
       );
@@ -96,7 +96,8 @@ test("after any history, the inventory is complete and current, or the run fails
         await eventually(async () => (await job.vmi("node-3"))?.status.phase !== "Running");
       }
       await job.play("gate", "boot");
-      const { status } = await up.result;
+      const { status, stderr } = await up.result;
+      expect(stderr).not.toContain("timed out");
       outcomes.add(status);
       expect([status, job.has(".muster/out/inventory.json")]).toEqual(ending ? [1, false] : [0, true]);
       if (ending) return;

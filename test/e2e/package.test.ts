@@ -46,7 +46,7 @@ async function expectLibrary(job: Job) {
 
   const moved = join(scratchFolder(), "moved");
   renameSync(job.folder, moved);
-  const command = ["pulumi", "destroy", "--yes", "--skip-preview", "--non-interactive"];
+  const command = ["pulumi", "destroy", "--stack=dev", "--yes", "--skip-preview", "--non-interactive"];
   await ok(launch(command, { cwd: moved, env: { ...job.env, HOME: dirname(moved) } }).result);
   expect(await job.objects()).toEqual([]);
 }

@@ -25,5 +25,5 @@ test("a stack file that muster writes is where, and what, Pulumi expects", async
   const version = (name: string) =>
     JSON.parse(readFileSync(join(backend, ".pulumi/stacks/muster", `${name}.json`), "utf8")).version;
   expect(version("ours")).toBe(version("theirs"));
-  expect((await pulumi("stack", "ls", "--all")).stdout).toContain("organization/muster/ours");
+  expect((await pulumi("stack", "ls")).stdout).toMatch(/^ours /m);
 });

@@ -32,7 +32,7 @@ test("a review shows what goes and why, against the cluster, and holds no secret
   expect(comment + json).not.toMatch(/hunter|PRIVATE KEY|Nothing was checked/);
 
   job.fleet({ db: script("hunter2"), web: { count: 3 }, cache: { image: IMAGE, vars: { tier: "gold" } } });
-  expect(await preview()).toContain('Output inventory\n             all.hosts.cache-0.tier: nothing -> "gold"');
+  expect(await preview()).toContain('Output inventory\n             cache-0.vars.tier: nothing -> "gold"');
   expect(await preview("--offline")).toContain("12 to create.\nNothing was checked against a cluster");
   expect((await job.objects()).map(({ metadata }) => metadata.uid)).toEqual(
     objects.map(({ metadata }) => metadata.uid),

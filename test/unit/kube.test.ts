@@ -28,16 +28,18 @@ const reply =
   (_request, response) =>
     response.writeHead(status).end(bodies.map((body) => `${JSON.stringify(body)}\n`).join(""));
 
-test("a 429, a 503 and a lost connection are tried again, and a 403 is not", async () => {
+test("a 403 is final, but not just after a lost connection, and a 429 and a 503 are tried again", async () => {
+  const forbidden = reply(403, { message: "cannot list secrets" });
   const { client } = await clientOf([
+    forbidden,
     reply(429),
     reply(503),
     (request) => request.socket.destroy(),
+    forbidden,
     reply(200, { a: 1 }),
-    reply(403, { message: "cannot list secrets" }),
   ]);
-  expect(await client.get("/x")).toEqual({ a: 1 });
   await expect(client.get("/x")).rejects.toThrow("cannot list secrets");
+  expect(await client.get("/x")).toEqual({ a: 1 });
 });
 
 test("a login plugin is asked again after a 401", async () => {

@@ -36,11 +36,12 @@ test("every link leads to a file, and to a heading in it", () => {
 
 // The end-to-end tests run the shell blocks and the files in examples/.
 test("every block that is not shell or output is part of a file in examples/", () => {
-  const examples = textsIn("examples");
+  const unindented = (text: string) => text.replace(/^ +/gm, "");
+  const examples = textsIn("examples").map(unindented);
   const blocks = Object.keys(PAGES).flatMap(codeBlocks);
   const quoted = blocks.filter(({ language }) => !["sh", "text"].includes(language));
   expect(quoted.length).toBeGreaterThan(0);
-  expect(quoted.filter(({ code }) => !examples.some((text) => text.includes(code)))).toEqual([]);
+  expect(quoted.filter(({ code }) => !examples.some((text) => text.includes(unindented(code))))).toEqual([]);
 });
 
 test("every message on the page of errors is in the source", () => {

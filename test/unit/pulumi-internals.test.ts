@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { RunError } from "@pulumi/pulumi";
 import { HOST_METHODS, UNUSED_MODULES } from "../../cli/engine/internals";
-import { hasUnknowns } from "../../components/kubevirt/target";
+import { hasUnknowns } from "../../components/stored";
 import { MusterError } from "../../lib/errors";
 import { ROOT } from "../support/files";
 
