@@ -10,11 +10,14 @@ interface Vmi extends LiveObject {
   status?: { interfaces?: { ipAddress?: string }[] };
 }
 
-export interface Inventory {
-  all: { hosts: Record<string, { ansible_host?: string }> };
+interface Group {
+  hosts?: Record<string, { ansible_host?: string }>;
+  children?: Record<string, Group>;
 }
 
-const VMIS = collectionPath("kubevirt.io/v1", "virtualmachineinstances", NAMESPACE);
+export type Inventory = Record<"all", Group>;
+
+export const VMIS = collectionPath("kubevirt.io/v1", "virtualmachineinstances", NAMESPACE);
 const COLLECTIONS = [VMIS, collectionPath("v1", "secrets", NAMESPACE)];
 
 function addressOf(vmi: Vmi): string | undefined {
@@ -34,11 +37,16 @@ export function watchDelays(client: KubeClient, signal: AbortSignal): Promise<Ma
   });
 }
 
+function addressesIn({ hosts = {}, children = {} }: Group): [string, string | undefined][] {
+  const own = Object.entries(hosts).map(([host, vars]): [string, string | undefined] => [host, vars.ansible_host]);
+  return [...own, ...Object.values(children).flatMap(addressesIn)];
+}
+
 export async function verifyInventory(client: KubeClient, { all }: Inventory, size: number): Promise<void> {
   const { items } = await client.list<Vmi>(VMIS);
   if (items.length !== size || !items.every(addressOf)) throw new Error(`There are not ${size} VMs with an address.`);
   const actual = Object.fromEntries(items.map((vmi) => [vmi.metadata.annotations![HOST_ANNOTATION]!, addressOf(vmi)]));
-  const written = Object.fromEntries(Object.entries(all.hosts).map(([host, vars]) => [host, vars.ansible_host]));
+  const written = Object.fromEntries(addressesIn(all));
   if (!isDeepStrictEqual(written, actual)) {
     throw new Error(`The inventory has ${JSON.stringify(written)}, and the cluster ${JSON.stringify(actual)}.`);
   }

@@ -1,14 +1,14 @@
 import { loadavg } from "node:os";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { messageOf } from "../lib/errors";
-import { KubeClient } from "../lib/kube/client";
-import { NAMESPACE } from "../sandbox/control-plane";
-import { scriptVms } from "../sandbox/kubevirt/script";
+import type { ControlPlane } from "../sandbox/control-plane";
 import { ensureTools } from "../toolchain/install";
+import { TOOL_SETS } from "../toolchain/tools";
 import { CONTENDERS, type Contender } from "./contenders";
 import { measure, type Sample } from "./measure";
 import { report } from "./report";
 import { LARGEST_COMPARED, schedule, type Settings } from "./schedule";
+import { withCluster } from "./stand-in";
 
 const NAMES = Object.keys(CONTENDERS).join(",");
 
@@ -28,21 +28,16 @@ function listOption<T>(flags: string, help: string, parseItem: (text: string) =>
 }
 
 async function bench(settings: Settings): Promise<void> {
-  const { KUBECONFIG, MUSTER_SANDBOX_ADMIN_KUBECONFIG } = process.env;
-  // It deletes every VMI and Secret of its namespace.
-  if (!KUBECONFIG || KUBECONFIG !== MUSTER_SANDBOX_ADMIN_KUBECONFIG) {
-    throw new Error("The benchmark runs only in the sandbox: npm run bench");
-  }
-  const tools = settings.contenders.flatMap(({ tool }) => tool ?? []);
-  await ensureTools(tools, console.error);
-  const client = KubeClient.connect();
-  await scriptVms(client, NAMESPACE, { all: "2s,boot" });
+  await ensureTools([...TOOL_SETS.sandbox, ...settings.contenders.flatMap(({ tool }) => tool ?? [])], console.error);
+  await withCluster((controlPlane) => measureAll(controlPlane, settings));
+}
 
+async function measureAll(controlPlane: ControlPlane, settings: Settings): Promise<void> {
   const samples: Sample[] = [];
   const loads: number[] = [];
   const runs = schedule(settings);
   for (const [contender, size] of runs) {
-    const sample = await measure(client, contender, size);
+    const sample = await measure(controlPlane, contender, size);
     samples.push(sample);
     loads.push(loadavg()[0]!);
     const progress = `${samples.length}/${runs.length}`;
@@ -55,8 +50,8 @@ new Command("npm run bench --")
   .description("Times process start to inventory written, with each address coming 2 s after its VMI.")
   .addOption(listOption("--contenders <names>", "what to measure", contender, NAMES))
   .addOption(listOption("--sizes <counts>", `VMs; above ${LARGEST_COMPARED}, no peer runs`, count, "3,10,50,500"))
-  .option("--rounds <count>", "runs of each contender at each size", count, 3)
-  .option("--slow-rounds <count>", `limit for OpenTofu at 50 VMs, and for sizes above ${LARGEST_COMPARED}`, count, 1)
+  .option("--rounds <count>", "runs of each contender at each size", count, 5)
+  .option("--slow-rounds <count>", `limit for OpenTofu at 50 VMs, and for sizes above ${LARGEST_COMPARED}`, count, 3)
   .action(bench)
   .parseAsync()
   .catch((error: unknown) => {

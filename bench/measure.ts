@@ -3,6 +3,8 @@ import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import type { KubeClient } from "../lib/kube/client";
 import { start, type StartOptions } from "../lib/process";
+import type { ControlPlane } from "../sandbox/control-plane";
+import { withToolchain } from "../toolchain/install";
 import { emptyNamespace, listObjects, verifyInventory, watchDelays, type Inventory } from "./cluster";
 import type { Contender } from "./contenders";
 import { watchMemory } from "./memory";
@@ -29,12 +31,13 @@ interface Run {
 const LIMIT_MS = 600_000;
 
 /** One run from empty state in an empty namespace. It throws unless the inventory is right. */
-export async function measure(client: KubeClient, contender: Contender, size: number): Promise<Sample> {
+export async function measure(controlPlane: ControlPlane, contender: Contender, size: number): Promise<Sample> {
   const folder = mkdtempSync(join(tmpdir(), "muster-bench-"));
+  const client = controlPlane.client("admin");
   const watching = new AbortController();
   try {
     writeWorkload(folder, size);
-    const options = surroundings(contender, folder);
+    const options = surroundings(contender, folder, controlPlane.kubeconfig("admin"));
     const delays = await watchDelays(client, watching.signal);
     const { startedAtMs, exitSeconds, peakBytes } = await run(contender.up(size), options);
     watching.abort();
@@ -59,13 +62,16 @@ export async function measure(client: KubeClient, contender: Contender, size: nu
   }
 }
 
-function surroundings({ tool }: Contender, folder: string): StartOptions {
+/** As in a new CI job: no state, no cache of the API's discovery, and nothing that names another cluster or backend. */
+function surroundings({ tool }: Contender, folder: string, kubeconfig: string): StartOptions {
+  const { PATH, HOME, MUSTER_CACHE_DIR, XDG_CACHE_HOME } = withToolchain(process.env);
   const env = {
-    ...process.env,
-    ...(tool && { PATH: [join(prefixOf(tool), "bin"), process.env.PATH].join(delimiter) }),
-    // As in a new CI job, there is no state and no cache of the API's discovery.
-    PULUMI_BACKEND_URL: undefined,
-    PULUMI_CONFIG_PASSPHRASE: undefined,
+    ...{ HOME, MUSTER_CACHE_DIR, XDG_CACHE_HOME },
+    PATH: tool ? [join(prefixOf(tool), "bin"), PATH].join(delimiter) : PATH,
+    LANG: "C.UTF-8",
+    KUBECONFIG: kubeconfig,
+    PULUMI_SKIP_UPDATE_CHECK: "true",
+    PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
     KUBECACHEDIR: folder,
     TMPDIR: folder,
   };

@@ -12,7 +12,7 @@ export function writeWorkload(folder: string, size: number): void {
   const path = join(folder, "fleet.json");
   const vm = { count: size, image: "quay.io/containerdisks/ubuntu:24.04", cpu: 2, memory: "4Gi" };
   writeFileSync(path, JSON.stringify({ kind: "fleet", name: "bench", namespace: NAMESPACE, machines: { vm } }));
-  const list = loadSpec(readDocument(path), { env: process.env }).render() as { items: Manifest[] };
+  const list = loadSpec(readDocument(path), { env: {} }).render() as { items: Manifest[] };
   const items = list.items.filter(({ kind }) => kind === "VirtualMachineInstance").map(forPeers);
   writeFileSync(join(folder, "vmis.json"), JSON.stringify({ ...list, items }));
   cpSync(join(PACKAGE_ROOT, "bench", "peers"), folder, { recursive: true });
