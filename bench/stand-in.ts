@@ -31,7 +31,10 @@ export async function withCluster(use: (controlPlane: ControlPlane) => Promise<v
       const options = { body: { status: { phase: "Running", interfaces } }, tolerate: [404] };
       setTimeout(() => void client.request("PATCH", `${VMIS}/${name}`, options), ADDRESS_AFTER_MS);
     };
-    await Promise.race([watch(client, VMIS, {}, { onList: () => undefined, onChange }, stopped.signal), use(controlPlane)]);
+    await Promise.race([
+      watch(client, VMIS, {}, { onList: () => undefined, onChange }, stopped.signal),
+      use(controlPlane),
+    ]);
   } finally {
     stopped.abort();
     await controlPlane.stop();

@@ -74,7 +74,7 @@ function rowsOf(schema: JsonSchema, prefix: string = ""): Row[] {
 
 function typeOf({ type = "", anyOf, items, ...schema }: JsonSchema): string {
   const values = schema.enum ?? (schema.const === undefined ? undefined : [schema.const]);
-  if (values) return values.map((value) => `\`${String(value as string)}\``).join(", ");
+  if (values) return values.map((value) => `\`${String(value)}\``).join(", ");
   if (anyOf) return anyOf.map(typeOf).join(" or ");
   return items ? `list of ${typeOf(items).replace(/^map$/, "maps")}` : (TYPES[type] ?? "any");
 }

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import Module, { createRequire } from "node:module";
 import { hostname } from "node:os";
 import { join } from "node:path";
+import { provider } from "../../components/runtime";
 import { writeByRename } from "../../lib/files";
 import { isRunning } from "../../lib/process";
 
@@ -37,6 +38,12 @@ export function skipUnusedModules(): void {
   }
 }
 
+/** For each resource the SDK sends the engine three debug lines, and records a stack trace for each of its promises. */
+export function skipDebugging(): void {
+  (sdk("./log") as { debug: unknown }).debug = (): Promise<void> => Promise.resolve();
+  (sdk("./runtime/debuggable") as { debuggablePromise: unknown }).debuggablePromise = <T>(promise: T): T => promise;
+}
+
 export interface InlineHost {
   /** The engine's flags for running the program here, in place of a language host. */
   flags: string[];
@@ -55,6 +62,7 @@ export async function serveProgram(program: () => Promise<unknown>): Promise<Inl
   const loadHost = (): Record<string, Handler> => {
     skipUnusedModules();
     sdk("./index");
+    skipDebugging();
     const { LanguageServer } = sdk("./automation/server") as {
       LanguageServer: new (run: unknown) => Record<string, Handler>;
     };
@@ -95,6 +103,8 @@ function runResourceHost(): void {
     addService.call(this, service, handlers);
   };
   sdk("./cmd/dynamic-provider");
+  // It would otherwise be idle until the engine is up.
+  setImmediate(() => ["FleetClaim" as const, "FleetAddresses" as const].map(provider));
 }
 
 /** What `pulumi stack init` leaves in a file backend. Undefined, with nothing done, if its layout is not the known one. */

@@ -74,12 +74,14 @@ function sameConnection(a: ClaimInputs, b: ClaimInputs): boolean {
 async function claim(inputs: ClaimInputs): Promise<ClaimState> {
   const { connection, identity, holder } = inputs;
   const client = KubeClient.connect(connection);
-  await requireKubeVirt(client);
-  await Promise.all([
-    requireRights(client, identity.namespace, inputs.uses),
+  // Asked side by side, and heard in this order, since each failure would explain the later ones.
+  const checks = await Promise.allSettled([
+    requireKubeVirt(client),
     requireNamespace(client, identity.namespace),
+    requireRights(client, identity.namespace, inputs.uses),
+    requireFreeName(client, identity, holder),
   ]);
-  await requireFreeName(client, identity, holder);
+  for (const check of checks) if (check.status === "rejected") throw check.reason;
   // Their keys went with the state, so nobody can log in to them.
   await removeLeftovers(client, identity, holder);
   return { ...inputs, keySeed: randomBytes(32).toString("base64") };

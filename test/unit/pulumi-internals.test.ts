@@ -33,3 +33,18 @@ test("it still takes a MusterError for one to print without a stack", () => {
 test("it still marks unknown values the same way", () => {
   expect(hasUnknowns({ uid: require("@pulumi/pulumi/runtime/rpc").unknownValue })).toBe(true);
 });
+
+test("its debugging can still be switched off", () => {
+  const script = `
+    const pulumi = require("@pulumi/pulumi");
+    const calls = new Set();
+    for (const [path, name] of [["log", "debug"], ["runtime/debuggable", "debuggablePromise"]]) {
+      const exported = require("@pulumi/pulumi/" + path), original = exported[name];
+      exported[name] = (...args) => (calls.add(name), original(...args));
+    }
+    if (process.argv[1]) require("./dist/cli/engine/internals").skipDebugging();
+    pulumi.runtime.setMocks({ newResource: () => ({ id: "a", state: {} }) });
+    new pulumi.CustomResource("a:b:C", "c").id.apply((id) => console.log(id, [...calls].sort().join()));`;
+  const run = (...args: string[]) => execFileSync(process.execPath, ["-e", script, ...args], { cwd: ROOT }).toString();
+  expect([run(), run("off")]).toEqual(["a debug,debuggablePromise\n", "a \n"]);
+});

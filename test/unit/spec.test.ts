@@ -1,6 +1,3 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { ROOT } from "../support/files";
 import { faultsOf, fleetOf, IMAGE, load, writeBeside } from "../support/specs";
 
 const SMALLEST = `kind: fleet\ndefaults: { image: "${IMAGE}", cpu: 2 }\nmachines:\n  node: { count: 2 }\n`;
