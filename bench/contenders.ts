@@ -17,8 +17,8 @@ export interface Contender {
   slowFrom?: number;
 }
 
-const MUSTER = `exec ${shellQuote(process.execPath)} ${shellQuote(join(PACKAGE_ROOT, "bin", "muster.js"))}`;
-const PULUMI = `pulumi --non-interactive --cwd ${shellQuote(PACKAGE_ROOT)}`;
+const inPackage = (path: string): string => shellQuote(join(PACKAGE_ROOT, path));
+const MUSTER = `exec ${shellQuote(process.execPath)} ${inPackage("bin/muster.js")}`;
 
 export const CONTENDERS = {
   floor: { title: "kubectl (floor)", tool: KUBECTL, up: (size) => `exec bash floor.sh ${size}`, scales: true },
@@ -31,13 +31,14 @@ export const CONTENDERS = {
   pulumi: {
     title: "plain `pulumi up`",
     up: () => `
-      export PULUMI_BACKEND_URL="file://$PWD" PULUMI_CONFIG_PASSPHRASE=bench
-      stack=bench-$$
-      trap 'rm -f "$project/Pulumi.$stack.yaml"' EXIT
-      project=${shellQuote(PACKAGE_ROOT)}
-      ${PULUMI} stack init $stack
-      ${PULUMI} up --yes --skip-preview --parallel 256 --config "muster:spec=$PWD/fleet.json"
-      ${PULUMI} stack output inventory --json >inventory.json`,
+      export PULUMI_BACKEND_URL="file://$PWD" PULUMI_CONFIG_PASSPHRASE=bench PULUMI_SKIP_CHECKPOINTS=true
+      cp ${inPackage("examples/project")}/* .
+      mkdir -p node_modules/@muster-ci
+      ln -s ${shellQuote(PACKAGE_ROOT)} node_modules/@muster-ci/muster
+      ln -s ${inPackage("node_modules/@pulumi")} node_modules
+      pulumi stack init bench
+      pulumi up --yes --skip-preview --parallel 256 --config muster:spec=fleet.json
+      pulumi stack output inventory --json >inventory.json`,
   },
   opentofu: {
     title: "OpenTofu",

@@ -51,7 +51,9 @@ export async function installCrds(client: KubeClient, env: Env): Promise<void> {
 function smallCrd({ apiVersion, kind, shortNames, hasStatus }: Kind): object {
   const [group, version] = apiVersion.split("/");
   const anything = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
-  const openAPIV3Schema = { type: "object", required: ["spec"], properties: { spec: anything, status: anything } };
+  const common = { apiVersion: { type: "string" }, kind: { type: "string" }, metadata: { type: "object" } };
+  const properties = { ...common, spec: anything, status: anything };
+  const openAPIV3Schema = { type: "object", required: ["spec"], properties };
   return {
     metadata: { name: `${pluralOf(kind)}.${group}` },
     spec: {
