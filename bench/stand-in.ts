@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { collectionPath, type LiveObject } from "../lib/kube/objects";
 import { watch } from "../lib/kube/watch";
 import { ControlPlane, NAMESPACE } from "../sandbox/control-plane";
@@ -23,6 +24,8 @@ export async function withCluster(use: (controlPlane: ControlPlane) => Promise<v
     const client = controlPlane.client("admin");
     await client.request("POST", collectionPath("v1", "namespaces"), { body: { metadata: { name: NAMESPACE } } });
     await installCrds(client, { MUSTER_SANDBOX_CRDS: folder });
+    // The API server holds back every create for 2 s while a CRD is less than 5 s old.
+    await sleep(5000);
     const seen = new Set<string>();
     const onChange = ({ metadata: { uid, name } }: LiveObject): void => {
       if (seen.has(uid)) return;
