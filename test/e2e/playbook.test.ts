@@ -12,7 +12,7 @@ const jobs = (job: Job) => job.list("batch/v1", "jobs");
 const play = (hosts: string, task: object) => [{ hosts, gather_facts: false, tasks: [task] }];
 
 test("the example's Job logs in by Service name, as a restricted pod, and fails without its inventory", async () => {
-  const job = await newJob({ extended: true });
+  const job = await newJob({ extended: true, scripts: { "web-0": "boot,lose-address,5s,restore-address" } });
   const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
   await job.admin.request("PATCH", `${collectionPath("v1", "namespaces")}/${job.namespace}`, {
     body: { metadata: { labels } },

@@ -9,14 +9,20 @@ export interface Result {
   output: string;
 }
 
-const children = new Set<ChildProcess>();
-// What a failed test has left running.
-afterEach(() => children.forEach((child) => child.kill("SIGKILL")));
+const children = new Map<ChildProcess, { output: string }>();
+// What a failed test has left running. After a timeout, its output is the only clue.
+afterEach(() => {
+  for (const [child, { output }] of children) {
+    if (!child.killed) console.error(`Still running: ${child.spawnargs.join(" ")}\n${output}`);
+    child.kill("SIGKILL");
+  }
+});
 
 export function launch(command: string[], options: { cwd?: string; env: Record<string, string | undefined> }) {
   const child = spawn(command[0]!, command.slice(1), { ...options, stdio: ["ignore", "pipe", "pipe"] });
-  children.add(child.on("exit", () => children.delete(child)));
   const seen = { stdout: "", stderr: "", output: "" };
+  children.set(child, seen);
+  child.on("exit", () => children.delete(child));
   for (const name of ["stdout", "stderr"] as const) {
     child[name].on("data", (chunk) => {
       seen[name] += chunk;
