@@ -40,6 +40,11 @@ function kubernetesProgram(name: string): Download {
   return { url, checksumUrl: `${url}.sha256` };
 }
 
+/** For a module that is slow to compile and hardly runs. */
+function withoutInlining(module: string): string {
+  return `-gcflags=${module}/...=-dwarf=false -l`;
+}
+
 function hasProviderPlugin(): boolean {
   const { version } = require("@pulumi/kubernetes/package.json") as { version: string };
   const plugins = join(process.env.PULUMI_HOME || join(homedir(), ".pulumi"), "plugins");
@@ -65,6 +70,7 @@ const pulumi: Tool = {
     inTurn(
       goBuild("pulumi", "pulumi", "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi", [
         "-tags=osusergo,grpcnotrace",
+        withoutInlining("github.com/pb33f/libopenapi"),
         `-ldflags=-s -w -X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v${PULUMI}`,
       ]),
       copyLaunchers,
@@ -96,7 +102,9 @@ const provider: Tool = {
         0,
       ),
     ),
-    goBuild("kubernetes-provider", "pulumi-resource-kubernetes", "."),
+    goBuild("kubernetes-provider", "pulumi-resource-kubernetes", ".", [
+      withoutInlining("github.com/pulumi/pulumi-kubernetes/sdk/v4"),
+    ]),
   ],
   help: `pulumi plugin install resource kubernetes ${PROVIDER}`,
   note: "Plain pulumi will warn that this provider is on PATH, and that a Go build of it is version 4.25. Both are expected.",

@@ -75,8 +75,7 @@ export function goBuild(module: string, program: string, target: string, extraFl
       const flags = ["-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", "-ldflags=-s -w", ...extraFlags];
       await capture(required("go"), ["build", ...flags, "-o", join(binOf(folder), program), target], {
         cwd: join(PACKAGE_ROOT, "toolchain", "go", module),
-        // Collecting garbage less often spares the compiler work; the limit bounds what that costs in memory.
-        env: { GOGC: "400", GOMEMLIMIT: "2GiB", ...process.env, CGO_ENABLED: "0", GOWORK: "off" },
+        env: { ...process.env, CGO_ENABLED: "0", GOWORK: "off" },
       });
     },
   };
