@@ -54,7 +54,11 @@ function inventoryChange({ old, new: next }: Step): Change | undefined {
     const { hosts } = (state?.outputs ?? {}) as { hosts?: InventoryHost[] };
     return Array.isArray(hosts) && Object.fromEntries(hosts.map((host) => [host.name, { ...host, vm: null }]));
   });
-  const fields = before && after ? differences(before, after, "").filter((field) => "after" in field) : [];
+  if (!before || !after) return undefined;
+  // A host that comes or goes shows in its resources.
+  const common = (hosts: Data): Data =>
+    Object.fromEntries(Object.entries(hosts).filter(([name]) => name in before && name in after));
+  const fields = differences(common(before), common(after), "").filter((field) => "after" in field);
   return fields.length > 0 ? { action: "update", kind: "Output", name: "inventory", fields } : undefined;
 }
 

@@ -107,3 +107,11 @@ test("whatever a user wrote stays text", () => {
     { seed: 9 },
   );
 });
+
+test("the inventory's update lists changed variables, and not a host that comes or goes", () => {
+  const state = (tier: string, other: string) => ({
+    outputs: { hosts: [{ name: "db-0", vars: { tier } }, { name: other }] },
+  });
+  const stack: any = { op: "same", type: "pulumi:pulumi:Stack", old: state("a", "gone"), new: state("b", "come") };
+  expect(changeOf(stack)!.fields).toEqual([{ path: "db-0.vars.tier", before: "a", after: "b" }]);
+});
