@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "../lib/errors";
 import { collectionPath, type LiveObject } from "../lib/kube/objects";
 import { watch } from "../lib/kube/watch";
 import { ControlPlane, NAMESPACE } from "../sandbox/control-plane";
@@ -31,8 +32,10 @@ export async function withCluster(use: (controlPlane: ControlPlane) => Promise<v
       if (seen.has(uid)) return;
       const count = seen.add(uid).size;
       const interfaces = [{ name: "default", ipAddress: `127.1.${Math.floor(count / 250)}.${1 + (count % 250)}` }];
-      const options = { body: { status: { phase: "Running", interfaces } }, tolerate: [404] };
-      setTimeout(() => void client.request("PATCH", `${VMIS}/${name}`, options), ADDRESS_AFTER_MS);
+      const options = { body: { status: { phase: "Running", interfaces } }, tolerate: [404], signal: stopped.signal };
+      sleep(ADDRESS_AFTER_MS)
+        .then(() => client.request("PATCH", `${VMIS}/${name}`, options))
+        .catch((error: unknown) => stopped.signal.aborted || console.error(messageOf(error)));
     };
     await Promise.race([
       watch(client, VMIS, {}, { onList: () => undefined, onChange }, stopped.signal),

@@ -4,10 +4,13 @@ kubectl create --validate=false -f vmis.json
 
 declare -A entries=()
 line='{.metadata.name} {.status.interfaces[0].ipAddress}{"\n"}'
-while ((${#entries[@]} < $1)); do
-  read -r host address
-  if [[ $address ]]; then entries[$host]="\"$host\": {\"ansible_host\": \"$address\"}"; fi
-done < <(kubectl get virtualmachineinstances --watch -o "jsonpath=$line")
+# With hundreds of VMs a watch can end early. The benchmark refuses an inventory that is still short after these tries.
+for _ in 1 2 3 4 5; do
+  while ((${#entries[@]} < $1)) && read -r host address; do
+    if [[ $address ]]; then entries[$host]="\"$host\": {\"ansible_host\": \"$address\"}"; fi
+  done < <(kubectl get virtualmachineinstances --watch -o "jsonpath=$line")
+  if ((${#entries[@]} == $1)); then break; fi
+done
 
 IFS=,
 echo "{\"all\": {\"hosts\": {${entries[*]}}}}" >inventory.json
