@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -20,6 +21,7 @@ export async function withCluster(use: (controlPlane: ControlPlane) => Promise<v
   const folder = mkdtempSync(join(tmpdir(), "muster-bench-"));
   const controlPlane = new ControlPlane(join(folder, "cluster"), withToolchain(process.env));
   const stopped = new AbortController();
+  setMaxListeners(0, stopped.signal);
   try {
     await controlPlane.startApiServer();
     const client = controlPlane.client("admin");
