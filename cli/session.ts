@@ -27,6 +27,6 @@ export async function openSession(spec: Spec, options: StateOptions): Promise<Se
   const stack = new Stack(stackName, engineEnv(options, true));
   stack.warmUp();
   await lockStack(stack.env.PULUMI_BACKEND_URL!, stackName);
-  stack.removeDeadLocks();
+  stack.recoverFromKill();
   return { spec, stackName, stack };
 }

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import Module, { createRequire } from "node:module";
 import { hostname } from "node:os";
 import { join } from "node:path";
@@ -125,6 +125,17 @@ export function removeDeadLocks(backend: string, project: string, stack: string)
   for (const name of existsSync(folder) ? readdirSync(folder).filter((file) => file.endsWith(".json")) : []) {
     const lock = JSON.parse(readFileSync(join(folder, name), "utf8")) as { pid: number; hostname: string };
     if (lock.hostname === hostname() && !isRunning(lock.pid)) rmSync(join(folder, name), { force: true });
+  }
+}
+
+/**
+ * A state file is replaced in one step, but the `.attrs` file beside it is emptied first. After a kill in between, Pulumi
+ * cannot read the state. It does not need that file.
+ */
+export function removeEmptyAttributes(backend: string, project: string, stack: string): void {
+  for (const ending of ["", ".gz", ".zst"].flatMap((packed) => [packed, `${packed}.bak`])) {
+    const file = join(backend, ".pulumi", "stacks", project, `${stack}.json${ending}.attrs`);
+    if (statSync(file, { throwIfNoEntry: false })?.size === 0) rmSync(file, { force: true });
   }
 }
 

@@ -8,7 +8,7 @@ import { PACKAGE_ROOT } from "../../lib/files";
 import { capture, start, type Env } from "../../lib/process";
 import { PROJECT, type Spec } from "../../stacks/spec";
 import { diagnosticText, engineError, stepSubject, type EngineEvent } from "./events";
-import { createStackFile, removeDeadLocks, serveProgram } from "./internals";
+import { createStackFile, removeDeadLocks, removeEmptyAttributes, serveProgram } from "./internals";
 import { startResourceHost, type ResourceHost } from "./resource-host";
 
 export interface RunOptions {
@@ -65,8 +65,9 @@ export class Stack {
     await this.pulumi("stack", "import", `--file=${file}`);
   }
 
-  removeDeadLocks(): void {
+  recoverFromKill(): void {
     this.inFileBackend(removeDeadLocks);
+    this.inFileBackend(removeEmptyAttributes);
   }
 
   async remove(): Promise<void> {

@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, truncateSync } from "node:fs";
 import { eventually, ok } from "../support/program";
 import { MUSTER, useSandbox, type Job } from "./support/job";
 import { processesOf } from "./support/processes";
@@ -62,6 +62,8 @@ test("a fleet with disks saves its state at each step, so a kill costs none of t
   const job = await newJob({ extended: true, pod: false, scripts: { all: "stall" } });
   job.fleet({ node: { virtualMachine: { rootDisk: { size: "1Gi" } } } });
   await killAt(job, (up) => up.printed(/node-0 is in phase Scheduling/), "up", "fleet.yaml");
+  // As a kill in the middle of a checkpoint leaves it.
+  truncateSync(job.path(".muster/.pulumi/stacks/muster/fleet.json.attrs"));
   const before = await job.uids();
   await job.play("node-0", "boot");
   await expectExactly(job, ["node-0"]);
