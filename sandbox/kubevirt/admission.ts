@@ -16,7 +16,8 @@ interface Review {
 
 /** KubeVirt's two webhooks for VMIs and VirtualMachines, at /mutate and /validate. */
 export function createAdmissionServer(tls: { cert: string; key: string }, client: KubeClient): Server {
-  return createServer(tls, (request, response) => {
+  // The API server keeps connections, and fails a request that meets one as Node closes it for being idle.
+  return createServer({ ...tls, keepAliveTimeout: 0 }, (request, response) => {
     const answer = async (): Promise<void> => {
       const { request: asked } = (await json(request)) as Review;
       const verdict = await decide(request.url ?? "", asked, client).catch((error) => denial(400, messageOf(error)));

@@ -29,7 +29,7 @@ export class Webhooks {
     private readonly cluster: Cluster,
     private readonly tls: { cert: string; key: string },
   ) {
-    this.server = createServer(tls, (incoming, response) => {
+    this.server = createServer({ ...tls, keepAliveTimeout: 0 }, (incoming, response) => {
       const judge = this.judges.get(/[\w.-]+/.exec(incoming.url ?? "")?.[0] ?? "");
       if (!judge) return void response.writeHead(503).end();
       const answer = async (): Promise<void> => {
