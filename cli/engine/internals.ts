@@ -107,6 +107,9 @@ function runResourceHost(): void {
   setImmediate(() => ["FleetClaim" as const, "FleetAddresses" as const].map(provider));
 }
 
+/** After `.json`, as the state may be compressed. */
+const STATE_ENDINGS = ["", ".gz", ".zst"];
+
 /** What `pulumi stack init` leaves in a file backend. Undefined, with nothing done, if its layout is not the known one. */
 export function createStackFile(backend: string, project: string, stack: string): { isNew: boolean } | undefined {
   const [root, layout] = [join(backend, ".pulumi"), "version: 1\n"];
@@ -114,7 +117,7 @@ export function createStackFile(backend: string, project: string, stack: string)
   if (!existsSync(root)) writeByRename(meta, layout);
   if (!/^[\w.-]{1,100}$/.test(stack) || !existsSync(meta) || readFileSync(meta, "utf8") !== layout) return undefined;
   const file = join(root, "stacks", project, `${stack}.json`);
-  if (["", ".gz", ".zst"].some((ending) => existsSync(file + ending))) return { isNew: false };
+  if (STATE_ENDINGS.some((ending) => existsSync(file + ending))) return { isNew: false };
   writeByRename(file, JSON.stringify({ version: 3, checkpoint: { stack: `organization/${project}/${stack}` } }));
   return { isNew: true };
 }
@@ -133,7 +136,7 @@ export function removeDeadLocks(backend: string, project: string, stack: string)
  * cannot read the state. It does not need that file.
  */
 export function removeEmptyAttributes(backend: string, project: string, stack: string): void {
-  for (const ending of ["", ".gz", ".zst"].flatMap((packed) => [packed, `${packed}.bak`])) {
+  for (const ending of STATE_ENDINGS.flatMap((packed) => [packed, `${packed}.bak`])) {
     const file = join(backend, ".pulumi", "stacks", project, `${stack}.json${ending}.attrs`);
     if (statSync(file, { throwIfNoEntry: false })?.size === 0) rmSync(file, { force: true });
   }
