@@ -1,5 +1,6 @@
 import type { Marked } from "../lib/marked";
 import type { Env } from "../lib/process";
+import type { Custody } from "./custody";
 
 export interface LoadOptions {
   env: Env;
@@ -9,6 +10,8 @@ export interface LoadOptions {
   timeout?: string;
   /** Nothing will be contacted, so nothing that comes with the credentials is missed. */
   offline?: boolean;
+  /** For `down` and `sweep`: only what says which things are meant must be sound, and no key or boot file is read. */
+  identityOnly?: boolean;
 }
 
 /** A spec that has passed every check that needs no cluster. Only `program` loads Pulumi. */
@@ -28,6 +31,7 @@ export interface Spec {
   program(env?: Env): Record<string, unknown> | Promise<Record<string, unknown>>;
   /** Removes what an earlier run of this stack made and lost track of. Returns how many objects that was. */
   removeLeftovers(stack: string, env: Env): Promise<number>;
+  custody?: Custody;
   /** What `sweep` lists. */
   findMarked?(options: { expired?: boolean }): Promise<Marked[]>;
 }

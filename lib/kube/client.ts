@@ -83,10 +83,17 @@ export class KubeClient {
     return this.persist("GET", path, options, (response) => Promise.resolve(response));
   }
 
+  /** A header of the answer to a GET. A refusal has it too. */
+  responseHeader(path: string, name: string): Promise<string | undefined> {
+    const read = (response: IncomingMessage): Promise<string | undefined> =>
+      Promise.resolve(response.resume().headers[name]?.toString());
+    return this.persist("GET", path, { accept: [403, 404, 500] }, read);
+  }
+
   private async persist<T>(
     method: string,
     path: string,
-    options: RequestOptions,
+    options: RequestOptions & { accept?: number[] },
     read: (response: IncomingMessage) => Promise<T>,
   ): Promise<T | undefined> {
     let trouble = "";
@@ -97,7 +104,7 @@ export class KubeClient {
         const response = await this.send(method, path, options);
         const status = response.statusCode ?? 500;
         this.hasAnswered = true;
-        if (status < 300) return { result: await read(response) };
+        if (status < 300 || options.accept?.includes(status)) return { result: await read(response) };
         trouble = refusalText(status, await text(response));
         // A server that has just restarted refuses everyone until it has read its roles.
         if (status === 403 && performance.now() - this.lostAt < RESTART_GRACE_MS) return undefined;

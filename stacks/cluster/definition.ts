@@ -6,6 +6,7 @@ import type { Data } from "../../components/merge";
 import type { Report } from "../../lib/faults";
 import type { Marked } from "../../lib/marked";
 import type { Env } from "../../lib/process";
+import type { Custody } from "../custody";
 import type { ClusterSettings } from "./schema";
 
 /** What has been read before a platform is asked. After a fault in the assets, its texts may be empty. */
@@ -21,6 +22,8 @@ export interface ClusterContext {
   env: Env;
   /** As in `LoadOptions`. */
   offline?: boolean;
+  /** As in `LoadOptions`. Then `masterIgnition` may be empty, and with it `identity.baseDomain`. */
+  identityOnly?: boolean;
 }
 
 /** A platform with one cluster's settings. Only `build` loads Pulumi. */
@@ -33,7 +36,8 @@ export interface LoadedPlatform {
   preflight(): Promise<void>;
   /** Runs inside the Pulumi program. `env` is the engine's. */
   build(env: Env): { platform: ClusterPlatform; providers: ProviderResource[] };
-  /** What `sweep` lists, and what `down` removes after the stack. */
+  custody?: Custody;
+  /** What `sweep` lists, in an order in which it can be removed. */
   findMarked(): Promise<Marked[]>;
 }
 
