@@ -9,27 +9,30 @@ import { poll } from "../../lib/poll";
 import { say } from "../progress";
 
 /**
- * Keeps other muster commands on this machine off a stack until this process ends. Pulumi's own lock covers one update,
- * and would let a second `run` tear down the VMs under the first one's command. A socket cannot outlive its process.
+ * Takes a lock among the muster commands of this machine until this process ends, unless another has it. The lock is a
+ * socket, which cannot outlive its process. The command of a `run` shares the locks that its parent holds.
  */
-export async function lockStack(backend: string, stack: string): Promise<void> {
-  const name = `muster-${digest([backend, stack], 24)}`;
-  // The command of a `run` may use the stack that its parent holds.
-  if (process.env.MUSTER_HELD_STACK === name) return;
+export async function tryLock(key: unknown): Promise<boolean> {
+  const name = `muster-${digest(key, 24)}`;
+  const held = process.env.MUSTER_HELD_LOCKS?.split(" ") ?? [];
+  if (held.includes(name)) return true;
   const address = process.platform === "linux" ? `\0${name}` : join(tmpdir(), name);
-  let hasSaid = false;
-  const take = async (): Promise<boolean> => {
-    const server = createServer((socket) => socket.destroy()).unref();
-    if (await succeeds(once(server.listen(address), "listening"))) return true;
-    if (process.platform !== "linux" && !(await succeeds(once(connect(address).unref(), "connect"))))
-      rmSync(address, { force: true });
-    else if (!hasSaid) say(`Waiting for another muster command that is using the stack ${stack}.`);
-    hasSaid = true;
-    return false;
-  };
+  // Elsewhere than on Linux the socket is a file, which a killed process leaves behind.
+  if (process.platform !== "linux" && !(await succeeds(once(connect(address).unref(), "connect"))))
+    rmSync(address, { force: true });
+  const server = createServer((socket) => socket.destroy()).unref();
+  if (!(await succeeds(once(server.listen(address), "listening")))) return false;
+  process.env.MUSTER_HELD_LOCKS = `${process.env.MUSTER_HELD_LOCKS ?? ""} ${name}`.trim();
+  return true;
+}
+
+/** Pulumi's own lock covers one update, and would let a second `run` tear down the VMs under the first one's command. */
+export async function lockStack(backend: string, stack: string): Promise<void> {
+  const take = (): Promise<boolean> => tryLock([backend, stack]);
+  if (await take()) return;
+  say(`Waiting for another muster command that is using the stack ${stack}.`);
   const onTimeout = (): Error => new MusterError(`Another muster command has held the stack ${stack} for an hour.`);
   await poll(take, { timeoutSeconds: 3600, intervalMs: 250, onTimeout });
-  process.env.MUSTER_HELD_STACK = name;
 }
 
 function succeeds(attempt: Promise<unknown>): Promise<boolean> {
