@@ -1,11 +1,24 @@
-import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { rmSync } from "node:fs";
+import { dirname, join, resolve, sep } from "node:path";
 import { buildInventory, type Inventory, type InventoryHost } from "../components/ansible/inventory";
 import { pinningOptions, pinningVars, sshPath } from "../components/ansible/pinning";
 import { badInput } from "../lib/errors";
 import { writeByRename } from "../lib/files";
-import { createFolder } from "./engine/backend";
 import type { FileOptions } from "./options";
+import { say } from "./progress";
+import { ignoreInGit, isTaken, makeFolder, namesIn, removeIfEmpty, textOf } from "./files/disk";
+import {
+  checkPlaces,
+  inventoryPaths,
+  lockNames,
+  possibleSuffixes,
+  realFolder,
+  sshFiles,
+  type SshFiles,
+  type Suffixes,
+} from "./files/layout";
+import { isSameOwner, Manifest, type FileKind, type Owner } from "./files/manifest";
+import { findUnrecorded } from "./files/unrecorded";
 
 export interface Access {
   hosts: InventoryHost[];
@@ -13,73 +26,182 @@ export interface Access {
   knownHosts: string;
 }
 
-/** The files that a playbook needs. */
+/** What is known of the login before the stack is up. */
+export interface Login {
+  /** The key that the spec brings. A file that holds it already is not in the way. */
+  privateKey?: string;
+  /** No key and no known hosts will be written. */
+  isUnpinned?: boolean;
+}
+
+const USUAL_NAMES: Suffixes = { out: "", copy: "" };
+/** The key, and the draft of it that a kill may leave. */
+const KEY_PATTERNS = ["/id_ed25519", "/id_ed25519.*~"];
+
+/** The files that a playbook needs. Only those that muster wrote, and nobody has changed, are replaced or deleted. */
 export class OutputFiles {
   /** The one to hand to Ansible. */
   readonly inventory: string;
   readonly sshConfig: string;
   readonly diagnostics: string;
   private readonly inventories: string[];
-  private readonly key: string;
-  private readonly knownHosts: string;
-  private readonly heading: string;
+  private readonly ssh: SshFiles;
+  private readonly manifest: Manifest;
+  private readonly owner: Owner;
 
-  constructor({ out, inventory }: FileOptions, stack: string = "") {
-    const [folder, ssh] = [resolve(out), resolve(out, "ssh")];
-    this.inventory = resolve(inventory ?? join(folder, "inventory.json"));
-    this.inventories = [...new Set([join(folder, "inventory.json"), this.inventory])];
-    [this.key, this.knownHosts, this.sshConfig] = [
-      join(ssh, "id_ed25519"),
-      join(ssh, "known_hosts"),
-      join(ssh, "config"),
-    ];
-    this.diagnostics = join(folder, "diagnostics");
-    this.heading = `# Written by muster for the stack "${stack}".\n`;
-    if (existsSync(folder) && !statSync(folder).isDirectory()) throw badInput(`--out ${out} is a file; name a folder.`);
-    if (existsSync(this.inventory) && !statSync(this.inventory).isFile()) {
-      throw badInput(
-        `--inventory ${inventory} is not a file; name one, such as ${join(inventory ?? out, "ci_inventory.json")}.`,
-      );
+  /** Called once the stack's lock is held. Changes no file. */
+  static async open(options: FileOptions, stack: string, backend: string, login: Login = {}): Promise<OutputFiles> {
+    checkPlaces(options);
+    const suffixes = await lockNames(options, new Manifest(options.out).ownerFor(stack, backend));
+    const files = new OutputFiles(options, stack, backend, suffixes);
+    files.refuseForeign(login);
+    if (suffixes.out || suffixes.copy) {
+      const paths = `${files.inventory} and ${files.sshConfig}`;
+      say(`Another muster command is using the usual files, so the stack ${stack} gets ${paths}.`);
+    }
+    return files;
+  }
+
+  /** Removes a stack's inventories and SSH files, under whichever names they were written. Diagnostics stay. */
+  static remove(options: FileOptions, stack: string, backend: string): void {
+    const manifest = new Manifest(options.out);
+    const owner = manifest.ownerFor(stack, backend);
+    for (const file of findUnrecorded(options.out, inventoryPaths(options, USUAL_NAMES), manifest)) {
+      if (isSameOwner(file.owner, owner)) manifest.adopt(file);
+    }
+    // The inventories go first: while one is there, so is all that it names.
+    for (const kind of ["inventory", "ssh"]) {
+      for (const file of manifest.list()) {
+        if (file.kind === kind && isSameOwner(file.owner, owner)) manifest.remove(file.path);
+      }
+    }
+    // The usual folder stays, since another command may be about to write into it.
+    for (const suffix of possibleSuffixes(owner).filter(Boolean)) {
+      const folder = dirname(sshFiles(options.out, suffix).key);
+      const isSpent = namesIn(folder).length === 1 && textOf(join(folder, ".gitignore")) === "*\n";
+      if (isSpent) rmSync(folder, { recursive: true });
     }
   }
 
-  /** Called before anything changes, so that a failed run leaves no inventory for a later step to trust. */
-  withdrawInventory(): void {
-    for (const path of this.inventories) rmSync(path, { force: true });
-    if (existsSync(join(this.diagnostics, "error.txt"))) rmSync(this.diagnostics, { recursive: true });
-    createFolder(dirname(this.key));
+  constructor(
+    private readonly options: FileOptions,
+    stack: string = "",
+    backend: string = "",
+    suffixes: Suffixes = USUAL_NAMES,
+  ) {
+    checkPlaces(options);
+    this.manifest = new Manifest(options.out);
+    this.owner = this.manifest.ownerFor(stack, backend);
+    this.inventories = inventoryPaths(options, suffixes);
+    this.inventory = this.inventories.at(-1)!;
+    this.ssh = sshFiles(options.out, suffixes.out);
+    this.sshConfig = this.ssh.config;
+    this.diagnostics = resolve(options.out, `diagnostics${suffixes.out}`);
+  }
+
+  /**
+   * Called before anything changes, so that a failed run leaves no inventory for a later step to trust. Also clears the
+   * last run's diagnostics. The result puts the inventories back, for a run that turns out to have changed nothing.
+   */
+  withdrawInventory(): () => void {
+    this.adoptUnrecorded();
+    const siblings = possibleSuffixes(this.owner)
+      .filter(Boolean)
+      .flatMap((suffix) => inventoryPaths(this.options, { out: suffix, copy: suffix }))
+      .filter((path) => this.manifest.isOwnedBy(path, this.owner));
+    const withdrawn = [...new Set([...this.inventories, ...siblings])]
+      .filter((path) => this.manifest.isIntact(path))
+      .map((path) => ({ path, text: textOf(path)! }));
+    for (const { path } of withdrawn) rmSync(path, { force: true });
+    this.clearDiagnostics();
+    return () => {
+      for (const { path, text } of withdrawn) if (!isTaken(path)) writeByRename(path, text);
+    };
   }
 
   /** The inventory comes last: once it is there, so is all that it names. */
   write({ hosts, sshPrivateKey, knownHosts }: Access): void {
-    writeByRename(this.key, sshPrivateKey, 0o600);
-    writeByRename(this.knownHosts, knownHosts);
-    const paths = { key: this.key, knownHosts: this.knownHosts };
-    const entries = hosts.map((host) =>
-      configEntry(host, [["IdentityFile", sshPath(this.key)], ...pinningOptions(host, paths)]),
-    );
-    writeByRename(this.sshConfig, [this.heading, ...entries].join("\n"));
-    this.writeInventory(buildInventory(hosts, (host) => pinningVars(host, paths)));
+    const { ssh } = this;
+    this.prepareSshFolder({ privateKey: sshPrivateKey });
+    ignoreInGit(dirname(ssh.key), KEY_PATTERNS);
+    // Any other file in its place is the user's copy of the same key.
+    if (!isTaken(ssh.key) || this.manifest.isIntact(ssh.key)) this.put("ssh", ssh.key, sshPrivateKey, 0o600);
+    this.put("ssh", ssh.knownHosts, knownHosts);
+    this.writeConfig(hosts, (host) => [["IdentityFile", sshPath(ssh.key)], ...pinningOptions(host, ssh)]);
+    this.writeInventory(buildInventory(hosts, (host) => pinningVars(host, ssh)));
   }
 
   /** For hosts whose keys are not muster's: one logs in with one's own. */
   writeUnpinned(hosts: InventoryHost[], inventory: Inventory): void {
-    writeByRename(this.sshConfig, [this.heading, ...hosts.map((host) => configEntry(host, []))].join("\n"));
+    this.prepareSshFolder({ isUnpinned: true });
+    this.writeConfig(hosts, () => []);
     this.writeInventory(inventory);
   }
 
-  /** Leaves alone the files of another stack that has used the same folder since. */
+  saveDiagnostic(relativePath: string, text: string): void {
+    this.put("diagnostic", join(this.diagnostics, relativePath), text);
+  }
+
   remove(): void {
-    if (!existsSync(this.sshConfig) || !readFileSync(this.sshConfig, "utf8").startsWith(this.heading)) return;
-    for (const path of [...this.inventories, this.key, this.knownHosts, this.sshConfig]) rmSync(path, { force: true });
+    OutputFiles.remove(this.options, this.owner.stack, "");
+  }
+
+  private refuseForeign({ privateKey, isUnpinned }: Login): void {
+    const { key, knownHosts, config } = this.ssh;
+    const unrecorded = findUnrecorded(this.options.out, [], this.manifest).map(({ path }) => path);
+    const isSameKey = privateKey !== undefined && textOf(key)?.replaceAll("\r", "").trim() === privateKey.trim();
+    const needed = isUnpinned ? [config] : [...(isSameKey ? [] : [key]), knownHosts, config];
+    const foreign = needed.filter(
+      (path) => isTaken(path) && !this.manifest.isIntact(path) && !unrecorded.includes(path),
+    );
+    if (foreign.length === 0) return;
+    const them = foreign.length === 1 ? "it" : "them";
+    throw badInput(
+      `Will not overwrite ${foreign.join(", ")}: muster did not write ${them}, or someone has changed ${them} since. ` +
+        `Move ${them} away, or name another folder with --out.`,
+    );
+  }
+
+  private prepareSshFolder(login: Login): void {
+    this.refuseForeign(login);
+    this.adoptUnrecorded();
+    const folder = dirname(this.sshConfig);
+    if (isTaken(folder)) return;
+    makeFolder(folder);
+    ignoreInGit(folder, ["*"]);
+  }
+
+  private adoptUnrecorded(): void {
+    for (const file of findUnrecorded(this.options.out, this.inventories, this.manifest)) this.manifest.adopt(file);
+  }
+
+  private clearDiagnostics(): void {
+    const folder = realFolder(this.diagnostics);
+    for (const { path, kind } of this.manifest.list()) {
+      if (kind !== "diagnostic" || !path.startsWith(folder + sep)) continue;
+      this.manifest.remove(path);
+      for (const emptied of [dirname(path), folder]) removeIfEmpty(emptied);
+    }
+  }
+
+  private writeConfig(hosts: InventoryHost[], further: (host: InventoryHost) => [string, string][]): void {
+    const entries = hosts.map((host) => {
+      const options = [["HostName", host.address], ["Port", host.port], ["User", host.user], ...further(host)];
+      return lines([`Host ${host.name}`, ...options.map((option) => `  ${option.join(" ")}`)]);
+    });
+    const heading = `# Written by muster for the stack "${this.owner.stack}".\n`;
+    this.put("ssh", this.sshConfig, [heading, ...entries].join("\n"));
   }
 
   private writeInventory(inventory: Inventory): void {
-    for (const path of this.inventories) writeByRename(path, `${JSON.stringify(inventory, null, 2)}\n`);
+    for (const path of this.inventories) this.put("inventory", path, `${JSON.stringify(inventory, null, 2)}\n`);
+  }
+
+  private put(kind: FileKind, path: string, text: string, mode?: number): void {
+    this.manifest.write({ path, kind, owner: this.owner }, text, mode);
   }
 }
 
-function configEntry({ name, address, port, user }: InventoryHost, further: [string, string][]): string {
-  const options = [["HostName", address], ["Port", port], ["User", user], ...further];
-  return `Host ${name}\n${options.map((option) => `  ${option.join(" ")}\n`).join("")}`;
+function lines(texts: string[]): string {
+  return texts.map((text) => `${text}\n`).join("");
 }

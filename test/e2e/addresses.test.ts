@@ -54,7 +54,6 @@ test("a timeout lists who is missing and why, and leaves no inventory", async ()
     masked: { networks: [{ name: "default", binding: "masquerade" }] },
     full: {},
   });
-  job.write(".muster/out/inventory.json", "{}");
   const { status, stderr } = await job.up("--wait", "address", "--timeout", "4s");
   const message = stderr.slice(stderr.indexOf("error:"));
   expect(status).toBe(1);
