@@ -1,14 +1,13 @@
-import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { HOST_ANNOTATION } from "../../components/kubevirt/marks";
 import type { FleetPlan } from "../../components/kubevirt/plan";
 import { vmisPath, vmsPath, type LiveVmi } from "../../components/kubevirt/vmi";
 import { fleetSelector } from "../../components/kubevirt/wait";
-import { isRecord } from "../../components/merge";
 import { messageOf } from "../../lib/errors";
-import { writeByRename } from "../../lib/files";
 import { KubeClient } from "../../lib/kube/client";
 import { collectionPath, type LiveObject } from "../../lib/kube/objects";
+import type { OutputFiles } from "../files";
+import { redactor } from "./redact";
 
 interface KubeEvent {
   type?: string;
@@ -22,11 +21,11 @@ interface KubeEvent {
 const PATIENCE_MS = 3000;
 
 /** Saves the error, and the status, events and serial console of each host that it names. What cannot be read says so. */
-export async function saveDiagnostics(folder: string, plan: FleetPlan, error: string): Promise<void> {
+export async function saveDiagnostics(files: OutputFiles, plan: FleetPlan, error: string): Promise<void> {
   const { namespace } = plan.identity;
-  const redact = redactor(plan);
-  const save = (file: string, content: string): void =>
-    writeByRename(join(folder, file), `${redact(content).trimEnd()}\n`);
+  const machines = [...new Set(plan.hosts.map(({ machine }) => machine))];
+  const redact = redactor(machines.map(({ bootConfigs, networkData }) => [bootConfigs, networkData]));
+  const save = (file: string, content: string): void => files.saveDiagnostic(file, `${redact(content).trimEnd()}\n`);
   save("error.txt", error);
 
   const client = KubeClient.connect();
@@ -85,32 +84,4 @@ export async function saveDiagnostics(folder: string, plan: FleetPlan, error: st
     ]);
   };
   await Promise.all(failed.map(saveHost));
-}
-
-/** Keys of boot data whose values name things, and are what one searches a console for. */
-const HARMLESS = ["name", "path", "packages", "device", "permissions", "owner", "shell", "groups", "version"];
-
-/** A guest can print anything that it was given. So private keys go, and every line and long word of the user's boot data. */
-function redactor({ hosts }: FleetPlan): (content: string) => string {
-  const texts = (value: unknown): string[] => {
-    if (Array.isArray(value)) return value.flatMap(texts);
-    if (isRecord(value))
-      return Object.entries(value).flatMap(([key, item]) => (HARMLESS.includes(key) ? [] : texts(item)));
-    return typeof value === "string" ? [value] : [];
-  };
-  const given = [...new Set(hosts.map(({ machine }) => machine))].flatMap(({ bootConfigs, networkData }) =>
-    texts([bootConfigs, networkData]),
-  );
-  const pieces = given.flatMap((value) => [
-    ...value.split("\n").map((line) => line.trim()),
-    ...value.split(/[\s"'=:,]+/),
-  ]);
-  const secrets = [...new Set(pieces)].filter((piece) => piece.length >= 6).sort((a, b) => b.length - a.length);
-  return (content) =>
-    secrets.reduce(
-      (result, secret) => result.replaceAll(secret, "[redacted]"),
-      content
-        .replace(/-----BEGIN [A-Z ]*PRIVATE KEY-----[^]*?(-----END [A-Z ]*PRIVATE KEY-----|$)/g, "[redacted]")
-        .replace(/;base64,[\w+/=]+/g, ";base64,[redacted]"),
-    );
 }

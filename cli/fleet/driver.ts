@@ -32,7 +32,7 @@ export const fleetDriver: Driver<FleetSpec> = {
     } catch (error) {
       if (!run.interrupt.aborted) {
         const folder = run.files.diagnostics;
-        const saving = saveDiagnostics(folder, run.spec.plan, messageOf(error));
+        const saving = saveDiagnostics(run.files, run.spec.plan, messageOf(error));
         say(
           await saving.then(
             () => `Diagnostics are in ${folder}.`,
