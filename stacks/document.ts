@@ -16,6 +16,7 @@ import {
 import { isRecord, type Data } from "../components/merge";
 import { badInput, messageOf } from "../lib/errors";
 import type { Fault, Path } from "../lib/faults";
+import { findAliasFault, findTagFault, isUnknownTag, toData } from "../lib/yaml";
 
 /** A spec as data, and where each part of it came from. */
 export interface SpecDocument {
@@ -26,15 +27,21 @@ export interface SpecDocument {
   stem?: string;
   /** Keys that are given twice. The last one counts, as in Ansible. */
   duplicates: Fault[];
+  /** Values with a tag that YAML does not define, such as `!vault`. In `data` they stand without it. */
+  tags?: Tagged[];
   /** `file:line` of a path, or of as much of it as the file has. */
   locate: (path: Path) => string;
+}
+
+export interface Tagged {
+  path: Path;
+  tag: string;
 }
 
 const MAX_BYTES = 1024 * 1024;
 const MAX_DEPTH = 64;
 const MAX_TOKENS = 100_000;
 const MAX_ALIASES = 1000;
-const MAX_EXPANDED_ALIASES = 10_000;
 
 /** A text file as editors save it: UTF-8 or UTF-16, with or without a byte order mark, with any line ending. */
 export function readText(path: string): string {
@@ -80,22 +87,16 @@ export function parseText(text: string, origin: string): SpecDocument {
       oddSpace < 0 ? "" : `\n${at(oddSpace)}: has a no-break space, which YAML takes for text; type a plain one`;
     throw badInput(`${at(error.pos[0])}: ${problem}${hint}`);
   }
+  const fault = findAliasFault(document);
+  if (fault) throw badInput(`${at(fault.offset)}: ${fault.problem}`);
   keepNumbersAsWritten(document);
-  let data: unknown;
-  try {
-    data = document.toJS({ maxAliasCount: MAX_EXPANDED_ALIASES });
-    JSON.stringify(data);
-  } catch (cause) {
-    const problem = cause instanceof TypeError ? "an alias refers to the value that holds it" : messageOf(cause);
-    if (problem.startsWith("Excessive alias count"))
-      throw badInput(`${origin}: its aliases expand to more than ${MAX_EXPANDED_ALIASES} values; use defaults`);
-    throw badInput(`${origin}: ${problem}`);
-  }
+  const data = toData(document);
   if (!isRecord(data)) throw badInput(`${origin}:1: a spec is a map that starts with "kind: fleet"; this has no keys`);
   return {
     data,
     folder: process.cwd(),
     duplicates: duplicateKeys(document.contents, []),
+    tags: findTagFault(document, isUnknownTag) ? tagsIn(document.contents, [], document) : [],
     locate: (path) => at(offsetOf(document, path)),
   };
 }
@@ -137,6 +138,28 @@ function duplicateKeys(node: unknown, path: Path): Fault[] {
     seen.add(name);
     return duplicateKeys(value, [...path, name]);
   });
+}
+
+/** Follows aliases and merges, since a value counts where it is used. `!unsafe` says "text", as all is to muster. */
+function tagsIn(given: unknown, path: Path, document: Document): Tagged[] {
+  const node = isAlias(given) ? given.resolve(document) : given;
+  const tag = isNode(node) ? node.tag : undefined;
+  if (isUnknownTag(tag) && tag !== "!unsafe") return [{ path, tag }];
+  if (isSeq(node)) return node.items.flatMap((item, i) => tagsIn(item, [...path, i], document));
+  return [...entriesOf(node, document)].flatMap(([name, value]) => tagsIn(value, [...path, name], document));
+}
+
+/** The values of a map that count: its own over the merged ones, and of those the first. */
+function entriesOf(given: unknown, document: Document): Map<string, unknown> {
+  const node = isAlias(given) ? given.resolve(document) : given;
+  if (isSeq(node)) return new Map(node.items.toReversed().flatMap((item) => [...entriesOf(item, document)]));
+  const entries = new Map<string, unknown>();
+  for (const { key, value } of isMap(node) ? node.items : []) {
+    if (isScalar(key) && typeof key.value === "symbol") {
+      for (const [name, merged] of entriesOf(value, document)) if (!entries.has(name)) entries.set(name, merged);
+    } else entries.set(String(isAlias(key) ? key.resolve(document) : key), value);
+  }
+  return entries;
 }
 
 function offsetOf(document: Document, path: Path): number {

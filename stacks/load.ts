@@ -4,6 +4,7 @@ import { isKubesprayFile, loadKubespray } from "./fleet/kubespray";
 import { loadFleet } from "./fleet/native";
 import { suggest } from "./schema-parts";
 import type { LoadOptions, Spec } from "./spec";
+import { resolveTags } from "./tags";
 
 const KINDS: Record<string, (document: SpecDocument, options: LoadOptions) => Spec> = {
   fleet: loadFleet,
@@ -15,7 +16,8 @@ const KINDS: Record<string, (document: SpecDocument, options: LoadOptions) => Sp
 export function loadSpec(document: SpecDocument, options: LoadOptions): Spec {
   if (isKubesprayFile(document)) return loadKubespray(document, options);
   const { kind } = document.data;
-  if (typeof kind === "string" && Object.hasOwn(KINDS, kind)) return KINDS[kind]!(document, options);
+  if (typeof kind === "string" && Object.hasOwn(KINDS, kind))
+    return KINDS[kind]!(options.identityOnly ? document : resolveTags(document), options);
   const message =
     kind === undefined
       ? 'is missing; start with "kind: fleet". A Kubespray or Molecule file needs cloud_image, cluster_layout or platforms'

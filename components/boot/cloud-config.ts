@@ -1,4 +1,5 @@
 import { parseDocument, stringify, visit } from "yaml";
+import { findAliasFault, findTagFault, isUnknownTag, lineAt, toData } from "../../lib/yaml";
 import { isRecord, mergeByName, mergeLayers, type Data } from "../merge";
 import { digest } from "../names";
 import type { Guest } from "./guest";
@@ -28,7 +29,9 @@ function parseUserData(text: string): Data | string {
   }
   const document = parseDocument(text, { version: "1.1", prettyErrors: false });
   const [error] = document.errors;
-  if (error) return `is not valid YAML at its line ${text.slice(0, error.pos[0]).split("\n").length} (${error.code})`;
+  if (error) return `is not valid YAML at its line ${lineAt(text, error.pos[0])} (${error.code})`;
+  const fault = findAliasFault(document) ?? findTagFault(document, isUnknownTag);
+  if (fault) return `cannot be read at its line ${lineAt(text, fault.offset)}: ${fault.problem}`;
   visit(document, {
     // cloud-init's parser takes y, n and some numbers for text, and a date must come out as it went in.
     Scalar(_, node) {
@@ -37,7 +40,7 @@ function parseUserData(text: string): Data | string {
       if (isText || value instanceof Date) node.value = source;
     },
   });
-  const config: unknown = document.toJS() ?? {};
+  const config = toData(document) ?? {};
   return isRecord(config) ? config : "must be a #cloud-config map or a #! script";
 }
 

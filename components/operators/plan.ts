@@ -1,6 +1,7 @@
 import { parseAllDocuments } from "yaml";
 import { quote, type Report } from "../../lib/faults";
 import type { Metadata } from "../../lib/kube/objects";
+import { findAliasFault, findTagFault, isVaultTag, lineAt, toData } from "../../lib/yaml";
 import { checkNamespace, secondsOf, under } from "../checks";
 import { isRecord, type Data } from "../merge";
 import { OLM_VERSION, type Check } from "../readiness/checks";
@@ -84,15 +85,16 @@ function upstream({ manifest, spec }: KubeVirtSettings, meta: Meta, report: Repo
 function readObjects(text: string, fault: (message: string) => void): Manifest[] | undefined {
   // Without prettyErrors, so that no line with a secret is quoted.
   const documents = parseAllDocuments(text, { prettyErrors: false, uniqueKeys: false });
-  const lineAt = (offset: number): number => text.slice(0, offset).split("\n").length;
   const objects: Manifest[] = [];
   for (const document of documents) {
     const [error] = document.errors;
-    if (error) return void fault(`is not valid YAML at its line ${lineAt(error.pos[0])}: ${error.message}`);
-    const object = document.toJS() as Data | null;
+    if (error) return void fault(`is not valid YAML at its line ${lineAt(text, error.pos[0])}: ${error.message}`);
+    const unread = findAliasFault(document) ?? findTagFault(document, isVaultTag);
+    if (unread) return void fault(`cannot be read at its line ${lineAt(text, unread.offset)}: ${unread.problem}`);
+    const object = toData(document) as Data | null;
     if (object === null) continue;
     if (!object.apiVersion || !object.kind || !isRecord(object.metadata)) {
-      return void fault(`has something other than a Kubernetes object at its line ${lineAt(document.range[0])}`);
+      return void fault(`has something other than a Kubernetes object at its line ${lineAt(text, document.range[0])}`);
     }
     objects.push(object as unknown as Manifest);
   }

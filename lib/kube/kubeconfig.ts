@@ -4,6 +4,7 @@ import { delimiter, dirname, join, resolve } from "node:path";
 import { parseDocument } from "yaml";
 import { MusterError } from "../errors";
 import type { Env } from "../process";
+import { findAliasFault, lineAt, toData } from "../yaml";
 
 /** The Kubernetes provider's settings of the same names. All empty means the ambient cluster. */
 export interface KubeSource {
@@ -78,14 +79,16 @@ function readConfigs(pathsOrText: string): Kubeconfig[] {
 function parseConfig(text: string, origin: string, folder: string): Kubeconfig {
   // Without prettyErrors, so that no line with a token is quoted.
   const document = parseDocument(text, { prettyErrors: false, uniqueKeys: false });
-  if (document.errors[0]) throw new MusterError(`${origin} is not valid YAML: ${document.errors[0].message}`);
+  const [error] = document.errors;
+  const fault = error ? { offset: error.pos[0], problem: error.message } : findAliasFault(document);
+  if (fault) throw new MusterError(`${origin} is not valid YAML: line ${lineAt(text, fault.offset)}: ${fault.problem}`);
   const isPath = (key: unknown, value: string): boolean =>
     key === "command"
       ? value.includes("/")
       : ["certificate-authority", "client-certificate", "client-key", "tokenFile"].includes(String(key));
   const reviver = (key: unknown, value: unknown): unknown =>
     typeof value === "string" && value && isPath(key, value) ? resolve(folder, value) : value;
-  return (document.toJS({ reviver }) ?? {}) as Kubeconfig;
+  return (toData(document, reviver) ?? {}) as Kubeconfig;
 }
 
 function podContext({ KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port }: Env): KubeContext | undefined {

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { homedir } from "node:os";
 import { z } from "zod";
 import type { FleetSettings, Machine } from "../../components/kubevirt/settings";
 import { isRecord, type Data } from "../../components/merge";
@@ -9,6 +10,7 @@ import type { Env } from "../../lib/process";
 import { readText, type SpecDocument } from "../document";
 import { number, parseShape, suggest, text } from "../schema-parts";
 import type { LoadOptions } from "../spec";
+import { refuseTags } from "../tags";
 import { fleetSpec, type FleetSpec } from "./spec";
 
 const GROUPS: Record<string, string[]> = {
@@ -55,6 +57,8 @@ const ROLE_KEY_OF: Record<string, string> = {
   scratchDisks: "releases_disk_size",
 };
 
+const LAYOUT_KEYS = ["cluster_layout", "platforms"];
+
 const JOB_LABELS = {
   ci_job_id: "CI_JOB_ID",
   ci_job_name: "CI_JOB_NAME_SLUG",
@@ -63,12 +67,13 @@ const JOB_LABELS = {
 };
 
 export function isKubesprayFile({ data }: SpecDocument): boolean {
-  return !("kind" in data) && ["cloud_image", "cluster_layout", "platforms"].some((key) => key in data);
+  return !("kind" in data) && ["cloud_image", ...LAYOUT_KEYS].some((key) => key in data);
 }
 
 /** Reads a Kubespray CI case or a Molecule file as the fleet that Kubespray's packet-ci role would make of it. */
 export function loadKubespray(document: SpecDocument, options: LoadOptions): FleetSpec {
   const { data } = document;
+  if (!options.identityOnly) refuseTags(document, isRead);
   const { faults, report } = collectFaults();
   const { key: layoutKey, items } = readLayout(data, report);
   const writtenAt = (index: number, key: string): Path => {
@@ -88,7 +93,7 @@ export function loadKubespray(document: SpecDocument, options: LoadOptions): Fle
     (a, b) => Number(a.machine.names[0] > b.machine.names[0]) - Number(a.machine.names[0] < b.machine.names[0]),
   );
   const settings: FleetSettings = {
-    ssh: roleLogin(options.env),
+    ssh: roleLogin(options),
     machines: Object.fromEntries(machines.map(({ index, machine }) => [`item-${index}`, machine])),
   };
   const asWritten = ([section, key, setting]: Path): Path => {
@@ -106,8 +111,14 @@ export function loadKubespray(document: SpecDocument, options: LoadOptions): Fle
   return spec;
 }
 
+/** The rest of such a file is for Ansible, which knows its own tags. */
+function isRead([key = "", , itemKey]: Path): boolean {
+  if (!LAYOUT_KEYS.includes(String(key))) return key === "" || key === "mode" || Object.hasOwn(roleKeys, key);
+  return itemKey === undefined || Object.hasOwn(roleKeys, itemKey);
+}
+
 function readLayout(data: Data, report: Report): { key: string; items: Data[] } {
-  const key = ["cluster_layout", "platforms"].find((name) => name in data);
+  const key = LAYOUT_KEYS.find((name) => name in data);
   if (key) {
     const items = data[key];
     if (Array.isArray(items) && items.length > 0 && items.every(isRecord)) return { key, items };
@@ -180,6 +191,17 @@ function toMachine(vm: z.output<typeof roleSchema>, index: number, env: Env): Ma
   };
 }
 
-function roleLogin({ ANSIBLE_REMOTE_USER: user, ANSIBLE_PRIVATE_KEY_FILE: keyFile }: Env): FleetSettings["ssh"] {
-  return { user: user || undefined, privateKey: keyFile && existsSync(keyFile) ? readText(keyFile) : undefined };
+function roleLogin({ env, identityOnly }: LoadOptions): FleetSettings["ssh"] {
+  const keyFile = identityOnly ? undefined : roleKeyPath(env);
+  const privateKey = keyFile && existsSync(keyFile) ? readText(keyFile) : undefined;
+  return { user: env.ANSIBLE_REMOTE_USER || undefined, privateKey };
+}
+
+/** ANSIBLE_PRIVATE_KEY_FILE as Ansible expands it: first variables that are set, then `~`. A CI file expands no `~`. */
+export function roleKeyPath(env: Env): string | undefined {
+  const valueOf = (written: string, bare?: string, braced?: string): string => env[bare ?? braced!] ?? written;
+  const path = env.ANSIBLE_PRIVATE_KEY_FILE?.replace(/\$(\w+)|\$\{(\w+)\}/g, valueOf);
+  const home = (written: string, user: string): string =>
+    !user || user === env.USER ? (env.HOME ?? homedir()) : written;
+  return path?.replace(/^~([^/]*)/, home) || undefined;
 }

@@ -49,6 +49,29 @@ machines:
   ]);
 });
 
+test("a !vault value reaches Ansible as one, through the written inventory, the output and the ConfigMap", async () => {
+  const job = await newJob({ extended: true });
+  job.write("password", "open sesame");
+  const vault = ["--vault-password-file", "password"];
+  const { stdout: value } = await job.shell(
+    `"$(dirname "$(readlink -f "$(command -v ansible)")")/ansible-vault" encrypt_string ${vault.join(" ")} hunter2`,
+  );
+  const machines = `machines:\n  db:\n    image: ${IMAGE}\n    vars:\n      secret: ${value}\n`;
+  job.write("fleet.yaml", `kind: fleet\ninventoryConfigMap: hosts\n${machines}`);
+  await job.usePlainPulumi();
+  await ok(job.pulumi("up", "--yes", "--skip-preview"));
+  await ok(job.muster("export"));
+  job.write("output.json", (await ok(job.pulumi("stack", "output", "inventory", "--json"))).stdout);
+  const published = (await job.list("v1", "configmaps")).find(({ data }) => data?.["inventory.json"]);
+  job.write("published.json", published.data["inventory.json"]);
+  for (const inventory of [".muster/out/inventory.json", "output.json", "published.json"]) {
+    const { stdout } = await ok(
+      job.run("ansible", "all", "-i", inventory, ...vault, "-m", "debug", "-a", "msg={{secret}}"),
+    );
+    expect(stdout).toContain('"msg": "hunter2"');
+  }
+});
+
 test("both boot formats let the user's own key in, and no secret lands in state, output or files", async () => {
   const job = await newJob();
   await ok(job.run("ssh-keygen", "-q", "-t", "rsa", "-b", "2048", "-N", "", "-f", "key"));
