@@ -88,7 +88,7 @@ function parseConfig(text: string, origin: string, folder: string): Kubeconfig {
       : ["certificate-authority", "client-certificate", "client-key", "tokenFile"].includes(String(key));
   const reviver = (key: unknown, value: unknown): unknown =>
     typeof value === "string" && value && isPath(key, value) ? resolve(folder, value) : value;
-  return (toData(document, reviver) ?? {}) as Kubeconfig;
+  return toData(document, reviver) ?? {};
 }
 
 function podContext({ KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port }: Env): KubeContext | undefined {
