@@ -1,7 +1,9 @@
 import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { stringify } from "yaml";
+import { findOnPath } from "../../../lib/files";
 import { collectionPath } from "../../../lib/kube/objects";
+import { shellQuote } from "../../../lib/process";
 import { createJobNamespace, createJobPod } from "../../../sandbox/ci-job";
 import { PLAY_ANNOTATION, scriptVms } from "../../../sandbox/kubevirt/script";
 import { startSandbox, type Sandbox, type SandboxOptions } from "../../../sandbox/sandbox";
@@ -38,27 +40,29 @@ export function useSandbox(extra: Partial<SandboxOptions> = {}) {
   });
   afterAll(() => sandbox?.stop());
 
-  return async function newJob(options: JobOptions = {}) {
-    const id = `job-${++count}`;
-    const { namespace = id, pod = true } = options;
-    const admin = sandbox.controlPlane.client("admin");
-    if (!options.namespace) await createJobNamespace(admin, namespace, options.extended ? undefined : ["role.yaml"]);
-    if (options.scripts) await scriptVms(admin, namespace, options.scripts);
-    const folder = scratchFolder(options.folderPrefix);
-    const env = {
-      ...toolEnv(folder),
-      ...sandbox.env,
-      KUBECONFIG: sandbox.controlPlane.kubeconfig("job"),
-      PULUMI_BACKEND_URL: undefined,
-      PULUMI_CONFIG_PASSPHRASE: undefined,
-      // ssh's control sockets need a short path.
-      ANSIBLE_SSH_CONTROL_PATH_DIR: scratchFolder("cp-"),
-      POD_NAMESPACE: namespace,
-      ...(pod && (await createJobPod(admin, namespace, id))),
-      ...options.env,
-    };
-    return new Job(sandbox, namespace, folder, env);
+  return (options: JobOptions = {}) => createJob(sandbox, `job-${++count}`, options);
+}
+
+/** `id` names its pod, and its namespace unless one is given. */
+export async function createJob(sandbox: Sandbox, id: string, options: JobOptions = {}) {
+  const { namespace = id, pod = true } = options;
+  const admin = sandbox.controlPlane.client("admin");
+  if (!options.namespace) await createJobNamespace(admin, namespace, options.extended ? undefined : ["role.yaml"]);
+  if (options.scripts) await scriptVms(admin, namespace, options.scripts);
+  const folder = scratchFolder(options.folderPrefix);
+  const env = {
+    ...toolEnv(folder),
+    ...sandbox.env,
+    KUBECONFIG: sandbox.controlPlane.kubeconfig("job"),
+    PULUMI_BACKEND_URL: undefined,
+    PULUMI_CONFIG_PASSPHRASE: undefined,
+    // ssh's control sockets need a short path.
+    ANSIBLE_SSH_CONTROL_PATH_DIR: scratchFolder("cp-"),
+    POD_NAMESPACE: namespace,
+    ...(pod && (await createJobPod(admin, namespace, id))),
+    ...options.env,
   };
+  return new Job(sandbox, namespace, folder, env);
 }
 
 export class Job {
@@ -135,6 +139,14 @@ export class Job {
     for (const [name, script] of Object.entries(scripts))
       writeFileSync(join(folder, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
     this.env.PATH = `${folder}:${this.env.PATH}`;
+  }
+
+  /** Has the Kubernetes provider refuse to create an object that exists, as the one that users get does. */
+  refuseExisting() {
+    const name = "pulumi-resource-kubernetes";
+    const command = [process.execPath, join(__dirname, "refusing-provider.js"), findOnPath(name, this.env.PATH)!];
+    this.standIn({ [name]: `exec ${command.map(shellQuote).join(" ")} "$@"` });
+    return this;
   }
 
   shell = (script: string) => ok(this.run("bash", "-eo", "pipefail", "-c", script));
