@@ -1,29 +1,113 @@
+import { MusterError } from "../lib/errors";
+import { removeAll } from "../lib/marked";
+import type { Leftover } from "../stacks/custody";
 import { driverFor } from "./drivers";
 import { outlastTrouble } from "./engine/retry";
 import { showEvents } from "./engine/show";
+import { mended } from "./engine/state";
 import { OutputFiles } from "./files";
+import { checkPlaces } from "./files/layout";
 import type { FileOptions, StateOptions } from "./options";
 import { Progress, say } from "./progress";
-import { openSession, readSpec, type Session } from "./session";
+import { loadState, openSession, otherSpecOf, readSpec, type Loaded, type Session } from "./session";
 
-export async function down(specPath: string, options: StateOptions & FileOptions): Promise<number> {
-  const spec = readSpec(specPath, options);
-  const files = new OutputFiles(options, options.stack ?? spec.defaultStack);
-  await spec.preflight("down");
-  await tearDown(await openSession(spec, options), files);
+export async function down(
+  specPath: string,
+  options: StateOptions & FileOptions & { forget?: boolean },
+): Promise<number> {
+  const source = readSpec(specPath, { ...options, identityOnly: true });
+  if (source.spec.protect) throw protectedError(specPath);
+  checkPlaces(options);
+  if (!options.forget) await source.spec.preflight("down");
+  const session = await openSession(source, options);
+  const other = otherSpecOf(session);
+  if (other?.protect) throw protectedError(other.file.path);
+  if (options.forget) return forget(session, options);
+
+  const loaded = await loadState(session, "down");
+  const { placement, wouldDelete } = session.spec;
+  // --stack says which machines are meant, whatever the environment gives.
+  if (options.stack === undefined) placement?.requireSameSurroundings(loaded.state);
+  const isElsewhere = other && placement && (other.name !== placement.name || other.namespace !== placement.namespace);
+  if (isElsewhere && wouldDelete?.(loaded.state).disks.length) {
+    throw new MusterError(
+      `The stack ${session.stackName} has the disks of ${other.file.path}, and nothing was changed. To remove them, run down with that spec.`,
+    );
+  }
+  await tearDown(session, options, loaded);
   return 0;
 }
 
-export async function tearDown({ spec, stack, stackName }: Session, files: OutputFiles): Promise<void> {
-  files.remove();
-  const show = driverFor(spec).showEvents ?? showEvents;
+export function protectedError(specPath: string): MusterError {
+  return new MusterError(`${specPath} has protect: true, so nothing was removed. Take that line out first.`);
+}
+
+async function forget({ stack, stackName, records }: Session, options: FileOptions): Promise<number> {
+  const { existed, copy } = await stack.forget();
+  records.remove(stackName);
+  OutputFiles.remove(options, stackName, stack.backend.url);
+  const kept = copy ? ` Its state is kept as ${copy}.` : "";
+  say(existed ? `Forgot the stack ${stackName}, and removed nothing that it had.${kept}` : noStack(stackName));
+  return 0;
+}
+
+/** Removes all that is the stack's, and then the stack. Fails if anything with the spec's name or marks is left. */
+export async function tearDown(session: Session, options: FileOptions, loaded: Loaded): Promise<void> {
+  const { spec, stack, stackName, records } = session;
+  const { checkpoint } = loaded;
+  const survey = await spec.custody.survey(loaded.state);
+  // Protection that the spec never asked for is someone's own, and stays.
+  const repaired = checkpoint && mended(checkpoint, survey, records.get(stackName)?.protect !== false);
+  const state = { ...loaded.state, resources: [...loaded.state.resources, ...survey.adopted] };
+  const own = (leftovers: Leftover[], ...standings: Leftover["standing"][]): Leftover[] =>
+    leftovers.filter(({ standing }) => standings.includes(standing));
+
+  const before = await spec.custody.findLeftovers(state);
+  const strays = own(before, "unrecorded");
+  if (repaired) await stack.replaceState(repaired);
+  else if (checkpoint && strays.length > 0) await stack.requirePassphrase();
+  const restoreInventory = new OutputFiles(options, stackName, stack.backend.url).withdrawOwnInventory();
+  await removeAll(strays);
+  if (checkpoint) {
+    await destroy(session).catch(async (error) => {
+      if (!stack.hasChanged && strays.length === 0) restoreInventory();
+      // Pulumi drops what goes with a group before it deletes the group. With the whole state, `up` can go on too.
+      else if (!spec.isDisposable) await stack.replaceState(repaired ?? checkpoint).catch(() => undefined);
+      throw error;
+    });
+  }
+  OutputFiles.remove(options, stackName, stack.backend.url);
+  records.remove(stackName);
+
+  const after = await spec.custody.findLeftovers(state);
+  await removeAll(own(after, "recorded", "unrecorded"));
+  const left = [
+    ...own(after, "foreign").map(({ description }) => `${description}: is not known to be this stack's`),
+    ...own(after, "retained").map(({ description }) => `${description}: has retainOnDelete`),
+  ];
+  if (left.length === 0)
+    left.push(...survey.changedHands.map(({ description }) => `${description}: has changed hands`));
+  if (left.length > 0) {
+    const advice = "Run down where their state is. If they are abandoned, muster sweep --yes deletes them.";
+    const opening = checkpoint ? `The stack ${stackName} is gone` : `There is no stack named ${stackName}`;
+    throw new MusterError(
+      [`${opening}, and these were left in place:`, ...left.map((it) => `  ${it}`), advice].join("\n"),
+    );
+  }
+  say(checkpoint || strays.length > 0 ? `Removed ${stackName}.` : noStack(stackName));
+}
+
+/** With `targets`, only those resources and what depends on them go, and the stack stays. */
+export async function destroy({ spec, stack }: Session, targets?: string[]): Promise<void> {
   const progress = new Progress();
+  const onEvent = (driverFor(spec).showEvents ?? showEvents)(progress);
   // Whatever a delete that was not recorded has removed, the next one finds gone.
-  const options = { onEvent: show(progress), skipCheckpoints: spec.isDisposable };
-  const existed = await outlastTrouble(
-    () => stack.destroy(options),
+  await outlastTrouble(
+    () => stack.destroy({ onEvent, skipCheckpoints: true }, targets),
     (line) => progress.note(line),
   );
-  const leftovers = await spec.removeLeftovers(stackName, stack.env);
-  say(existed || leftovers > 0 ? `Removed ${stackName}.` : `Nothing to remove: there is no stack named ${stackName}.`);
+}
+
+function noStack(stackName: string): string {
+  return `Nothing to remove: there is no stack named ${stackName}.`;
 }

@@ -1,7 +1,9 @@
 import type { Spec } from "../stacks/spec";
 import type { showEvents } from "./engine/show";
 import type { TOOL_SETS } from "../toolchain/tools";
-import type { OutputFiles } from "./files";
+import type { StoredResource } from "../lib/stored-state";
+import type { EngineEvent } from "./engine/events";
+import type { Login, OutputFiles } from "./files";
 import type { Field } from "./review/changes";
 import type { Session } from "./session";
 
@@ -9,6 +11,8 @@ export interface UpRun<S extends Spec> extends Session<S> {
   files: OutputFiles;
   wait: string;
   interrupt: AbortSignal;
+  /** Brings the stack to a spec and returns its outputs. It recovers from an earlier kill, and outlasts brief trouble. */
+  update<T>(spec: Spec, show: { onEvent: (event: EngineEvent) => void; note: (line: string) => void }): Promise<T>;
 }
 
 /** What `up` does for one kind of spec, beyond what Pulumi does. */
@@ -17,8 +21,10 @@ export interface Driver<S extends Spec = Spec> {
   waits: [string, ...string[]];
   /** The programs that it needs. Default: core. */
   tools?: keyof typeof TOOL_SETS;
-  /** Then the inventory in --out is another spec's, and is left alone. */
-  hasNoInventory?: true;
+  /** What it writes for logging in. Without this there is no inventory, and the one in --out is left alone. */
+  login?(spec: S): Login;
+  /** The URNs that `run` removes from a stack that had something lasting before it. Default: none. */
+  throwawayIn?(before: StoredResource[], now: StoredResource[], lasting: string[]): string[];
   /** Updates the stack, which exists by now, then waits and writes the files. */
   up(run: UpRun<S>): Promise<void>;
   /** The stages in order, each with a pattern for `<kind> <name>` of its resources. The last match counts. */

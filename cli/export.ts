@@ -6,7 +6,15 @@ import type { ClusterOutputs } from "../stacks/cluster/program";
 import type { FleetOutputs } from "../stacks/fleet/program";
 import { ensureTools } from "../toolchain/install";
 import { TOOL_SETS } from "../toolchain/tools";
-import { engineEnv } from "./engine/backend";
+import type { AddressesState } from "../components/kubevirt/addresses";
+import { KubeClient } from "../lib/kube/client";
+import { outputsOf, type StoredState } from "../lib/stored-state";
+import { surveyKubernetes } from "../stacks/kubernetes-custody";
+import { findBackend } from "./engine/backend";
+import { choosePassphrase } from "./engine/passphrase";
+import { stateOf, type Checkpoint } from "./engine/state";
+import { checkPlaces } from "./files/layout";
+import { SPECIAL_VALUE } from "./review/changes";
 import { Stack } from "./engine/stack";
 import { confirmHosts } from "./fleet/confirm";
 import { OutputFiles } from "./files";
@@ -19,20 +27,45 @@ export async function exportFiles(options: UpOptions): Promise<number> {
   const isProject = ["yaml", "yml", "json"].some((ending) => existsSync(`Pulumi.${ending}`));
   if (!isProject && !options.stack)
     throw badInput("Run this in the folder of the Pulumi project, or name a stack with --stack.");
-  const files = new OutputFiles(options, options.stack);
-  files.withdrawInventory();
+  checkPlaces(options);
   await ensureTools(TOOL_SETS.core, say);
+  const backend = findBackend(options);
+  const stack = new Stack(options.stack, backend, isProject ? "." : undefined);
+  await choosePassphrase(stack, (await stack.read())?.deployment?.secrets_providers?.type === "passphrase", false);
+  const state = stateOf(JSON.parse(await stack.pulumi("stack", "export", "--show-secrets"), revealed) as Checkpoint);
+  const client = await connectTo(state);
 
-  const outputs = await readOutputs(new Stack(options.stack, engineEnv(options, false), isProject ? "." : undefined));
+  const isUnpinned = state.resources.some(({ type }) => type === "muster:index:StagedCluster");
+  const files = await OutputFiles.open(options, options.stack ?? "", backend.url, { isUnpinned });
+  files.withdrawInventory();
+  const outputs = await readOutputs(stack);
   if ("memory" in outputs) files.writeUnpinned(outputs.hosts, clusterInventory(outputs.hosts));
-  else files.write(await confirmed(outputs, options));
+  else files.write(await confirmed(client ?? KubeClient.connect(), outputs, options));
   console.log(files.inventory);
   return 0;
 }
 
-async function confirmed(outputs: FleetOutputs, options: UpOptions): Promise<FleetOutputs> {
+/** `stack export --show-secrets` gives each secret as a map that holds its JSON. */
+function revealed(_key: string, value: unknown): unknown {
+  const { plaintext } = Object(value) as { plaintext?: unknown };
+  return typeof plaintext === "string" && SPECIAL_VALUE in (value as object) ? JSON.parse(plaintext, revealed) : value;
+}
+
+/** A client for the cluster that the stack's VMs are in, which may not be the one that kubectl would use. */
+async function connectTo(state: StoredState): Promise<KubeClient | undefined> {
+  const addresses = outputsOf<AddressesState>(state, "FleetAddresses");
+  if (!addresses) return undefined;
+  const client = KubeClient.connect(addresses.connection);
+  const ofFleet = state.resources.filter(
+    (it) => it.outputs === (addresses as unknown) || /muster:index:VmFleet|Stage/.test(it.urn),
+  );
+  await surveyKubernetes(client, { resources: ofFleet, pendingCreates: [] });
+  return client;
+}
+
+async function confirmed(client: KubeClient, outputs: FleetOutputs, options: UpOptions): Promise<FleetOutputs> {
   const progress = new Progress(outputs.hosts.map(({ name }) => name));
-  const moved = await confirmHosts(outputs, options.wait === "login", {
+  const moved = await confirmHosts(client, outputs, options.wait === "login", {
     limits: { timeoutSeconds: parseDuration(options.timeout ?? "10m")!, imagePullGraceSeconds: 0 },
     onProgress: (host, text) => progress.update(host, text),
   });

@@ -109,14 +109,17 @@ export class OutputFiles {
       .filter(Boolean)
       .flatMap((suffix) => inventoryPaths(this.options, { out: suffix, copy: suffix }))
       .filter((path) => this.manifest.isOwnedBy(path, this.owner));
-    const withdrawn = [...new Set([...this.inventories, ...siblings])]
-      .filter((path) => this.manifest.isIntact(path))
-      .map((path) => ({ path, text: textOf(path)! }));
-    for (const { path } of withdrawn) rmSync(path, { force: true });
     this.clearDiagnostics();
-    return () => {
-      for (const { path, text } of withdrawn) if (!isTaken(path)) writeByRename(path, text);
-    };
+    return this.withdraw([...new Set([...this.inventories, ...siblings])]);
+  }
+
+  /** The same for `down`, which leaves another stack's inventory and all diagnostics. */
+  withdrawOwnInventory(): () => void {
+    this.adoptUnrecorded();
+    const own = this.manifest
+      .list()
+      .filter(({ kind, owner }) => kind === "inventory" && isSameOwner(owner, this.owner));
+    return this.withdraw(own.map(({ path }) => path));
   }
 
   /** The inventory comes last: once it is there, so is all that it names. */
@@ -142,8 +145,14 @@ export class OutputFiles {
     this.put("diagnostic", join(this.diagnostics, relativePath), text);
   }
 
-  remove(): void {
-    OutputFiles.remove(this.options, this.owner.stack, "");
+  private withdraw(paths: string[]): () => void {
+    const withdrawn = paths
+      .filter((path) => this.manifest.isIntact(path))
+      .map((path) => ({ path, text: textOf(path)! }));
+    for (const { path } of withdrawn) rmSync(path, { force: true });
+    return () => {
+      for (const { path, text } of withdrawn) if (!isTaken(path)) writeByRename(path, text);
+    };
   }
 
   private refuseForeign({ privateKey, isUnpinned }: Login): void {

@@ -96,14 +96,16 @@ withState(verb("preview <spec>", "show what up would change"))
   .option("--offline", "ask no cluster and read no state (default: only without credentials)")
   .option("--expect-no-changes", "fail if anything would change")
   .action(action(verbs.preview));
-withFiles(verb("down <spec>", "remove the VMs, their state and their files")).action(action(verbs.down));
+withFiles(verb("down <spec>", "remove the VMs, their state and their files"))
+  .option("--forget", "drop the state alone, and remove nothing that it records")
+  .action(action(verbs.down));
 verb("render <spec>", "check the spec and print its Kubernetes objects, without a cluster").action(
   action(verbs.render),
 );
 withWait(verb("export", "write the inventory of a stack that plain Pulumi drives"), "address").action(
   action(verbs.export),
 );
-verb("sweep <spec>", "list what carries the spec's ownership marks, without state")
+withState(verb("sweep <spec>", "list what carries the spec's ownership marks, without state"))
   .option("--yes", "delete it")
   .option("--expired", "take every ownerless fleet in the namespace that is past its ttl")
   .action(action(verbs.sweep));

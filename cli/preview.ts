@@ -1,7 +1,7 @@
 import { MusterError } from "../lib/errors";
 import { parseProgressLine } from "../lib/progress-line";
-import type { Spec } from "../stacks/spec";
 import { diagnosticText, type EngineEvent } from "./engine/events";
+import { outlastTrouble } from "./engine/retry";
 import { showEvents } from "./engine/show";
 import type { StateOptions } from "./options";
 import { Progress } from "./progress";
@@ -9,7 +9,8 @@ import { asMarkdown } from "./review/markdown";
 import { previewOffline } from "./review/offline";
 import { buildReview, type Findings, type Review } from "./review/review";
 import { asText } from "./review/text";
-import { openSession, readSpec } from "./session";
+import { openSession, readSpec, type Source } from "./session";
+import { surveyForUpdate } from "./up";
 
 const FORMATS = { text: asText, markdown: asMarkdown, json: (review: Review) => JSON.stringify(review, null, 2) };
 
@@ -20,13 +21,12 @@ interface Options extends StateOptions {
 }
 
 export async function preview(specPath: string, options: Options): Promise<number> {
-  const spec = readSpec(specPath, { ...options, offline: true });
-  const stack = options.stack ?? spec.defaultStack;
+  const { spec } = readSpec(specPath, { ...options, offline: true });
   const findings =
     options.offline || !spec.hasCredentials()
-      ? await previewOffline(spec, stack)
+      ? await previewOffline(spec, options.stack ?? spec.defaultStack)
       : await previewLive(readSpec(specPath, options), options);
-  const review = buildReview(spec, stack, findings);
+  const review = buildReview(spec, findings.stack ?? options.stack ?? spec.defaultStack, findings);
   console.log(FORMATS[options.format](review));
   if (!options.expectNoChanges || review.changes.length === 0) return 0;
   throw new MusterError(
@@ -34,12 +34,21 @@ export async function preview(specPath: string, options: Options): Promise<numbe
   );
 }
 
-async function previewLive(spec: Spec, options: StateOptions): Promise<Findings> {
+async function previewLive(source: Source, options: StateOptions): Promise<Findings> {
   // Pulumi would preview an unreachable cluster without a complaint.
-  await spec.preflight();
-  const { stack } = await openSession(spec, options);
-  const findings: Findings = { checked: true, steps: [], notes: [] };
-  const show = showEvents(new Progress());
+  await source.spec.preflight();
+  const session = await openSession(source, options);
+  const { spec, stack, stackName } = session;
+  const { state } = await surveyForUpdate(session, "preview");
+  const findings: Findings = {
+    checked: true,
+    stack: stackName,
+    disks: spec.wouldDelete?.(state).disks,
+    steps: [],
+    notes: [],
+  };
+  const progress = new Progress();
+  const show = showEvents(progress);
   const onEvent = (event: EngineEvent): void => {
     if (event.diagnosticEvent) show(event);
     const line = parseProgressLine(diagnosticText(event) ?? "");
@@ -51,9 +60,13 @@ async function previewLive(spec: Spec, options: StateOptions): Promise<Findings>
   };
   const isNew = await stack.create();
   try {
-    await stack.preview(spec, { onEvent });
+    const attempt = (): Promise<void> => {
+      [findings.steps, findings.notes] = [[], []];
+      return stack.preview(spec, { onEvent });
+    };
+    await outlastTrouble(attempt, (line) => progress.note(line));
   } finally {
-    if (isNew) await stack.remove();
+    if (isNew) await stack.forget({ keepCopy: false });
   }
   return findings;
 }

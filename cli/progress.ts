@@ -1,4 +1,5 @@
 import { messageOf, MusterError } from "../lib/errors";
+import { FULL_DISK_HELP } from "../lib/files";
 
 /** Progress goes to stderr, so that stdout holds only results. */
 export function say(line: string): void {
@@ -9,6 +10,7 @@ export function say(line: string): void {
 export function reportError(error: unknown): number {
   const isExpected = error instanceof MusterError || typeof (error as NodeJS.ErrnoException).syscall === "string";
   say(`error: ${isExpected ? messageOf(error) : ((error as Error).stack ?? messageOf(error))}`);
+  if ((error as NodeJS.ErrnoException).code === "ENOSPC") say(FULL_DISK_HELP);
   return error instanceof MusterError ? error.exitStatus : 1;
 }
 

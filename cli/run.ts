@@ -1,9 +1,14 @@
+import { MusterError } from "../lib/errors";
 import { withToolchain } from "../toolchain/install";
 import { requireCommand, runCommand } from "./command";
-import { tearDown } from "./down";
+import { destroy, tearDown } from "./down";
+import { driverFor } from "./drivers";
+import { mended } from "./engine/state";
+import { OutputFiles } from "./files";
 import type { UpOptions } from "./options";
-import { reportError } from "./progress";
-import { bringUp, prepare } from "./up";
+import { reportError, say } from "./progress";
+import { loadState } from "./session";
+import { bringUp, prepare, type Prepared } from "./up";
 
 /** Short enough to leave time for tearing down within Kubernetes' usual 30 s. */
 const GRACE_SECONDS = 10;
@@ -11,7 +16,15 @@ const GRACE_SECONDS = 10;
 export async function run(specPath: string, command: string[], options: UpOptions): Promise<number> {
   requireCommand(command, withToolchain(process.env));
   const session = await prepare(specPath, options);
-  const { files, interrupt } = session;
+  const { spec, files, interrupt, found } = session;
+  const doomed = Object.values(spec.wouldDelete?.(found.state) ?? {}).flat();
+  const lasting = await spec.custody.findLasting(found.state);
+  if (doomed.length > 0 && lasting.length > 0) {
+    throw new MusterError(
+      `run deletes nothing that was there before it, and this spec no longer has ${doomed.join(", ")}. Nothing was changed.\n` +
+        "If that is meant, run muster up first.",
+    );
+  }
   const commandEnv = {
     ...withToolchain(process.env),
     ANSIBLE_INVENTORY: files.inventory,
@@ -21,6 +34,31 @@ export async function run(specPath: string, command: string[], options: UpOption
   const status = await bringUp(session)
     .then(() => runCommand(command, commandEnv, interrupt, GRACE_SECONDS))
     .catch(reportError);
-  const downStatus = await tearDown(session, files).then(() => 0, reportError);
+  const downStatus = await cleanUp(session, options, lasting).then(() => 0, reportError);
   return status || downStatus;
+}
+
+/** Removes what the run created, and a throwaway fleet. `lasting` was there before it, and stays. */
+async function cleanUp(session: Prepared, options: UpOptions, lasting: string[]): Promise<void> {
+  const { spec, stack, stackName, found, records } = session;
+  if (spec.protect) return say(`Nothing was removed, as the spec has protect: true. The stack is ${stackName}.`);
+  const loaded = await loadState(session, "down");
+  if (lasting.length === 0) return tearDown(session, options, loaded);
+
+  if (stack.hasChanged && loaded.checkpoint) {
+    const survey = await spec.custody.survey(loaded.state);
+    const repaired = mended(loaded.checkpoint, survey, false);
+    if (repaired) await stack.replaceState(repaired);
+    const now = repaired?.deployment?.resources ?? loaded.state.resources;
+    const before = [...found.state.resources, ...found.survey.adopted];
+    const targets = driverFor(spec).throwawayIn?.(before, now, lasting) ?? [];
+    if (targets.length > 0) {
+      OutputFiles.remove(options, stackName, stack.backend.url);
+      await destroy(session, targets);
+    }
+  } else if (!found.checkpoint) {
+    await stack.forget({ keepCopy: false });
+    records.remove(stackName);
+  }
+  say(`These were there before this run, and stay: ${lasting.join(", ")}.`);
 }

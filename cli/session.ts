@@ -1,32 +1,132 @@
+import { MusterError } from "../lib/errors";
+import type { StoredState } from "../lib/stored-state";
 import { readDocument } from "../stacks/document";
 import { loadSpec } from "../stacks/load";
 import type { LoadOptions, Spec } from "../stacks/spec";
 import { ensureTools } from "../toolchain/install";
 import { TOOL_SETS } from "../toolchain/tools";
+import { chooseStack, type Choice } from "./choose-stack";
 import { driverFor } from "./drivers";
-import { engineEnv } from "./engine/backend";
-import { lockStack } from "./engine/lock";
+import { findBackend, prepareBackend, type Backend } from "./engine/backend";
+import { DamagedState } from "./engine/file-backend";
+import { lockStack, whileLocked } from "./engine/lock";
+import { choosePassphrase } from "./engine/passphrase";
 import { Stack } from "./engine/stack";
+import { stateOf, type Checkpoint } from "./engine/state";
 import type { StateOptions } from "./options";
 import { say } from "./progress";
+import { isSameFile, specFile, StackRecords, type SpecFile, type StackRecord } from "./stack-records";
 
-/** A checked spec and the stack that holds its state. */
+/** A checked spec, and the file that it is from. */
+export interface Source {
+  spec: Spec;
+  file: SpecFile;
+  /** Loads it again, with these further options. */
+  reload(options?: Pick<LoadOptions, "defaultName">): Spec;
+}
+
+/** A checked spec and the stack that holds its state, which this process has locked. */
 export interface Session<S extends Spec = Spec> {
   spec: S;
+  file: SpecFile;
   stack: Stack;
   stackName: string;
+  records: StackRecords;
+  /** The spec's default stack, before it was made to differ from another spec's. */
+  base: string;
 }
 
-export function readSpec(path: string, { stack, timeout, offline }: Omit<LoadOptions, "env"> = {}): Spec {
-  return loadSpec(readDocument(path), { env: process.env, stack, timeout, offline });
+export function readSpec(path: string, options: Omit<LoadOptions, "env"> = {}): Source {
+  const { stack, timeout, offline, identityOnly } = options;
+  const document = readDocument(path);
+  const file = specFile(path, document);
+  const reload: Source["reload"] = (further) =>
+    loadSpec(document, { env: process.env, stack, timeout, offline, identityOnly, ...further });
+  return { spec: reload(), file, reload };
 }
 
-export async function openSession(spec: Spec, options: StateOptions): Promise<Session> {
-  await ensureTools(TOOL_SETS[driverFor(spec).tools ?? "core"], say);
-  const stackName = options.stack ?? spec.defaultStack;
-  const stack = new Stack(stackName, engineEnv(options, true));
-  stack.warmUp();
-  await lockStack(stack.env.PULUMI_BACKEND_URL!, stackName);
-  stack.recoverFromKill();
-  return { spec, stackName, stack };
+/** The stack of --stack, or the spec's own. It only reads. */
+export async function findStack(source: Source, options: StateOptions, backend: Backend): Promise<Choice> {
+  const { spec, file } = source;
+  const records = new StackRecords(backend);
+  const withDefaultName = (defaultName: string): Spec => source.reload({ defaultName });
+  if (options.stack === undefined) {
+    const stackNamed = (name: string): Stack => new Stack(name, backend);
+    return chooseStack(spec, { file, records: records.all(), stackNamed, withDefaultName });
+  }
+  // An unnamed spec keeps the name that it got in this stack.
+  const record = records.get(options.stack);
+  const isRenamed =
+    record?.base === spec.defaultStack && record.ambient.includes("name") && record.stack !== record.base;
+  return { spec: isRenamed && record.name ? withDefaultName(record.name) : spec, stack: options.stack, leftBehind: [] };
+}
+
+/** With `reserve`, a stack that is new becomes this spec's at once, so that a command beside this one takes another. */
+export async function openSession(source: Source, options: StateOptions, reserve: boolean = false): Promise<Session> {
+  await ensureTools(TOOL_SETS[driverFor(source.spec).tools ?? "core"], say);
+  const backend = findBackend(options);
+  prepareBackend(backend);
+  const records = new StackRecords(backend);
+  const session = await whileLocked([backend.url], async () => {
+    const { spec, stack: stackName, leftBehind } = await findStack(source, options, backend);
+    const stack = new Stack(stackName, backend);
+    const chosen = { spec, file: source.file, stack, stackName, records, base: source.spec.defaultStack };
+    if (reserve && stack.files?.exists === false) recordSpec(chosen);
+    for (const record of leftBehind) say(leftBehindLine(record));
+    return chosen;
+  });
+  session.stack.warmUp();
+  await lockStack(backend.url, session.stackName);
+  session.stack.files?.recoverFromKill();
+  return session;
+}
+
+function leftBehindLine({ stack, name, namespace }: StackRecord): string {
+  const what = name ? ` (${name} in the namespace ${namespace})` : "";
+  return `This spec no longer leads to the stack ${stack}${what}, which stays as it is. To remove it: muster down <spec> --stack ${stack}`;
+}
+
+export function recordSpec({ spec, file, stackName: stack, records, base }: Session): void {
+  const { name, namespace, owner, ambient = [] } = spec.placement ?? {};
+  const protect = spec.protect ?? false;
+  records.save({ format: 1, stack, base, file, name, namespace, owner, ambient, protect, pid: process.pid });
+}
+
+/** The record of the stack, if that is another spec file's. */
+export function otherSpecOf({ records, stackName, file }: Session): StackRecord | undefined {
+  const record = records.get(stackName);
+  return record && !isSameFile(record.file, file) ? record : undefined;
+}
+
+export interface Loaded {
+  /** Undefined if there is no such stack. */
+  checkpoint?: Checkpoint;
+  state: StoredState;
+}
+
+const KINDS = { VmFleet: "fleet", Virtualization: "fleet", StagedCluster: "cluster", NovaService: "nova" };
+
+/** Reads the state, and gives the stack its passphrase. */
+export async function loadState(session: Session, purpose: "up" | "preview" | "down"): Promise<Loaded> {
+  const { spec, stack, stackName } = session;
+  const checkpoint = await stack.read().catch((error) => {
+    // All that such a fleet has can be found without state.
+    if (!(error instanceof DamagedState) || !spec.isDisposable || purpose === "preview") throw error;
+    say(`The state file was empty or cut off, and is now ${stack.files!.setAside()}. Going on without it.`);
+    return undefined;
+  });
+  const state = { ...stateOf(checkpoint), location: { stack: stackName, backend: stack.backend.url } };
+  const [, kind] =
+    Object.entries(KINDS).find(([type]) => state.resources.some((it) => it.type === `muster:index:${type}`)) ?? [];
+  if (kind && kind !== spec.kind) {
+    throw new MusterError(
+      `The stack ${stackName} is of the kind ${kind}, and this spec is of the kind ${spec.kind}. Nothing was changed. Name another stack with --stack.`,
+    );
+  }
+  await choosePassphrase(
+    stack,
+    checkpoint?.deployment?.secrets_providers?.type === "passphrase",
+    purpose !== "down" || Boolean(checkpoint),
+  );
+  return { checkpoint, state };
 }

@@ -1,43 +1,116 @@
 import { existsSync } from "node:fs";
-import { badInput } from "../lib/errors";
+import { badInput, MusterError } from "../lib/errors";
+import { removeAll } from "../lib/marked";
+import type { Survey } from "../stacks/custody";
 import type { Spec } from "../stacks/spec";
 import { driverFor, type UpRun } from "./drivers";
+import { outlastTrouble } from "./engine/retry";
+import { mended } from "./engine/state";
 import { OutputFiles } from "./files";
+import { checkPlaces } from "./files/layout";
 import { createRoleKey } from "./fleet/role-key";
 import { catchInterrupts, unlessInterrupted } from "./interrupt";
 import type { UpOptions } from "./options";
-import { openSession, readSpec, type Session } from "./session";
+import { loadState, openSession, otherSpecOf, readSpec, recordSpec, type Loaded, type Session } from "./session";
+
+/** A run that has passed every check that comes before the engine. Nothing has changed yet. */
+export interface Prepared extends Omit<UpRun<Spec>, "update"> {
+  found: Surveyed;
+}
+
+export interface Surveyed extends Loaded {
+  survey: Survey;
+}
 
 export async function up(specPath: string, options: UpOptions): Promise<number> {
   const run = await prepare(specPath, options);
   await bringUp(run);
-  if (!driverFor(run.spec).hasNoInventory && existsSync(run.files.inventory)) console.log(run.files.inventory);
+  if (driverFor(run.spec).login && existsSync(run.files.inventory)) console.log(run.files.inventory);
   return 0;
 }
 
-/** Everything that can go wrong before anything is created. */
-export async function prepare(specPath: string, options: UpOptions): Promise<UpRun<Spec>> {
-  let spec = readSpec(specPath, options);
-  const { waits, hasNoInventory } = driverFor(spec);
+export async function prepare(specPath: string, options: UpOptions): Promise<Prepared> {
+  const source = readSpec(specPath, options);
+  const driver = driverFor(source.spec);
+  const { waits } = driver;
   const wait = options.wait ?? waits[0];
   if (!waits.includes(wait))
-    throw badInput(`--wait ${wait} does not go with a ${spec.kind}; choose from ${waits.join(", ")}.`);
-  const files = new OutputFiles(options, options.stack ?? spec.defaultStack);
-  let session: Session;
-  try {
-    await spec.preflight();
-    session = await openSession(spec, options);
-  } finally {
-    // Only now, since until the stack was free the inventory was another run's.
-    if (!hasNoInventory) files.withdrawInventory();
-  }
-  if (createRoleKey(specPath)) spec = readSpec(specPath, options);
-  return { ...session, spec, files, wait, interrupt: catchInterrupts() };
+    throw badInput(`--wait ${wait} does not go with a ${source.spec.kind}; choose from ${waits.join(", ")}.`);
+  checkPlaces(options);
+  await source.spec.preflight();
+  const session = await openSession(source, options, true);
+  const found = await surveyForUpdate(session, "up");
+  const { stack, stackName } = session;
+  if (createRoleKey(specPath)) session.spec = source.reload({ defaultName: session.spec.placement?.name });
+  const files = driver.login
+    ? await OutputFiles.open(options, stackName, stack.backend.url, driver.login(session.spec))
+    : new OutputFiles(options, stackName, stack.backend.url);
+  return { ...session, found, files, wait, interrupt: catchInterrupts() };
 }
 
-export function bringUp(run: UpRun<Spec>): Promise<void> {
-  return unlessInterrupted(run.interrupt, async () => {
-    await run.stack.create();
-    await driverFor(run.spec).up(run);
-  });
+/** Refuses an update that would touch what is not this spec's. */
+export async function surveyForUpdate(session: Session, purpose: "up" | "preview"): Promise<Surveyed> {
+  const { spec, stackName } = session;
+  const loaded = await loadState(session, purpose);
+  const survey = await spec.custody.survey(loaded.state);
+  if (survey.changedHands.length > 0) {
+    const names = survey.changedHands.map(({ description }) => description).join(", ");
+    throw new MusterError(
+      `What the stack ${stackName} records has changed hands, and was not touched: ${names}.\n` +
+        "Delete what is abandoned, or drop this state with muster down, which leaves the other's objects.",
+    );
+  }
+  const other = otherSpecOf(session);
+  const { disks = [] } = spec.wouldDelete?.(loaded.state) ?? {};
+  if (other && disks.length > 0) {
+    throw new MusterError(
+      `The stack ${stackName} was brought up from ${other.file.path}, and this spec would delete its disks: ${disks.join(", ")}. Nothing was changed.\n` +
+        "Give this spec another name or --stack. If it takes the other's place, remove that file first.",
+    );
+  }
+  return { ...loaded, survey };
+}
+
+export async function bringUp(run: Prepared): Promise<void> {
+  const { stack, files, interrupt } = run;
+  const driver = driverFor(run.spec);
+  let found: Surveyed | undefined = run.found;
+  const update: UpRun<Spec>["update"] = (spec, { onEvent, note }) => {
+    const attempt = async (): Promise<never> => {
+      const current = found ?? (await surveyForUpdate(run, "up"));
+      found = undefined;
+      await recover(run, current, note);
+      return stack.up<never>(spec, { onEvent, interrupt, skipCheckpoints: spec.isDisposable });
+    };
+    return outlastTrouble(attempt, note, interrupt);
+  };
+
+  const restoreInventory = driver.login && files.withdrawInventory();
+  const isRecorded = run.records.get(run.stackName) && run.found.state.resources.length > 0;
+  try {
+    await unlessInterrupted(interrupt, async () => {
+      await stack.create();
+      if (!isRecorded) recordSpec(run);
+      await driver.up({ ...run, update });
+    });
+  } finally {
+    // A spec that was refused has not become the stack's, and the earlier inventory is as true as it was.
+    if (stack.hasChanged) recordSpec(run);
+    else restoreInventory?.();
+  }
+}
+
+/** Takes into the state what an interrupted run made and never recorded, and clears what is in the way. */
+async function recover(
+  { stack }: Session,
+  { checkpoint, survey }: Surveyed,
+  note: (line: string) => void,
+): Promise<void> {
+  const repaired = checkpoint && mended(checkpoint, survey, false);
+  if (repaired) await stack.replaceState(repaired);
+  if (survey.adopted.length > 0) note(`Took over ${survey.adopted.length} resources that an interrupted run had made.`);
+  if (survey.debris.length === 0) return;
+  if (!repaired) await stack.requirePassphrase();
+  await removeAll(survey.debris);
+  note(`Removed ${survey.debris.length} objects that an interrupted run had left.`);
 }

@@ -2,13 +2,14 @@ import * as pulumi from "@pulumi/pulumi";
 import type { KubeSource } from "../lib/kube/kubeconfig";
 import { knownOrUndefined } from "./outputs";
 
-type Key = keyof KubeSource | "namespace";
+type Key = keyof KubeSource | "namespace" | "clusterIdentifier";
 type Setting = pulumi.Output<string | undefined>;
 
 /** The settings of the Kubernetes provider that a component's children use, so that its waits ask the same cluster. */
 export function providerSettings(component: pulumi.ComponentResource): {
   connection: pulumi.Output<KubeSource>;
   namespace: Setting;
+  clusterIdentifier: Setting;
 } {
   // A provider has its inputs as outputs, though its class does not declare them.
   const provider = component.getProvider("kubernetes:core/v1:Secret") as Record<Key, Setting> | undefined;
@@ -25,5 +26,6 @@ export function providerSettings(component: pulumi.ComponentResource): {
   return {
     connection: pulumi.output({ kubeconfig, context: setting("context"), cluster: setting("cluster") }),
     namespace: setting("namespace"),
+    clusterIdentifier: setting("clusterIdentifier"),
   };
 }

@@ -7,6 +7,8 @@ export const PACKAGE_ROOT: string = existsSync(join(__dirname, "..", "package.js
   ? dirname(__dirname)
   : dirname(dirname(__dirname));
 
+export const FULL_DISK_HELP = "The disk is full. Free some space on it, and run the same command again.";
+
 /** Readers never see half a file: Ansible takes a truncated inventory for a host name and exits 0. */
 export function writeByRename(path: string, text: string, mode: number = 0o644): void {
   const draft = `${path}.${process.pid}~`;
@@ -16,7 +18,8 @@ export function writeByRename(path: string, text: string, mode: number = 0o644):
     renameSync(draft, path);
   } catch (error) {
     if (existsSync(draft)) rmSync(draft);
-    throw new MusterError(`Cannot write ${path}: ${messageOf(error)}`);
+    const isFull = ["ENOSPC", "EDQUOT"].includes((error as NodeJS.ErrnoException).code ?? "");
+    throw new MusterError(`Cannot write ${path}: ${messageOf(error)}${isFull ? `\n${FULL_DISK_HELP}` : ""}`);
   }
 }
 

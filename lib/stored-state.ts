@@ -12,6 +12,9 @@ export interface StoredResource {
   /** With any of these, the next update updates the resource even if its inputs are the same. */
   initErrors?: string[];
   protect?: boolean;
+  deletedWith?: string;
+  /** It has been replaced, and the next update deletes it. */
+  delete?: boolean;
   retainOnDelete?: boolean;
 }
 
@@ -20,6 +23,8 @@ export interface StoredState {
   resources: StoredResource[];
   /** The resources whose creation had begun when the engine was killed. They have inputs, and no id or outputs. */
   pendingCreates: StoredResource[];
+  /** Where the state is kept, or would be. */
+  location?: { stack: string; backend: string };
 }
 
 export const NO_STATE: StoredState = { resources: [], pendingCreates: [] };

@@ -1,5 +1,6 @@
 import type { Marked } from "../lib/marked";
 import type { Env } from "../lib/process";
+import type { StoredState } from "../lib/stored-state";
 import type { Custody } from "./custody";
 
 export interface LoadOptions {
@@ -12,6 +13,28 @@ export interface LoadOptions {
   offline?: boolean;
   /** For `down` and `sweep`: only what says which things are meant must be sound, and no key or boot file is read. */
   identityOnly?: boolean;
+  /** The name of a fleet that has none. Default: the CI job's, else the file's. */
+  defaultName?: string;
+}
+
+/** Where a spec's objects are, for the kinds whose default stack does not say it all. */
+export interface Placement {
+  name: string;
+  namespace: string;
+  /** The uid of the pod that owns them. */
+  owner?: string;
+  /** Which of these three the spec leaves to the environment. */
+  ambient: string[];
+  isNamedAfterFile: boolean;
+  namespaceIn(state: StoredState): string | undefined;
+  /** Throws if the state has lasting machines, and the environment now leads somewhere else. */
+  requireSameSurroundings(state: StoredState): void;
+}
+
+/** Things of lasting value that an update would delete. */
+export interface Doomed {
+  disks: string[];
+  others: string[];
 }
 
 /** A spec that has passed every check that needs no cluster. Only `program` loads Pulumi. */
@@ -29,9 +52,10 @@ export interface Spec {
   preflight(purpose?: "down"): Promise<void>;
   /** Registers the resources and returns the stack's outputs. `env` is the engine's, when that is not this process's. */
   program(env?: Env): Record<string, unknown> | Promise<Record<string, unknown>>;
-  /** Removes what an earlier run of this stack made and lost track of. Returns how many objects that was. */
-  removeLeftovers(stack: string, env: Env): Promise<number>;
-  custody?: Custody;
+  custody: Custody;
+  placement?: Placement;
+  protect?: boolean;
+  wouldDelete?: (state: StoredState) => Doomed;
   /** What `sweep` lists. */
   findMarked?(options: { expired?: boolean }): Promise<Marked[]>;
 }

@@ -8,19 +8,24 @@ import { showStages } from "./show";
 
 export const clusterDriver: Driver<ClusterSpec> = {
   waits: ["address", "bootstrap"],
+  login: () => ({ isUnpinned: true }),
   showEvents: showStages,
   stages: { vnet: / openshift-vnet-/, bootstrap: / openshift-bootstrap-/, cluster: / openshift-cluster-/ },
   removedBy: ({ plan }, _name, stage) =>
     stage === "bootstrap" && !plan.wantsBootstrap ? { path: "bootstrap", after: false } : undefined,
 
-  async up({ spec, stack, files, wait, interrupt }) {
+  async up(run) {
+    const { spec, files, wait, interrupt } = run;
     const { identity, platformName, masters, wantsBootstrap, timeoutSeconds } = spec.plan;
     const api = wait === "bootstrap" && wantsBootstrap ? connectToCluster(spec.plan) : undefined;
     say(`Cluster ${identity.infraId} on ${platformName}, with a control plane of ${masters}.`);
     const progress = new Progress();
     const update = async (wanted: ClusterSpec): Promise<ClusterOutputs> => {
       files.withdrawInventory();
-      const outputs = await stack.up<ClusterOutputs>(wanted, { onEvent: showStages(progress), interrupt });
+      const outputs = await run.update<ClusterOutputs>(wanted, {
+        onEvent: showStages(progress),
+        note: (line) => progress.note(line),
+      });
       // Written before the wait too: a bootstrap that never completes is when one needs to log in.
       files.writeUnpinned(outputs.hosts, clusterInventory(outputs.hosts));
       return outputs;

@@ -1,12 +1,7 @@
-import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import Module, { createRequire } from "node:module";
-import { hostname } from "node:os";
-import { join } from "node:path";
 import { provider } from "../../components/runtime";
-import { writeByRename } from "../../lib/files";
-import { isRunning } from "../../lib/process";
 
-// Every part of Pulumi that the CLI uses and that is not public API. docs/speed.md says what each one saves.
+// With file-backend.ts, every part of Pulumi that the CLI uses and that is not public API. docs/speed.md says what each one saves.
 // test/unit/pulumi-internals.test.ts and test/e2e/pulumi-internals.test.ts fail when Pulumi changes them.
 
 type Handler = (call: unknown, reply: (error: null, message: unknown) => void) => void;
@@ -105,41 +100,6 @@ function runResourceHost(): void {
   sdk("./cmd/dynamic-provider");
   // It would otherwise be idle until the engine is up.
   setImmediate(() => ["FleetClaim" as const, "FleetAddresses" as const].map(provider));
-}
-
-/** After `.json`, as the state may be compressed. */
-const STATE_ENDINGS = ["", ".gz", ".zst"];
-
-/** What `pulumi stack init` leaves in a file backend. Undefined, with nothing done, if its layout is not the known one. */
-export function createStackFile(backend: string, project: string, stack: string): { isNew: boolean } | undefined {
-  const [root, layout] = [join(backend, ".pulumi"), "version: 1\n"];
-  const meta = join(root, "meta.yaml");
-  if (!existsSync(root)) writeByRename(meta, layout);
-  if (!/^[\w.-]{1,100}$/.test(stack) || !existsSync(meta) || readFileSync(meta, "utf8") !== layout) return undefined;
-  const file = join(root, "stacks", project, `${stack}.json`);
-  if (STATE_ENDINGS.some((ending) => existsSync(file + ending))) return { isNew: false };
-  writeByRename(file, JSON.stringify({ version: 3, checkpoint: { stack: `organization/${project}/${stack}` } }));
-  return { isNew: true };
-}
-
-/** An engine that was killed leaves its lock in a file backend. `pulumi cancel` would remove a living one's too. */
-export function removeDeadLocks(backend: string, project: string, stack: string): void {
-  const folder = join(backend, ".pulumi", "locks", "organization", project, stack);
-  for (const name of existsSync(folder) ? readdirSync(folder).filter((file) => file.endsWith(".json")) : []) {
-    const lock = JSON.parse(readFileSync(join(folder, name), "utf8")) as { pid: number; hostname: string };
-    if (lock.hostname === hostname() && !isRunning(lock.pid)) rmSync(join(folder, name), { force: true });
-  }
-}
-
-/**
- * A state file is replaced in one step, but the `.attrs` file beside it is emptied first. After a kill in between, Pulumi
- * cannot read the state. It does not need that file.
- */
-export function removeEmptyAttributes(backend: string, project: string, stack: string): void {
-  for (const ending of STATE_ENDINGS.flatMap((packed) => [packed, `${packed}.bak`])) {
-    const file = join(backend, ".pulumi", "stacks", project, `${stack}.json${ending}.attrs`);
-    if (statSync(file, { throwIfNoEntry: false })?.size === 0) rmSync(file, { force: true });
-  }
 }
 
 if (require.main === module) runResourceHost();

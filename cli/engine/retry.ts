@@ -1,31 +1,44 @@
 import { messageOf } from "../../lib/errors";
+import { NoAnswer } from "../../lib/kube/client";
 import { poll } from "../../lib/poll";
+import { EngineError } from "./events";
 
 const PATIENCE_SECONDS = 120;
+const TRIES_IN_DOUBT = 2;
 
-/** What the Kubernetes provider says, and gives up on at once, while an API server restarts or a webhook is down. */
-const PROVIDER_TROUBLE =
-  /failed calling webhook|connection (refused|reset|lost)|\bEOF\b|i\/o timeout|handshake timeout|cluster is unreachable|too many requests|currently unable to handle|shutting down|GOAWAY|etcdserver:/i;
+/** What the Kubernetes provider and Helm say, and give up on at once, while an API server or a webhook is unwell. */
+const PASSING =
+  /failed calling webhook|connection (refused|reset|lost)|\bEOF\b|i\/o timeout|handshake timeout|cluster is unreachable|too many requests|currently unable to handle|shutting down|GOAWAY|etcdserver:|request did not complete within|in the time allotted|an error on the server|bad gateway|service unavailable|gateway time-?out/i;
 
-/** The provider's errors start with the resource's name. muster's own may quote such words, and have waited already. */
-function isPassingTrouble(message: string): boolean {
-  return (
-    message.startsWith("Cannot reach the cluster") || (/^[\w.-]+: /.test(message) && PROVIDER_TROUBLE.test(message))
-  );
+/** A refusal that another try would only repeat. */
+const FINAL =
+  /is invalid|forbidden|denied the request|already exists|conflict|unauthorized|not found|protected|timed out/i;
+
+/** The provider prints a refusal's text and not its status, and a proxy's 503 may have any text. So there is `unknown`. */
+function judge(error: unknown): "passing" | "unknown" | "final" {
+  if (error instanceof NoAnswer) return "passing";
+  if (!(error instanceof EngineError)) return "final";
+  if (error.message.startsWith("Cannot reach the cluster")) return "passing";
+  // muster's other resources may quote such words, and have waited already.
+  const causes = error.causes.filter(({ type }) => /^kubernetes:|:HelmRelease$/.test(type));
+  if (causes.some(({ text }) => PASSING.test(text))) return "passing";
+  return causes.some(({ type, text }) => type.startsWith("kubernetes:") && !FINAL.test(text)) ? "unknown" : "final";
 }
 
 /** Runs an update again, for up to two minutes, while it fails only because the cluster is briefly unwell. */
 export async function outlastTrouble<T>(
-  update: () => Promise<T>,
+  update: (isRetry: boolean) => Promise<T>,
   note: (line: string) => void,
   signal?: AbortSignal,
 ): Promise<T> {
   let trouble: unknown;
+  let doubts = 0;
   const attempt = async (): Promise<{ result: T } | undefined> => {
     try {
-      return { result: await update() };
+      return { result: await update(trouble !== undefined) };
     } catch (error) {
-      if (signal?.aborted || !isPassingTrouble(messageOf(error))) throw error;
+      const verdict = judge(error);
+      if (signal?.aborted || verdict === "final" || (verdict === "unknown" && ++doubts > TRIES_IN_DOUBT)) throw error;
       trouble = error;
       note(`Trying again after: ${messageOf(error).split("\n")[0]}`);
       return undefined;

@@ -1,15 +1,16 @@
-import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { fileURLToPath } from "node:url";
 import { messageOf, MusterError } from "../../lib/errors";
-import { PACKAGE_ROOT } from "../../lib/files";
+import { writeByRename } from "../../lib/files";
 import { capture, start, type Env } from "../../lib/process";
 import { PROJECT, type Spec } from "../../stacks/spec";
-import { diagnosticText, engineError, stepSubject, type EngineEvent } from "./events";
-import { createStackFile, removeDeadLocks, removeEmptyAttributes, serveProgram } from "./internals";
+import { engineEnv, type Backend } from "./backend";
+import { causeOf, engineError, parseEvent, type Cause, type EngineEvent } from "./events";
+import { StackFiles } from "./file-backend";
+import { serveProgram } from "./internals";
 import { startResourceHost, type ResourceHost } from "./resource-host";
+import { scratchProject } from "./scratch";
+import type { Checkpoint } from "./state";
 
 export interface RunOptions {
   onEvent: (event: EngineEvent) => void;
@@ -23,69 +24,103 @@ const PARALLEL = "--parallel=256";
 /** Time for requests in flight to be recorded. A wait for addresses would go on for minutes, so it is then cut off. */
 const CANCEL_GRACE_MS = 2000;
 
+/** An engine that has not ended by then is stuck, and must not hold up a tear-down. */
+const KILL_AFTER_MS = 15_000;
+
 /** One Pulumi stack, driven through the `pulumi` program. */
 export class Stack {
-  /** Whether it has just been created, and no update has run. */
-  isBlank = false;
+  readonly env: Env;
+  /** Its files, if it is in a file backend of the known layout. */
+  readonly files?: StackFiles;
+  /** Whether an update has succeeded, or has begun to change something. If not, a failure was a refusal. */
+  hasChanged = false;
   private resourceHost?: ResourceHost;
   private onResourceLine?: (line: string) => void;
 
+  /** With no `project`, Pulumi runs in a scratch folder. */
   constructor(
     readonly name: string | undefined,
-    readonly env: Env,
-    private readonly folder: string = scratchProject(),
-  ) {}
+    readonly backend: Backend,
+    private project?: string,
+  ) {
+    this.env = engineEnv(backend);
+    this.files = backend.folder && name && !project ? StackFiles.find(backend.folder, PROJECT, name) : undefined;
+  }
+
+  private get folder(): string {
+    return (this.project ??= scratchProject());
+  }
 
   /** Runs a `pulumi` command on this stack and returns what it prints. */
   async pulumi(...args: string[]): Promise<string> {
     try {
       return await capture("pulumi", this.withStack(args), { cwd: this.folder, env: this.env });
     } catch (error) {
-      throw engineError([messageOf(error)]);
+      throw engineError([{ type: "", text: messageOf(error) }]);
     }
   }
 
   /** Starts what the next update will need, so that it loads while other things are done. */
   warmUp(): ResourceHost {
-    return (this.resourceHost ??= startResourceHost({ cwd: this.folder, env: this.env }, (line) =>
-      this.onResourceLine?.(line),
-    ));
+    // What a resource keeps in a temporary file, such as Helm's kubeconfig, goes with the scratch folder.
+    const env = { ...this.env, TMPDIR: this.folder };
+    return (this.resourceHost ??= startResourceHost({ cwd: this.folder, env }, (line) => this.onResourceLine?.(line)));
   }
 
   /** Returns whether it had to be created. */
   async create(): Promise<boolean> {
-    const direct = this.inFileBackend(createStackFile);
-    return (this.isBlank =
-      direct?.isNew ?? (await succeedsUnless(/already exists/, this.pulumi("stack", "init", "--no-select"))));
+    return this.files?.create() ?? succeedsUnless(/already exists/, this.pulumi("stack", "init", "--no-select"));
   }
 
-  async replaceState(state: object): Promise<void> {
+  /** The state, with its secrets encrypted. Undefined if there is no such stack. */
+  async read(): Promise<Checkpoint | undefined> {
+    if (this.files?.exists === false) return undefined;
+    let checkpoint = this.files?.read();
+    if (checkpoint) return checkpoint;
+    const exported = this.pulumi("stack", "export").then((text) => (checkpoint = JSON.parse(text) as Checkpoint));
+    await succeedsUnless(/no stack named/, exported);
+    return checkpoint;
+  }
+
+  async replaceState(checkpoint: Checkpoint): Promise<void> {
     const file = join(this.folder, "state.json");
-    writeFileSync(file, JSON.stringify(state));
+    writeByRename(file, JSON.stringify(checkpoint), 0o600);
     await this.pulumi("stack", "import", `--file=${file}`);
   }
 
-  recoverFromKill(): void {
-    this.inFileBackend(removeDeadLocks);
-    this.inFileBackend(removeEmptyAttributes);
+  /** For before a change that does not go through the engine, which would refuse a wrong passphrase by itself. */
+  async requirePassphrase(): Promise<void> {
+    await this.pulumi("stack", "export", "--show-secrets");
   }
 
-  async remove(): Promise<void> {
-    await this.pulumi("stack", "rm", "--yes");
+  canDecrypt(): Promise<boolean> {
+    return succeedsUnless(/incorrect passphrase/, this.requirePassphrase());
+  }
+
+  /** Drops the stack, and deletes nothing that it records. */
+  async forget({ keepCopy = true } = {}): Promise<{ existed: boolean; copy?: string }> {
+    if (this.files && keepCopy) {
+      const copy = this.files.setAside();
+      return { existed: copy !== undefined, copy };
+    }
+    return { existed: await succeedsUnless(/no stack named/, this.pulumi("stack", "rm", "--yes", "--force")) };
   }
 
   /** Returns the outputs, secrets in the clear. */
   async up<T>(spec: Spec, options: RunOptions): Promise<T> {
-    return (await this.runProgram(spec, ["up", "--yes", "--skip-preview"], options)) as T;
+    const outputs = await this.runProgram(spec, ["up", "--yes", "--skip-preview"], options);
+    this.hasChanged = true;
+    return outputs as T;
   }
 
   async preview(spec: Spec, options: RunOptions): Promise<void> {
     await this.runProgram(spec, ["preview"], options);
   }
 
-  /** Returns whether there was a stack to destroy. */
-  destroy(options: RunOptions): Promise<boolean> {
-    return succeedsUnless(/no stack named/, this.run(["destroy", "--yes", "--skip-preview", "--remove"], options));
+  /** Deletes the targets and what depends on them, or with none everything and the stack. */
+  async destroy(options: RunOptions, targets?: string[]): Promise<void> {
+    const scope = targets ? [...targets.map((urn) => `--target=${urn}`), "--target-dependents"] : ["--remove"];
+    await this.run(["destroy", "--yes", "--skip-preview", ...scope], options);
   }
 
   private async runProgram(spec: Spec, args: string[], options: RunOptions): Promise<unknown> {
@@ -116,7 +151,6 @@ export class Stack {
 
   private async run(args: string[], options: RunOptions, meanwhile?: () => void): Promise<void> {
     const resourceHost = this.warmUp();
-    this.isBlank = false;
     this.onResourceLine = (message) =>
       options.onEvent({ diagnosticEvent: { message, severity: "info" } } as EngineEvent);
     try {
@@ -144,33 +178,30 @@ export class Stack {
   ): Promise<void> {
     interrupt?.throwIfAborted();
     const engine = start("pulumi", this.withStack([...args, PARALLEL, "--json"]), { cwd: this.folder, env });
-    const errors: string[] = [];
+    const errors: Cause[] = [];
     createInterface({ input: engine.child.stdout }).on("line", (line) => {
-      if (!line.startsWith("{")) return;
-      const event = JSON.parse(line) as EngineEvent;
-      const { severity, urn } = event.diagnosticEvent ?? {};
-      if (severity !== "error") return onEvent(event);
-      const text = diagnosticText(event);
-      const isOwnWords = !urn || /:dynamic\/muster:|::pulumi:pulumi:Stack::/.test(urn);
-      if (text) errors.push(isOwnWords ? text : `${stepSubject({ type: "", urn }).name}: ${text}`);
+      const event = parseEvent(line);
+      if (!event) return;
+      if (args[0] !== "preview" && isChange(event)) this.hasChanged = true;
+      if (event.diagnosticEvent?.severity !== "error") return onEvent(event);
+      const cause = causeOf(event);
+      if (cause) errors.push(cause);
     });
     const cancel = (): void => {
       engine.child.kill("SIGINT");
       setTimeout(() => engine.child.kill("SIGINT"), CANCEL_GRACE_MS).unref();
+      setTimeout(() => engine.child.kill("SIGKILL"), KILL_AFTER_MS).unref();
     };
     interrupt?.addEventListener("abort", cancel);
     meanwhile?.();
     const status = await engine.ended;
     interrupt?.removeEventListener("abort", cancel);
-    if (status !== 0)
-      throw engineError(errors.length > 0 ? errors : [engine.errorTail() || "Pulumi ended without a message."]);
-  }
-
-  private inFileBackend<T>(action: (backend: string, project: string, stack: string) => T): T | undefined {
-    const url = this.env.PULUMI_BACKEND_URL ?? "";
-    // Pulumi reads more into other forms, such as file://~ and a query.
-    const backend = /^file:\/\/\/[^?#]*$/.test(url) ? fileURLToPath(url) : undefined;
-    return backend && this.name && existsSync(backend) ? action(backend, PROJECT, this.name) : undefined;
+    if (status === 0) return;
+    // An engine that died or was cut off may have done more than it said, and has left its lock.
+    if (status === null || interrupt?.aborted) this.hasChanged = true;
+    this.files?.recoverFromKill();
+    const text = engine.errorTail() || "Pulumi ended without a message.";
+    throw engineError(errors.length > 0 ? errors : [{ type: "", text }]);
   }
 
   private withStack(args: string[]): string[] {
@@ -188,17 +219,9 @@ async function succeedsUnless(expected: RegExp, action: Promise<unknown>): Promi
   }
 }
 
-/** A project folder for this run alone: Pulumi writes into it, and the package's own may be read-only or shared. */
-function scratchProject(): string {
-  const folder = mkdtempSync(join(tmpdir(), "muster-project-"));
-  process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
-  writeFileSync(join(folder, "Pulumi.yaml"), `name: ${PROJECT}\nruntime: nodejs\n`);
-  // The host of muster's own resources looks for both packages from here.
-  const packages = { "@muster-ci/muster": PACKAGE_ROOT, "@pulumi/pulumi": dirname(require.resolve("@pulumi/pulumi")) };
-  for (const [name, path] of Object.entries(packages)) {
-    const link = join(folder, "node_modules", name);
-    mkdirSync(dirname(link), { recursive: true });
-    symlinkSync(path, link);
-  }
-  return folder;
+/** A claim changes nothing when it refuses. */
+function isChange({ resourcePreEvent }: EngineEvent): boolean {
+  const step = resourcePreEvent?.metadata;
+  if (!step || !(step.new ?? step.old)?.custom || /^pulumi:|Claim$/.test(step.type)) return false;
+  return !["same", "refresh", "read"].includes(step.op);
 }

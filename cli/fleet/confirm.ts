@@ -1,7 +1,7 @@
 import type { FleetHost } from "../../components";
 import { AddressTracker } from "../../components/kubevirt/tracker";
 import { waitForHosts, type WaitOptions } from "../../components/kubevirt/wait";
-import { KubeClient } from "../../lib/kube/client";
+import type { KubeClient } from "../../lib/kube/client";
 import type { FleetOutputs } from "../../stacks/fleet/program";
 import type { LoginProbe } from "./login";
 
@@ -10,6 +10,7 @@ import type { LoginProbe } from "./login";
  * meanwhile ends the wait at once. Returns the hosts whose address is no longer the recorded one.
  */
 export async function confirmHosts(
+  client: KubeClient,
   { hosts, sshPrivateKey }: FleetOutputs,
   login: boolean,
   options: Omit<WaitOptions, "confirm">,
@@ -21,7 +22,7 @@ export async function confirmHosts(
     ? new (require("./login") as typeof import("./login")).LoginProbe(sshPrivateKey)
     : undefined;
   try {
-    await waitForHosts(KubeClient.connect({ context: hosts[0]!.vm.context }), hosts[0]!.vm, tracker, {
+    await waitForHosts(client, hosts[0]!.vm, tracker, {
       ...options,
       // By IP, since a Service's name means nothing outside the cluster.
       confirm: probe && ((vm, { cause }) => probe.status({ ...byName.get(vm.host)!, address: vm.address! }, cause)),

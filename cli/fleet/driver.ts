@@ -1,17 +1,19 @@
-import { messageOf } from "../../lib/errors";
+import { messageOf, MusterError } from "../../lib/errors";
+import { KubeClient } from "../../lib/kube/client";
 import type { FleetOutputs } from "../../stacks/fleet/program";
 import type { FleetSpec } from "../../stacks/fleet/spec";
 import type { Driver, UpRun } from "../drivers";
 import type { EngineEvent } from "../engine/events";
-import { outlastTrouble } from "../engine/retry";
 import { showEvents } from "../engine/show";
 import { Progress, say } from "../progress";
 import { confirmHosts } from "./confirm";
 import { saveDiagnostics } from "./diagnostics";
-import { removeUnrecorded } from "./recover";
+import { throwawayIn } from "./throwaway";
 
 export const fleetDriver: Driver<FleetSpec> = {
   waits: ["login", "address"],
+  login: ({ plan }) => ({ privateKey: plan.ssh.ownKey?.privateKey }),
+  throwawayIn,
   stages: {
     KubeVirt: / virtualization|^Readiness /,
     machines: /^(FleetClaim|Secret|VirtualMachine|VirtualMachineInstance|Service) fleet-/,
@@ -45,7 +47,8 @@ export const fleetDriver: Driver<FleetSpec> = {
   },
 };
 
-async function bringUpFleet({ spec, stack, files, wait, interrupt }: UpRun<FleetSpec>): Promise<void> {
+async function bringUpFleet(run: UpRun<FleetSpec>): Promise<void> {
+  const { spec, files, wait, interrupt } = run;
   const { identity, limits } = spec.plan;
   const hosts = spec.plan.hosts.filter(({ wanted }) => wanted);
   const began = performance.now();
@@ -62,24 +65,25 @@ async function bringUpFleet({ spec, stack, files, wait, interrupt }: UpRun<Fleet
     if (event.resOutputsEvent?.metadata.type.endsWith(":Readiness")) secondsForKubeVirt = seconds();
     show(event);
   };
-  const update = async (): Promise<FleetOutputs> => {
-    const strays = stack.isBlank ? 0 : await removeUnrecorded(stack);
-    if (strays > 0) progress.note(`Removed ${strays} objects that an interrupted run had left.`);
-    return stack.up<FleetOutputs>(spec, { onEvent, interrupt, skipCheckpoints: spec.isDisposable });
-  };
+  const note = (line: string): void => progress.note(line);
 
   for (;;) {
-    const outputs = await outlastTrouble(update, (line) => progress.note(line), interrupt);
+    const outputs = await run.update<FleetOutputs>(spec, { onEvent, note });
     const spentSeconds = seconds() - secondsForKubeVirt;
-    const moved = await confirmHosts(outputs, wait === "login", {
+    const moved = await confirmHosts(KubeClient.connect(), outputs, wait === "login", {
       limits,
       onProgress,
       spentSeconds,
       signal: interrupt,
     });
     // An address that changed during the wait goes through the stack first, so that files and outputs agree.
-    if (moved.length > 0) continue;
-    files.write(outputs);
-    return say(`Ready: ${count} in ${seconds().toFixed(1)}s.`);
+    if (moved.length === 0) {
+      files.write(outputs);
+      return say(`Ready: ${count} in ${seconds().toFixed(1)}s.`);
+    }
+    if (seconds() - secondsForKubeVirt >= limits.timeoutSeconds) {
+      const names = moved.map(({ name }) => name).join(", ");
+      throw new MusterError(`The fleet is incomplete: time is up, and the address of ${names} keeps changing.`);
+    }
   }
 }

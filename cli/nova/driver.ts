@@ -7,7 +7,6 @@ import { Progress, say } from "../progress";
 export const novaDriver: Driver<NovaSpec> = {
   waits: ["ready"],
   tools: "nova",
-  hasNoInventory: true,
   stages: {
     release: /^HelmRelease /,
     ingresses: /^Ingress /,
@@ -15,10 +14,15 @@ export const novaDriver: Driver<NovaSpec> = {
     flavors: /^FlavorList |Instancetype | nova-instancetypes$/,
   },
 
-  async up({ spec, stack, interrupt }) {
+  async up(run) {
+    const { spec } = run;
+    const progress = new Progress();
     const began = performance.now();
     say(`Nova: the release ${spec.release.name} in the namespace ${spec.release.namespace}.`);
-    const outputs = await stack.up<NovaOutputs>(spec, { onEvent: showEvents(new Progress()), interrupt });
+    const outputs = await run.update<NovaOutputs>(spec, {
+      onEvent: showEvents(progress),
+      note: (line) => progress.note(line),
+    });
     say(`Ready: revision ${outputs.revision} in ${((performance.now() - began) / 1000).toFixed(1)}s.`);
     console.log(JSON.stringify(outputs, null, 2));
   },

@@ -28,7 +28,7 @@ const DERIVED = /^metadata\.(name|annotations\.muster\/holder)$|[sS]ecretRef\.na
 /** These only wait or check, and their inputs are nothing that a user wrote. */
 const BOOKKEEPING = ["FleetClaim", "FleetAddresses", "ArmClaim", "InstallClaim", "Readiness", "PlaybookRun"];
 /** The engine writes a secret as a map with this key, or as `[secret]`. */
-const SPECIAL_VALUE = "4dabf18193072939515e22adb298388d";
+export const SPECIAL_VALUE = "4dabf18193072939515e22adb298388d";
 
 /** Whether a step is about something real. Pulumi's groupings, providers and reads are not. */
 export function isResource(step: Step): boolean {

@@ -21,7 +21,10 @@ export function asMarkdown(review: Review): string {
   }
 }
 
-function render({ kind, stack, checked, totals, changes, notes, machines, stages }: Review, rows: number): string {
+function render(
+  { kind, stack, checked, disks, totals, changes, notes, machines, stages }: Review,
+  rows: number,
+): string {
   const list = (...actions: Action[]): string[] => changeItems(changes.filter((it) => actions.includes(it.action)));
   const section = (title: string, items: string[], above: string[] = [], below: string[] = []): string[] => {
     const rest = items.length > rows ? [`And ${items.length - rows} more, which \`--format json\` lists.`] : [];
@@ -29,6 +32,10 @@ function render({ kind, stack, checked, totals, changes, notes, machines, stages
   };
   const [heading, ...created] = section("To create", list("create"));
   return [
+    ...section(
+      "Disks that would go, with their data",
+      disks.map((disk) => `- ${code(disk)}`),
+    ),
     `**${describeTotals(totals).join(", ") || "No changes"}** in the ${kind} stack ${code(stack)}.`,
     ...(checked ? [] : [`> [!WARNING]\n> ${UNCHECKED}`]),
     ...section("Replacements and deletions", list("replace", "delete")),

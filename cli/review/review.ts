@@ -12,6 +12,8 @@ export interface Review {
   stack: string;
   /** Whether a cluster and the stack's state were asked. If not, this is what a first `up` would create. */
   checked: boolean;
+  /** The disks that would be deleted, as `namespace/name`. */
+  disks: string[];
   totals: Totals;
   changes: (Change & { stage?: string })[];
   /** What a resource said about changes within it, such as a flavor that it would replace. */
@@ -23,6 +25,9 @@ export interface Review {
 
 export interface Findings {
   checked: boolean;
+  /** The stack that was read. */
+  stack?: string;
+  disks?: string[];
   steps: Step[];
   notes: string[];
 }
@@ -30,7 +35,7 @@ export interface Findings {
 export const UNCHECKED =
   "Nothing was checked against a cluster, and no state was read. This is what a first up would create.";
 
-export function buildReview(spec: Spec, stack: string, { checked, steps, notes }: Findings): Review {
+export function buildReview(spec: Spec, stack: string, { checked, disks = [], steps, notes }: Findings): Review {
   const driver = driverFor(spec);
   const stageOf = (step: Step): string | undefined => {
     const { kind, name } = stepSubject(step);
@@ -50,6 +55,7 @@ export function buildReview(spec: Spec, stack: string, { checked, steps, notes }
     kind: spec.kind,
     stack,
     checked,
+    disks,
     totals: totalsOf(changes),
     changes,
     notes: [...new Set(notes)],

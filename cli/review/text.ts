@@ -4,13 +4,15 @@ import { describeTotals, UNCHECKED, type Review } from "./review";
 
 const SIGNS = { replace: "+-", delete: "-", create: "+", update: "~" };
 
-export function asText({ checked, changes, totals }: Review): string {
+export function asText({ checked, disks, changes, totals }: Review): string {
   if (changes.length === 0) return "No changes.";
   const lines = changes.flatMap(({ action, kind, name, fields }) => [
     `${SIGNS[action].padEnd(2)} ${action.padEnd(7)} ${kind} ${name}`,
     ...fields.map((field) => `             ${describeField(field, String, "->")}`),
   ]);
-  return [...lines, "", `${describeTotals(totals).join(", ")}.`, ...(checked ? [] : [UNCHECKED])].join("\n");
+  const lost =
+    disks.length > 0 ? ["These disks would go, with their data:", ...disks.map((disk) => `   ${disk}`), ""] : [];
+  return [...lost, ...lines, "", `${describeTotals(totals).join(", ")}.`, ...(checked ? [] : [UNCHECKED])].join("\n");
 }
 
 /** `literal` sets off each piece that a user wrote. */

@@ -7,7 +7,12 @@ export interface ClusterMemory {
   masters: number;
   /** Each setting that must not change, as JSON. */
   fixed: Record<string, string>;
+  /** Which resources the platform gives this cluster. It is fixed when the stack is new, and absent in one of 0.1.0. */
+  format?: number;
 }
+
+/** 2 gives a cluster on KubeVirt a claim. */
+export const NEWEST_FORMAT = 2;
 
 export function remember(bootstrapRemoved: boolean, masters: number, fixed: Data): ClusterMemory {
   return { bootstrapRemoved, masters, fixed: asJson(fixed) };

@@ -7,6 +7,11 @@ export interface Stage {
   name: string;
 }
 
+export interface FirstStage extends Stage {
+  /** As in `ClusterMemory`. */
+  format?: number;
+}
+
 export interface MachineStage<Network> extends Stage {
   network: Network;
   /** One machine each, under this name. */
@@ -35,7 +40,7 @@ export interface ClusterPlatform<Network = unknown> {
   name: string;
   /** The settings whose change would replace or restart a control-plane machine, by their dotted path in the spec. */
   fixed: Data;
-  vnet(stage: Stage): StageResult & { network: Network };
+  vnet(stage: FirstStage): StageResult & { network: Network };
   bootstrap(stage: MachineStage<Network>): Machines;
   cluster(stage: MachineStage<Network>): Machines;
 }

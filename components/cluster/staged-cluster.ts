@@ -5,7 +5,7 @@ import { sortProof } from "../ansible/sort-proof";
 import { digest } from "../names";
 import { API_PORT, bootstrapHost, clusterDomain, masterHosts, type ClusterIdentity } from "./identity";
 import { clusterInventory } from "./inventory";
-import { harmfulChanges, remember, type ClusterMemory } from "./memory";
+import { harmfulChanges, NEWEST_FORMAT, remember, type ClusterMemory } from "./memory";
 import type { ClusterPlatform } from "./platform";
 import { BootstrapStage, ClusterStage, VnetStage, type StageIds } from "./stages";
 
@@ -20,6 +20,8 @@ export interface StagedClusterArgs<Network> {
   masters: number;
   /** What `recallCluster` gives. Without it no change is refused, and a removed bootstrap can come back. */
   earlier: ClusterMemory | undefined;
+  /** Refuses the removal of the control plane, and so of the cluster. Default: false. */
+  protect?: boolean;
   /** Says where a setting was written, for errors. */
   locate?: (path: Path) => string;
 }
@@ -40,16 +42,18 @@ export class StagedCluster<Network> extends pulumi.ComponentResource {
     super("muster:index:StagedCluster", name, {}, opts);
     const { identity, platform, masters, masterIgnition, earlier, locate = () => `StagedCluster "${name}"` } = args;
     const bootstrapIgnition = earlier?.bootstrapRemoved ? undefined : args.bootstrapIgnition;
-    this.memory = remember(bootstrapIgnition === undefined, masters, {
+    const format = earlier ? earlier.format : NEWEST_FORMAT;
+    const memory = remember(bootstrapIgnition === undefined, masters, {
       platform: platform.name,
       assets: `${identity.infraId} with master.ign ${digest(masterIgnition)}`,
       baseDomain: identity.baseDomain,
       ...platform.fixed,
     });
+    this.memory = { ...memory, ...(format && { format }) };
     const faults = earlier ? harmfulChanges(earlier, this.memory) : [];
     if (faults.length > 0) throw faultsError(faults, locate);
 
-    const vnet = new VnetStage(`${name}-vnet`, { platform }, { parent: this });
+    const vnet = new VnetStage(`${name}-vnet`, { platform, format }, { parent: this });
     const { network } = vnet;
     const bootstrap =
       bootstrapIgnition === undefined
@@ -62,7 +66,7 @@ export class StagedCluster<Network> extends pulumi.ComponentResource {
     const cluster = new ClusterStage(
       `${name}-cluster`,
       { platform, network, hosts: masterHosts(identity, masters), ignition: masterIgnition },
-      { parent: this, dependsOn: bootstrap ? [vnet, bootstrap] : vnet },
+      { parent: this, dependsOn: bootstrap ? [vnet, bootstrap] : vnet, protect: args.protect || undefined },
     );
 
     this.apiUrl = `https://api.${clusterDomain(identity)}:${API_PORT}`;

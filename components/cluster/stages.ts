@@ -10,6 +10,8 @@ export type StageIds = pulumi.Output<Record<string, string>>;
 
 export interface VnetStageArgs<Network> {
   platform: ClusterPlatform<Network>;
+  /** As in `ClusterMemory`. */
+  format?: number;
 }
 
 export interface MachineStageArgs<Network> extends VnetStageArgs<Network> {
@@ -25,7 +27,7 @@ export class VnetStage<Network> extends pulumi.ComponentResource {
 
   constructor(name: string, args: VnetStageArgs<Network>, opts?: pulumi.ComponentResourceOptions) {
     super("muster:index:VnetStage", name, {}, opts);
-    const { ids, network } = args.platform.vnet({ parent: this, name });
+    const { ids, network } = args.platform.vnet({ parent: this, name, format: args.format });
     this.ids = pulumi.output(ids);
     this.network = network;
     this.registerOutputs({ ids: this.ids });

@@ -8,5 +8,6 @@ export type { KubeVirtClusterSettings };
 
 /** KubeVirt as the platform of a `StagedCluster`. */
 export function kubeVirt(identity: ClusterIdentity, settings: KubeVirtClusterSettings): ClusterPlatform<undefined> {
-  return kubeVirtPlatform(checked("kubeVirt", (report) => planKubeVirtCluster(settings, identity, report)));
+  const plan = checked("kubeVirt", (report) => planKubeVirtCluster(settings, identity, report));
+  return kubeVirtPlatform(plan, { env: process.env, adoptsUnmarked: true });
 }

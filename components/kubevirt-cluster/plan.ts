@@ -2,8 +2,9 @@ import ipaddr from "ipaddr.js";
 import { quote, type Path, type Report } from "../../lib/faults";
 import type { ClusterIdentity } from "../cluster/identity";
 import { resolveMachine, type ResolvedMachine } from "../kubevirt/machine";
+import type { Plural } from "../kubevirt/kinds";
 import { checkName } from "../kubevirt/machine-checks";
-import type { FleetIdentity } from "../kubevirt/manifests";
+import type { FleetIdentity, IdentityPart } from "../kubevirt/manifests";
 import type { WaitLimits } from "../kubevirt/plan";
 import type { MachineOptions, Storage } from "../kubevirt/settings";
 import type { Data } from "../merge";
@@ -32,6 +33,8 @@ export interface KubeVirtClusterSettings extends Shared {
 export interface KubeVirtClusterPlan {
   /** Its objects are marked as a fleet named after the infraID. */
   identity: FleetIdentity;
+  /** The parts of `identity` that come from the environment. */
+  ambient?: IdentityPart[];
   isPrivate: boolean;
   bootstrap: ResolvedMachine;
   master: ResolvedMachine;
@@ -40,6 +43,9 @@ export interface KubeVirtClusterPlan {
   limits: WaitLimits;
   fixed: Data;
 }
+
+/** The kinds that a cluster has beside VMIs and Secrets. */
+export const CLUSTER_KINDS: Plural[] = ["virtualmachines", "services", "networkpolicies"];
 
 export function planKubeVirtCluster(
   settings: KubeVirtClusterSettings,

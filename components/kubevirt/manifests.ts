@@ -17,6 +17,8 @@ export interface FleetIdentity {
   owner?: Owner;
 }
 
+export type IdentityPart = "name" | "namespace" | "owner";
+
 export interface Login {
   user: string;
   publicKey: string;

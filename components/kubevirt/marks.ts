@@ -2,8 +2,6 @@
 export const FLEET_LABEL = "muster/fleet";
 export const HOST_ANNOTATION = "muster/host";
 export const GROUPS_ANNOTATION = "muster/groups";
-/** Who created the object: see `holderId`. */
-export const HOLDER_ANNOTATION = "muster/holder";
 /** How long after its creation `muster sweep --expired` may take the object. */
 export const TTL_ANNOTATION = "muster/ttl";
 /** What a host's Service selects. */

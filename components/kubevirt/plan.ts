@@ -3,7 +3,7 @@ import type { Env } from "../../lib/process";
 import { checkDnsName, secondsOf } from "../checks";
 import { dnsLabel } from "../names";
 import { readKeyPair, type KeyPair } from "../ssh-keys";
-import { listHosts } from "./hosts";
+import { listHosts, type HostEntry } from "./hosts";
 import { checkName } from "./machine-checks";
 import { resolveMachine, type ResolvedMachine } from "./machine";
 import {
@@ -12,11 +12,14 @@ import {
   KEY_TO_COME,
   stableName,
   type FleetIdentity,
+  type IdentityPart,
   type Login,
   type MachineObjects,
   type Manifest,
 } from "./manifests";
 import { VM_LABEL } from "./marks";
+import type { StableNames } from "./ownership";
+import { stableNames } from "./stable-names";
 import { hostService } from "./service";
 import type { VmRecord } from "./tracker";
 import { virtualMachine } from "./virtual-machine";
@@ -43,6 +46,10 @@ export interface HostPlan {
 
 export interface FleetPlan {
   identity: FleetIdentity;
+  /** The parts of `identity` that the settings leave to the environment. */
+  ambient: IdentityPart[];
+  protect: boolean;
+  names: StableNames;
   ssh: { user: string; port: number; ownKey?: KeyPair };
   limits: WaitLimits;
   ttl?: string;
@@ -87,7 +94,10 @@ export function planFleet(settings: FleetSettings, surroundings: Surroundings, r
   const hosts = entries.map(({ name, machine }) =>
     planHost(identity, name, machines.get(machine)!, login, clusterDomain),
   );
-  const { ttl, inventoryConfigMap } = settings;
+  checkCollisions(entries, hosts, settings, report);
+  const { ttl, protect = false, inventoryConfigMap } = settings;
+  if (protect && ttl !== undefined)
+    report(["ttl"], "cannot go with protect, as muster sweep would take the fleet; keep one");
   if (inventoryConfigMap !== undefined) checkName(inventoryConfigMap, [], ["inventoryConfigMap"], report);
   const playbook = settings.playbook && planPlaybook(settings.playbook, report);
   const features = {
@@ -97,7 +107,32 @@ export function planFleet(settings: FleetSettings, surroundings: Surroundings, r
     jobs: playbook,
   };
   const uses = Object.entries(features).flatMap(([plural, isUsed]) => (isUsed ? [plural as Plural] : []));
-  return { identity, ssh, limits, ttl, hosts, inventoryConfigMap, playbook, uses };
+  const ambient = (["name", "namespace", "owner"] as const).filter((part) => settings[part] === undefined);
+  const names = {
+    ...stableNames(
+      hosts.map(({ objects }) => objects),
+      hosts.flatMap(({ service }) => service ?? []),
+    ),
+    ...(inventoryConfigMap && { configmaps: [inventoryConfigMap] }),
+  };
+  return { identity, ambient, protect, names, ssh, limits, ttl, hosts, inventoryConfigMap, playbook, uses };
+}
+
+/** Names are joined with "-", so the host `db` with the disk `log-data` meets the host `db-log` with the disk `data`. */
+function checkCollisions(entries: HostEntry[], hosts: HostPlan[], { playbook }: FleetSettings, report: Report): void {
+  const users = new Map<string, string>();
+  for (const [i, { name: host, objects, service }] of hosts.entries()) {
+    const at = ["machines", entries[i]!.machine];
+    if (playbook && host === "playbook")
+      report(at, 'the host "playbook" would share its name with the playbook\'s own objects; rename the host');
+    for (const [plural, names] of Object.entries(stableNames([objects], service ? [service] : []))) {
+      for (const name of names.map((own) => `${plural}/${own}`)) {
+        const other = users.get(name) ?? host;
+        if (other !== host) report(at, `the hosts ${other} and ${host} would share ${name}; rename a host or a disk`);
+        users.set(name, other);
+      }
+    }
+  }
 }
 
 /** The cluster's DNS domain, if hosts are addressed by Service. */

@@ -4,7 +4,13 @@ import { Service } from "@pulumi/kubernetes/core/v1/service";
 import * as pulumi from "@pulumi/pulumi";
 import type { KubeSource } from "../../lib/kube/kubeconfig";
 import type { Metadata } from "../../lib/kube/objects";
+import { holderId } from "../ci-job";
+import { HOLDER_ANNOTATION } from "../holder";
+import { knownOrUndefined } from "../outputs";
 import { PackagedResource } from "../packaged-resource";
+import { providerSettings } from "../provider-settings";
+import type { Env } from "../../lib/process";
+import type { ClaimInputs } from "./claim";
 import type { AddressWanted } from "./address";
 import type { FleetIdentity, MachineObjects, Manifest } from "./manifests";
 import type { WaitLimits } from "./plan";
@@ -31,6 +37,39 @@ export function marked(
   return pulumi
     .all([metadata, marks])
     .apply(([own, shared]) => ({ ...own, annotations: { ...own.annotations, ...shared, ...further } }));
+}
+
+export interface Claim {
+  /** What every object must be marked with. */
+  holder: pulumi.Output<string>;
+  marks: pulumi.Output<Annotations>;
+  keySeed: pulumi.Output<string>;
+}
+
+/** The resource that must exist before any object of a fleet or a cluster does. */
+export function createClaim(
+  parent: pulumi.ComponentResource,
+  name: string,
+  wanted: pulumi.Output<Omit<ClaimInputs, "holder" | "connection">>,
+  env: Env,
+  opts: pulumi.CustomResourceOptions = {},
+): Claim {
+  const placement = { project: pulumi.getProject(), stack: pulumi.getStack(), resource: name };
+  const origin = wanted.apply(({ identity }) => holderId(env, placement, identity.owner?.uid));
+  const { connection, clusterIdentifier } = providerSettings(parent);
+  const { identity, uses, names, ambient, protect, adoptsUnmarked } = wanted;
+  const hasClusterIdentifier = clusterIdentifier.apply(Boolean);
+  const inputs = { connection, identity, uses, names, ambient, protect, adoptsUnmarked, hasClusterIdentifier };
+  const claim = new PackagedResource(
+    "FleetClaim",
+    `${name}-claim`,
+    { ...inputs, holder: origin, keySeed: undefined },
+    { ...opts, parent, additionalSecretOutputs: ["keySeed"] },
+  ) as PackagedResource & Record<"holder" | "keySeed", pulumi.Output<string>>;
+  // The claim keeps its first holder, so a later job on the same state changes no object.
+  const holder = pulumi.all([knownOrUndefined(claim.holder), origin, claim.urn]).apply(([first, own]) => first ?? own);
+  const marks = holder.apply((known): Annotations => ({ [HOLDER_ANNOTATION]: known }));
+  return { holder, marks, keySeed: claim.keySeed };
 }
 
 export interface MachineInputs {
@@ -77,6 +116,8 @@ export interface AddressesArgs {
   connection: pulumi.Input<KubeSource>;
   identity: pulumi.Input<FleetIdentity>;
   limits: pulumi.Input<WaitLimits>;
+  holder?: pulumi.Input<string | undefined>;
+  protect?: boolean;
   vms: CustomResource[];
   /** For each of `vms`. One that is meant to be stopped has none. */
   wanted: pulumi.Input<((AddressWanted & Pick<VmRecord, "host" | "runStrategy">) | undefined)[]>;
@@ -86,7 +127,7 @@ export interface AddressesArgs {
 export function awaitAddresses(
   parent: pulumi.Resource,
   name: string,
-  { vms, wanted, ...target }: AddressesArgs,
+  { vms, wanted, protect, ...target }: AddressesArgs,
 ): pulumi.Output<VmRecord[]> {
   const expected = pulumi
     .all([wanted, pulumi.all(vms.map((vm) => vm.metadata))])
@@ -99,7 +140,7 @@ export function awaitAddresses(
     "FleetAddresses",
     name,
     { ...target, expected, records: undefined },
-    { parent },
+    { parent, protect: protect || undefined },
   );
   return (resource as PackagedResource & { records: pulumi.Output<VmRecord[]> }).records;
 }

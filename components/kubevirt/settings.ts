@@ -155,6 +155,8 @@ export interface FleetOptions {
   waitForKubeVirt?: string;
   /** How long a fleet with no owner may live before `muster sweep --expired` takes it. Default: for ever. */
   ttl?: string;
+  /** Refuses an edit that would delete a disk, and the fleet's removal. Default: false. */
+  protect?: boolean;
   /** `service` gives each host a Service and puts its DNS name into the inventory. Default: `ip`. */
   addressBy?: "ip" | "service";
   /** Default: `cluster.local`. */

@@ -1,7 +1,8 @@
 import { parseDuration } from "../../lib/duration";
 import type { KubeClient } from "../../lib/kube/client";
 import type { Marked } from "../../lib/marked";
-import { findLabelled, findObjects, removeObject, type Found } from "./leftovers";
+import type { Found } from "../../lib/kube/removal";
+import { asMarked, findLabelled, findObjects } from "./leftovers";
 import type { FleetIdentity } from "./manifests";
 import { FLEET_LABEL, TTL_ANNOTATION } from "./marks";
 
@@ -11,10 +12,7 @@ export async function sweepFleet(client: KubeClient, identity: FleetIdentity, ex
   const objects = expired
     ? expiredObjects(await findLabelled(client, namespace, FLEET_LABEL), Date.now())
     : await findObjects(client, identity);
-  return objects.map((object) => ({
-    description: `${object.path.split("/").slice(-2).join("/")} of the fleet ${fleetOf(object)} in ${namespace}`,
-    remove: () => removeObject(client, object),
-  }));
+  return objects.map((object) => asMarked(client, object));
 }
 
 /** A fleet goes whole or not at all, so its youngest object decides. One with an owner goes with its pod. */

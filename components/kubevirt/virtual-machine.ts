@@ -69,3 +69,9 @@ function dataVolumeSpec({ size = "", storageClass, accessMode, source = { blank:
   };
   return { source, storage };
 }
+
+/** The names of the DataVolumes in a VirtualMachine's spec. Any other spec has none. */
+export function disksOf(spec: object | undefined): string[] {
+  const { dataVolumeTemplates = [] } = (spec ?? {}) as { dataVolumeTemplates?: { metadata: { name: string } }[] };
+  return dataVolumeTemplates.map(({ metadata }) => metadata.name);
+}

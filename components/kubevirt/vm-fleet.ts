@@ -6,19 +6,17 @@ import type { Env } from "../../lib/process";
 import { buildInventory, buildKnownHosts, type Inventory } from "../ansible/inventory";
 import { sortProof } from "../ansible/sort-proof";
 import { checked } from "../checks";
-import { holderId, jobName } from "../ci-job";
+import { jobName } from "../ci-job";
 import { waitForKubeVirt } from "../operators/kubevirt-ready";
-import { knownOrUndefined } from "../outputs";
-import { PackagedResource } from "../packaged-resource";
 import { runPlaybook } from "../playbook/resources";
 import { providerSettings } from "../provider-settings";
 import { deriveKeyPair, type KeyPair } from "../ssh-keys";
 import { describeHosts, hostKey, type FleetHost } from "./fleet-host";
 import { listHosts, type HostEntry } from "./hosts";
 import { bootData, objectMetadata } from "./manifests";
-import { HOLDER_ANNOTATION, TTL_ANNOTATION } from "./marks";
+import { TTL_ANNOTATION } from "./marks";
 import { planFleet, type FleetPlan } from "./plan";
-import { awaitAddresses, createMachine, createService, marked, type Site } from "./resources";
+import { awaitAddresses, createClaim, createMachine, createService, marked, type Site } from "./resources";
 import type {
   FleetOptions,
   HostNaming,
@@ -39,7 +37,9 @@ export interface MachineDefaultsArgs extends Inputs<Omit<MachineOptions, "virtua
 
 export interface MachineArgs extends MachineDefaultsArgs, HostNaming {}
 
-export interface VmFleetArgs extends Inputs<Omit<FleetOptions, "addressBy">>, Pick<FleetOptions, "addressBy"> {
+type PlainKey = "addressBy" | "protect";
+
+export interface VmFleetArgs extends Inputs<Omit<FleetOptions, PlainKey>>, Pick<FleetOptions, PlainKey> {
   ssh?: Inputs<SshSettings>;
   defaults?: MachineDefaultsArgs;
   /** In the order that their hosts get in the inventory. */
@@ -47,6 +47,8 @@ export interface VmFleetArgs extends Inputs<Omit<FleetOptions, "addressBy">>, Pi
   playbook?: Inputs<PlaybookSettings>;
   /** Where the CI job's id and pod are read from. Default: `process.env`. */
   env?: Env;
+  /** The name when `name` is not set. Default: the CI job's, else the stack's, followed by the resource's. */
+  defaultName?: string;
 }
 
 type SettingsArgs = Omit<VmFleetArgs, "env">;
@@ -87,7 +89,15 @@ export class VmFleet extends pulumi.ComponentResource {
       .all([withoutSecrets(settings), pulumi.unsecret(plan)])
       .apply(([, open]) => open) as Shared["openPlan"];
     const dependsOn = waitForKubeVirt(this, name, args.waitForKubeVirt, openPlan.identity.namespace);
-    const { site, keySeed } = claimFleet(this, name, openPlan, connection, env, dependsOn);
+    // Pulumi's own protection is for these two alone: on the VMs it would also refuse edits that cost no disk.
+    const protect = args.protect || undefined;
+    const { holder, marks, keySeed } = createClaim(this, name, openPlan, env, { dependsOn, protect });
+    const site = {
+      parent: this,
+      marks: pulumi
+        .all([marks, openPlan.ttl])
+        .apply(([own, ttl]) => ({ ...own, ...(ttl && { [TTL_ANNOTATION]: ttl }) })),
+    };
     const loginKey = pulumi.all([plan, keySeed]).apply(([{ ssh }, seed]) => ssh.ownKey ?? deriveKeyPair(seed, "login"));
     const shared = { site, plan, openPlan, keySeed, loginKey };
 
@@ -105,6 +115,8 @@ export class VmFleet extends pulumi.ComponentResource {
       connection,
       identity: openPlan.identity,
       limits: openPlan.limits,
+      holder,
+      protect,
       vms: Object.values(this.vms),
       wanted: openPlan.apply(({ hosts }) => hosts.map(({ wanted }) => wanted)),
     });
@@ -131,7 +143,7 @@ function planOf(
   connection: pulumi.Output<KubeSource>,
   providerNamespace: pulumi.Output<string | undefined>,
 ): pulumi.Output<FleetPlan> {
-  const defaultName = `${jobName(env) ?? pulumi.getStack()}-${name}`;
+  const defaultName = settings.defaultName ?? `${jobName(env) ?? pulumi.getStack()}-${name}`;
   return pulumi.all([settings, connection, providerNamespace]).apply(([plain, kube, namespace]) => {
     const kubeconfigNamespace = (): string | undefined => namespace ?? loadContext(kube, env)?.namespace;
     return checked(`VmFleet "${name}"`, (report) =>
@@ -150,30 +162,6 @@ function withoutSecrets({ ssh, defaults, machines, playbook, ...rest }: Settings
     open(defaults),
     Object.values(machines).map(open),
   ];
-}
-
-function claimFleet(
-  parent: VmFleet,
-  name: string,
-  plan: Shared["openPlan"],
-  connection: pulumi.Output<KubeSource>,
-  env: Env,
-  dependsOn: pulumi.Resource[],
-): Pick<Shared, "site" | "keySeed"> {
-  const placement = { project: pulumi.getProject(), stack: pulumi.getStack(), resource: name };
-  const holder = plan.apply(({ identity }) => holderId(env, placement, identity.owner?.uid));
-  const claim = new PackagedResource(
-    "FleetClaim",
-    `${name}-claim`,
-    { connection, identity: plan.identity, uses: plan.uses, holder, keySeed: undefined },
-    { parent, dependsOn, additionalSecretOutputs: ["keySeed"] },
-  ) as PackagedResource & Record<"holder" | "keySeed", pulumi.Output<string>>;
-  // The claim keeps its first holder, so a later job on the same state changes no object.
-  const marks = pulumi.all([knownOrUndefined(claim.holder), holder, plan.ttl]).apply(([first, own, ttl]) => ({
-    [HOLDER_ANNOTATION]: first ?? own,
-    ...(ttl && { [TTL_ANNOTATION]: ttl }),
-  }));
-  return { site: { parent, marks }, keySeed: claim.keySeed };
 }
 
 function createHost(

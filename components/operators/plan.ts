@@ -1,5 +1,6 @@
 import { parseAllDocuments } from "yaml";
 import { quote, type Report } from "../../lib/faults";
+import type { ObjectRef } from "../../lib/kube/discovery";
 import type { Metadata } from "../../lib/kube/objects";
 import { findAliasFault, findTagFault, isVaultTag, lineAt, toData } from "../../lib/yaml";
 import { checkNamespace, secondsOf, under } from "../checks";
@@ -136,4 +137,8 @@ function throughOlm(settings: HyperConvergedSettings, meta: Meta, report: Report
     // The operator refuses any other name.
     operand: { apiVersion, kind: "HyperConverged", metadata: meta("kubevirt-hyperconverged", namespace), spec },
   };
+}
+
+export function refOf({ apiVersion, kind, metadata: { name, namespace } }: Manifest): ObjectRef {
+  return { apiVersion, kind, name, namespace };
 }

@@ -3,12 +3,15 @@ import { Namespace } from "@pulumi/kubernetes/core/v1/namespace";
 import { ConfigGroup } from "@pulumi/kubernetes/yaml/v2/configGroup";
 import * as pulumi from "@pulumi/pulumi";
 import { checked } from "../checks";
+import { HOLDER_ANNOTATION } from "../holder";
+import { knownOrUndefined } from "../outputs";
 import { PackagedResource } from "../packaged-resource";
 import { providerSettings } from "../provider-settings";
 import type { Check } from "../readiness/checks";
 import { readiness } from "../readiness/readiness";
+import type { InstallClaimState } from "./claim";
 import { vmChecks } from "./kubevirt-ready";
-import { planInstall, type InstallPlan, type Manifest } from "./plan";
+import { planInstall, refOf, type InstallPlan, type Manifest } from "./plan";
 import type { InstallSettings } from "./settings";
 
 /** Plain values, so that a preview lists every object. */
@@ -29,32 +32,53 @@ export class Virtualization extends pulumi.ComponentResource {
     const { apiVersion, kind, metadata, spec } = plan.operand;
     const { namespace } = metadata;
     const operand = { apiVersion, kind, namespace, name: metadata.name };
-    const waitFor = (subject: string, checks: Check[], after: pulumi.Resource, hint?: string): pulumi.Resource => {
+    const waitFor = (
+      subject: string,
+      checks: Check[],
+      after: pulumi.Input<pulumi.Resource>,
+      hint?: string,
+    ): pulumi.Resource => {
       const advice = hint ?? `See kubectl get pods -n ${namespace}, or raise the install's timeout.`;
-      const wait = { subject, checks, advice, timeoutSeconds: plan.timeoutSeconds };
+      const install = pulumi.output({ holder, objects: objects.slice(-1) });
+      const wait = { subject, checks, advice, timeoutSeconds: plan.timeoutSeconds, install };
       return readiness(this, `${name}-${subject.toLowerCase()}`, wait, [after]);
     };
 
+    const { connection } = providerSettings(this);
+    const objects = [...plan.operator, plan.operand].map(refOf);
     const claim = new PackagedResource(
       "InstallClaim",
       `${name}-claim`,
-      { connection: providerSettings(this).connection, kind, namespace },
+      { connection, kind, namespace, objects, holder: undefined, borrowed: undefined },
       { parent: this },
+    ) as PackagedResource & { [Key in "holder" | "borrowed"]: pulumi.Output<InstallClaimState[Key]> };
+    // A first preview does not know these, and lists every object.
+    const holder = knownOrUndefined(claim.holder);
+    const own = knownOrUndefined(claim.borrowed).apply((borrowed = []) =>
+      plan.operator.filter((object) => object.kind !== "Namespace" || !borrowed.includes(object.metadata.name)),
     );
     const operator =
       plan.operatorText === undefined
-        ? createInTurn(this, name, plan.operator, waitFor("OLM", olmChecks(plan), claim, NO_OLM))
-        : applyManifest(this, name, plan, claim);
+        ? createInTurn(this, name, own, waitFor("OLM", olmChecks(plan), claim, NO_OLM))
+        : applyManifest(this, name, plan, own, claim);
     const operatorReady = waitFor(
       "operator",
       [plan.operatorCheck, { is: "served", ...operand }, { is: "admitting", ...operand, spec }],
       operator,
     );
-    this.operand = new CustomResource(name, plan.operand, {
-      parent: this,
-      dependsOn: operatorReady,
-      customTimeouts: { delete: `${Math.max(600, plan.timeoutSeconds)}s` },
-    });
+    const marked = holder.apply((known) => ({
+      ...metadata,
+      annotations: { ...metadata.annotations, ...(known && { [HOLDER_ANNOTATION]: known }) },
+    }));
+    this.operand = new CustomResource(
+      name,
+      { ...plan.operand, metadata: marked },
+      {
+        parent: this,
+        dependsOn: operatorReady,
+        customTimeouts: { delete: `${Math.max(600, plan.timeoutSeconds)}s` },
+      },
+    );
     waitFor("KubeVirt", [{ is: "available", ...operand }, ...vmChecks(namespace)], this.operand);
     this.registerOutputs({});
   }
@@ -70,15 +94,17 @@ function olmChecks({ operator }: InstallPlan): Check[] {
 function createInTurn(
   parent: Virtualization,
   name: string,
-  objects: Manifest[],
+  objects: pulumi.Output<Manifest[]>,
   first: pulumi.Resource,
-): pulumi.Resource {
-  return objects.reduce(
-    (dependsOn, object) =>
-      object.kind === "Namespace"
-        ? new Namespace(name, { metadata: object.metadata }, { parent, dependsOn })
-        : new CustomResource(name, object, { parent, dependsOn }),
-    first,
+): pulumi.Output<pulumi.Resource> {
+  return objects.apply((known) =>
+    known.reduce<pulumi.Resource>(
+      (dependsOn, object) =>
+        object.kind === "Namespace"
+          ? new Namespace(name, { metadata: object.metadata }, { parent, dependsOn })
+          : new CustomResource(name, object, { parent, dependsOn }),
+      first,
+    ),
   );
 }
 
@@ -86,10 +112,16 @@ function applyManifest(
   parent: Virtualization,
   name: string,
   plan: InstallPlan,
+  own: pulumi.Output<Manifest[]>,
   dependsOn: pulumi.Resource,
 ): ConfigGroup {
   const hasSecret = plan.operator.some(({ kind }) => kind === "Secret");
-  const yaml = hasSecret ? pulumi.secret(plan.operatorText!) : plan.operatorText;
+  const text = own.apply((objects) =>
+    objects.length === plan.operator.length
+      ? plan.operatorText!
+      : objects.map((object) => JSON.stringify(object)).join("\n---\n"),
+  );
+  const yaml = hasSecret ? pulumi.secret(text) : text;
   // The next step does the waiting, with the install's deadline.
   return new ConfigGroup(name, { yaml, skipAwait: true }, { parent, dependsOn });
 }

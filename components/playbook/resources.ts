@@ -60,7 +60,12 @@ export function runPlaybook(
   new PackagedResource(
     "PlaybookRun",
     name,
-    { connection, job: waited, imagePullGraceSeconds: openPlan.limits.imagePullGraceSeconds },
+    {
+      connection,
+      job: waited,
+      imagePullGraceSeconds: openPlan.limits.imagePullGraceSeconds,
+      timeoutSeconds: openPlan.apply(({ playbook }) => playbook!.timeoutSeconds),
+    },
     { parent },
   );
 }

@@ -10,6 +10,7 @@ export interface RunInputs {
   connection?: KubeSource;
   job: { name: string; namespace: string; uid: string };
   imagePullGraceSeconds: number;
+  timeoutSeconds?: number;
 }
 
 interface LiveJob extends LiveObject {
@@ -76,8 +77,10 @@ async function awaitJob(inputs: RunInputs): Promise<RunInputs> {
     } else stand((running ?? terminated) ? "is running" : "is starting");
     return false;
   };
-  // The Job's own deadline ends the wait.
-  await poll(isDone, { timeoutSeconds: Infinity, intervalMs: 500, onTimeout: Error });
+  // The Job's own deadline ends the wait, unless the Job is suspended or its controller is not running.
+  const timeoutSeconds = (inputs.timeoutSeconds ?? 1800) + NO_POD_SECONDS;
+  const onTimeout = (): Error => failed("did not end in time, and Kubernetes has not ended its Job.", "describe");
+  await poll(isDone, { timeoutSeconds, intervalMs: 500, onTimeout });
   stand("has passed");
   return inputs;
 }

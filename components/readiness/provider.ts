@@ -2,11 +2,14 @@ import type { dynamic } from "@pulumi/pulumi";
 import { formatDuration } from "../../lib/duration";
 import { MusterError } from "../../lib/errors";
 import { KubeClient } from "../../lib/kube/client";
+import { identifyCluster, type ClusterId } from "../../lib/kube/cluster-id";
 import type { KubeSource } from "../../lib/kube/kubeconfig";
 import { poll } from "../../lib/poll";
 import { progressLine } from "../../lib/progress-line";
 import { hasUnknowns, storable } from "../stored";
 import { digest } from "../names";
+import { inspectInstall, type InstallClaimState } from "../operators/claim";
+import { isSurveyed } from "../surveyed";
 import { whatIsMissing, type Check } from "./checks";
 
 export interface ReadinessInputs {
@@ -18,6 +21,10 @@ export interface ReadinessInputs {
   timeoutSeconds: number;
   /** What to do about a timeout. */
   advice: string;
+  /** The install that this is a step of. */
+  install?: Pick<InstallClaimState, "holder" | "objects">;
+  /** An output alone. */
+  cluster?: ClusterId;
 }
 
 /**
@@ -33,6 +40,11 @@ export const readinessProvider: dynamic.ResourceProvider<ReadinessInputs, Readin
   create: async (inputs) => ({ id: "readiness", outs: await waitUntilReady(inputs) }),
 
   update: async (_id, _state, inputs) => ({ outs: await waitUntilReady(inputs) }),
+
+  // It goes before what it waited for, so it can stop a destroy that would hit another cluster or another's install.
+  async delete(_id, { connection, cluster, install }) {
+    if (install?.holder && !isSurveyed()) await inspectInstall(KubeClient.connect(connection), { ...install, cluster });
+  },
 };
 
 async function allMissing(
@@ -57,5 +69,5 @@ async function waitUntilReady(inputs: ReadinessInputs): Promise<ReadinessInputs>
   const onTimeout = (): Error =>
     new MusterError(`Gave up on ${subject} after ${formatDuration(timeoutSeconds)}: ${missing}.\n${advice}`);
   await poll(isReady, { timeoutSeconds, intervalMs: 1000, onTimeout });
-  return storable(inputs);
+  return storable({ ...inputs, cluster: await identifyCluster(client) });
 }

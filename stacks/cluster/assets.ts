@@ -16,9 +16,14 @@ const AT = ["assets"];
 const FIX = "name the folder that openshift-install create ignition-configs wrote";
 
 /** Reads all but bootstrap.ign, which only a cluster that still has its bootstrap stage needs. */
-export function readAssets(folder: string, givenDomain: string | undefined, report: Report): Assets {
+export function readAssets(
+  folder: string,
+  givenDomain: string | undefined,
+  report: Report,
+  identityOnly: boolean = false,
+): Assets {
   const metadata = readJson(join(folder, "metadata.json"), report)?.data;
-  const masterIgnition = readIgnitionFile(join(folder, "master.ign"), report) ?? "";
+  const masterIgnition = readIgnitionFile(join(folder, "master.ign"), identityOnly ? () => undefined : report) ?? "";
   const name = (key: string, fits: (text: string) => boolean): string => {
     const value = metadata?.[key];
     if (typeof value === "string" && fits(value)) return value;
@@ -33,7 +38,8 @@ export function readAssets(folder: string, givenDomain: string | undefined, repo
   const inAssets = pointedAt?.startsWith(`${clusterName}.`) ? pointedAt.slice(clusterName.length + 1) : undefined;
   const baseDomain = givenDomain?.toLowerCase().replace(/\.$/, "") ?? inAssets ?? "";
   if (givenDomain === undefined && inAssets === undefined) {
-    if (clusterName && masterIgnition) report(["baseDomain"], "is missing, and master.ign does not name it");
+    if (clusterName && masterIgnition && !identityOnly)
+      report(["baseDomain"], "is missing, and master.ign does not name it");
   } else if (!isDomain(baseDomain)) {
     report(["baseDomain"], `${quote(givenDomain)} is not a domain, such as example.com`);
   } else if (inAssets && inAssets !== baseDomain) {

@@ -7,6 +7,7 @@ import type { Report } from "../../lib/faults";
 import type { Marked } from "../../lib/marked";
 import type { Env } from "../../lib/process";
 import type { Custody } from "../custody";
+import type { Placement } from "../spec";
 import type { ClusterSettings } from "./schema";
 
 /** What has been read before a platform is asked. After a fault in the assets, its texts may be empty. */
@@ -33,10 +34,11 @@ export interface LoadedPlatform {
   /** Whether the environment has anything to log in with. */
   hasCredentials(): boolean;
   /** Fails, quickly and clearly, when the platform cannot be reached. */
-  preflight(): Promise<void>;
+  preflight(purpose?: "down"): Promise<void>;
   /** Runs inside the Pulumi program. `env` is the engine's. */
   build(env: Env): { platform: ClusterPlatform; providers: ProviderResource[] };
   custody?: Custody;
+  placement?: Placement;
   /** What `sweep` lists, in an order in which it can be removed. */
   findMarked(): Promise<Marked[]>;
 }

@@ -22,10 +22,11 @@ export function loadCluster(document: SpecDocument, options: LoadOptions): Clust
 
   const folder = fromSpec(document.folder, settings.assets);
   const early = collectFaults();
-  const assets = readAssets(folder, settings.baseDomain, early.report);
+  const assets = readAssets(folder, settings.baseDomain, early.report, options.identityOnly);
   const bootstrapFile = join(folder, "bootstrap.ign");
   // Whether a missing one is needed depends on the stack.
-  if (settings.bootstrap !== false && existsSync(bootstrapFile)) readIgnitionFile(bootstrapFile, early.report);
+  if (!options.identityOnly && settings.bootstrap !== false && existsSync(bootstrapFile))
+    readIgnitionFile(bootstrapFile, early.report);
   faults.push(...early.faults);
 
   const { faults: later, report } = collectFaults();
@@ -40,6 +41,7 @@ export function loadCluster(document: SpecDocument, options: LoadOptions): Clust
     folder: document.folder,
     env: options.env,
     offline: options.offline,
+    identityOnly: options.identityOnly,
   };
   const platform = definition.load(settings, context, report);
 
@@ -48,7 +50,10 @@ export function loadCluster(document: SpecDocument, options: LoadOptions): Clust
   faults.push(...later.filter(({ message }) => !(hasCause && message.startsWith("is missing"))));
   if (faults.length > 0) throw faultsError(faults, document.locate);
   const wantsBootstrap = settings.bootstrap ?? true;
-  return clusterSpec({ ...context, assetsFolder: folder, platformName, platform, wantsBootstrap }, document.locate);
+  return clusterSpec(
+    { ...context, assetsFolder: folder, platformName, platform, wantsBootstrap, protect: settings.protect ?? false },
+    document.locate,
+  );
 }
 
 function platformOf({ data: { platform }, locate }: SpecDocument): string {

@@ -39,6 +39,7 @@ export async function clusterProgram(plan: ClusterPlan, run: Run): Promise<Recor
       masterIgnition,
       masters,
       earlier,
+      protect: plan.protect,
       locate: run.locate,
     },
     { providers },

@@ -7,6 +7,7 @@ export const clusterKeys = {
   assets: text.describe("The folder that openshift-install create ignition-configs left, relative to the spec."),
   baseDomain: text.optional().describe("The DNS zone above the cluster's own. Default: the one in the assets."),
   bootstrap: z.boolean().optional().describe("false removes the bootstrap stage, for good. Default: true."),
+  protect: z.boolean().optional().describe("Refuses down, until it is taken out. Default: false."),
   timeout: text.optional().describe("How long --wait bootstrap waits for the cluster. Default: 40m."),
 };
 

@@ -10,6 +10,7 @@ export interface ClusterPlan extends ClusterContext {
   platformName: string;
   platform: LoadedPlatform;
   wantsBootstrap: boolean;
+  protect: boolean;
 }
 
 export interface ClusterSpec extends Spec {
@@ -38,7 +39,7 @@ export function clusterSpec(plan: ClusterPlan, locate: (path: Path) => string): 
       return platform.render();
     },
     hasCredentials: () => platform.hasCredentials(),
-    preflight: () => platform.preflight(),
+    preflight: (purpose) => platform.preflight(purpose),
     program(engineEnv = plan.env) {
       const { clusterProgram } = require("./program") as typeof import("./program");
       return clusterProgram(plan, { env: engineEnv, bootstrapIgnition, locate });
@@ -47,10 +48,8 @@ export function clusterSpec(plan: ClusterPlan, locate: (path: Path) => string): 
       if (expired) throw badInput("--expired goes with a fleet. A cluster has no time to live.");
       return platform.findMarked();
     },
-    async removeLeftovers() {
-      const leftovers = await platform.findMarked();
-      for (const leftover of leftovers) await leftover.remove();
-      return leftovers.length;
-    },
+    custody: platform.custody!,
+    placement: platform.placement,
+    protect: plan.protect,
   };
 }

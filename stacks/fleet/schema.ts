@@ -159,6 +159,10 @@ export const fleetSchema = strictMap({
   ttl: text
     .optional()
     .describe("How long a fleet with no owner may live before muster sweep --expired takes it. Default: for ever."),
+  protect: z
+    .boolean()
+    .optional()
+    .describe("Refuses an edit that would delete a disk, and down, until it is taken out. Default: false."),
   addressBy: z
     .enum(["ip", "service"])
     .optional()

@@ -1,5 +1,4 @@
 import { holderId, jobName } from "../../components/ci-job";
-import { removeLeftovers } from "../../components/kubevirt/leftovers";
 import { planFleet, type FleetPlan } from "../../components/kubevirt/plan";
 import { requireKubeVirt } from "../../components/kubevirt/preflight";
 import type { FleetSettings } from "../../components/kubevirt/settings";
@@ -12,7 +11,11 @@ import { loadContext } from "../../lib/kube/kubeconfig";
 import type { SpecDocument } from "../document";
 import { renderFleet } from "./render";
 import { PROJECT, type LoadOptions, type Spec } from "../spec";
+import type { StoredState } from "../../lib/stored-state";
+import { machineCustody } from "./custody";
 import { fleetInstall } from "./install";
+import { withInstall } from "./install-custody";
+import { doomedBy, placementOf } from "./placement";
 
 export interface FleetSpec extends Spec {
   kind: "fleet";
@@ -25,18 +28,24 @@ const RESOURCE = "fleet";
 export function fleetSpec(
   { install: installSettings, ...given }: FleetSettings & { install?: InstallSettings },
   document: SpecDocument,
-  { env, stack, timeout }: LoadOptions,
+  { env, stack, timeout, defaultName: chosenName }: LoadOptions,
   report: Report,
 ): FleetSpec {
   const settings = { ...given, timeout: timeout ?? given.timeout };
-  const defaultName = jobName(env) ?? document.stem ?? stack ?? RESOURCE;
+  const defaultName = chosenName ?? jobName(env) ?? document.stem ?? stack ?? RESOURCE;
   const plan = planFleet(
     settings,
     { env, defaultName, kubeconfigNamespace: () => loadContext({}, env)?.namespace },
     report,
   );
-  const { fleet, namespace, owner } = plan.identity;
+  const { fleet, owner } = plan.identity;
   const install = installSettings && fleetInstall(installSettings, fleet, report);
+  let client: KubeClient | undefined;
+  const connect = (): KubeClient => (client ??= KubeClient.connect({}, env));
+  const originOf = ({ location }: StoredState): string => {
+    const placement = { project: PROJECT, stack: location?.stack ?? "", resource: RESOURCE };
+    return holderId({ ...env, PULUMI_BACKEND_URL: location?.backend }, placement, owner?.uid);
+  };
   return {
     kind: "fleet",
     plan,
@@ -46,17 +55,17 @@ export function fleetSpec(
     render: () => renderFleet(plan, install?.objects),
     hasCredentials: () => Boolean(loadContext({}, env)),
     async preflight(purpose) {
-      const client = KubeClient.connect({}, env);
+      const client = connect();
       await (purpose === "down" || install || given.waitForKubeVirt ? client.get("/version") : requireKubeVirt(client));
     },
     program(engineEnv = env) {
       const { fleetProgram } = require("./program") as typeof import("./program");
-      return fleetProgram(RESOURCE, { ...settings, name: fleet, namespace, env: engineEnv }, install?.args);
+      return fleetProgram(RESOURCE, { ...settings, defaultName, env: engineEnv }, install?.args);
     },
-    findMarked: async ({ expired }) => sweepFleet(KubeClient.connect({}, env), plan.identity, expired),
-    removeLeftovers(stackName, engineEnv) {
-      const holder = holderId(engineEnv, { project: PROJECT, stack: stackName, resource: RESOURCE }, owner?.uid);
-      return removeLeftovers(KubeClient.connect({}, env), plan.identity, holder);
-    },
+    findMarked: async ({ expired }) => sweepFleet(connect(), plan.identity, expired),
+    custody: withInstall(machineCustody({ connect, identity: plan.identity, originOf }), connect, Boolean(install)),
+    placement: placementOf(plan.identity, plan.ambient, !jobName(env)),
+    protect: plan.protect,
+    wouldDelete: (state) => doomedBy(plan, Boolean(install), state),
   };
 }

@@ -12,6 +12,7 @@ import { collectFaults, faultsError, type Report } from "../../lib/faults";
 import { KubeClient } from "../../lib/kube/client";
 import { loadContext } from "../../lib/kube/kubeconfig";
 import { parseText, readText, type SpecDocument } from "../document";
+import { surveyKubernetes } from "../kubernetes-custody";
 import { atWrittenKey, inlineFile } from "../named-files";
 import { parseShape } from "../schema-parts";
 import type { LoadOptions, Spec } from "../spec";
@@ -63,8 +64,11 @@ export function loadNova(document: SpecDocument, { env, timeout, offline }: Load
       const { novaProgram } = require("./program") as typeof import("./program");
       return novaProgram({ ...settings, chart: release.chart.path ?? settings.chart });
     },
-    // A release without state may be someone else's, and `up` takes it over anyway.
-    removeLeftovers: () => Promise.resolve(0),
+    custody: {
+      survey: (state) => surveyKubernetes(KubeClient.connect({}, env), state),
+      findLasting: () => Promise.resolve([]),
+      findLeftovers: () => Promise.resolve([]),
+    },
   };
 }
 

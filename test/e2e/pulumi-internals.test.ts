@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { createStackFile } from "../../cli/engine/internals";
+import { StackFiles } from "../../cli/engine/file-backend";
 import { scratchFolder } from "../support/files";
 import { launch, ok } from "../support/program";
 import { toolEnv } from "./support/job";
@@ -17,10 +17,7 @@ test("a stack file that muster writes is where, and what, Pulumi expects", async
     ok(launch(["pulumi", ...args, "--non-interactive"], { cwd: backend, env }).result);
   writeFileSync(join(backend, "Pulumi.yaml"), "name: muster\nruntime: nodejs\n");
   await pulumi("stack", "init", "organization/muster/theirs", "--no-select");
-  expect([createStackFile(backend, "muster", "theirs"), createStackFile(backend, "muster", "ours")]).toEqual([
-    { isNew: false },
-    { isNew: true },
-  ]);
+  expect(["theirs", "ours"].map((name) => StackFiles.find(backend, "muster", name)?.create())).toEqual([false, true]);
 
   const version = (name: string) =>
     JSON.parse(readFileSync(join(backend, ".pulumi/stacks/muster", `${name}.json`), "utf8")).version;

@@ -3,11 +3,17 @@ import { join } from "node:path";
 import { z } from "zod";
 import { bootstrapHost, masterHosts } from "../../../components/cluster/identity";
 import * as manifests from "../../../components/kubevirt-cluster/manifests";
-import { planKubeVirtCluster, type KubeVirtClusterPlan } from "../../../components/kubevirt-cluster/plan";
+import {
+  CLUSTER_KINDS,
+  planKubeVirtCluster,
+  type KubeVirtClusterPlan,
+} from "../../../components/kubevirt-cluster/plan";
 import { requireKubeVirt, requireNamespace, requireRights } from "../../../components/kubevirt/preflight";
 import { sweepFleet } from "../../../components/kubevirt/sweep";
 import { KubeClient } from "../../../lib/kube/client";
 import { loadContext } from "../../../lib/kube/kubeconfig";
+import { machineCustody } from "../../fleet/custody";
+import { placementOf } from "../../fleet/placement";
 import { renderMachine } from "../../fleet/render";
 import { machineOptions, storage } from "../../fleet/schema";
 import { fromSpec } from "../../named-files";
@@ -51,32 +57,43 @@ export const kubeVirt: PlatformDefinition<z.output<typeof schema>> = {
     const { env, timeoutSeconds } = context;
     const namespace = given.namespace ?? (env.POD_NAMESPACE || loadContext({}, env)?.namespace || "default");
     const sshPort = Number(env.MUSTER_SSH_PORT) || undefined;
-    const plan = planKubeVirtCluster({ ...given, namespace, timeoutSeconds, sshPort }, context.identity, report);
+    const ambient = given.namespace === undefined ? ["namespace" as const] : [];
+    const plan = {
+      ...planKubeVirtCluster({ ...given, namespace, timeoutSeconds, sshPort }, context.identity, report),
+      ambient,
+    };
     const size =
       statSync(join(fromSpec(context.folder, given.assets), "bootstrap.ign"), { throwIfNoEntry: false })?.size ?? 0;
-    if (given.bootstrap !== false && size > SECRET_LIMIT) {
+    if (!context.identityOnly && given.bootstrap !== false && size > SECRET_LIMIT) {
       report(
         ["assets"],
         `bootstrap.ign has ${size} bytes, and a Secret holds ${SECRET_LIMIT}; leave out some manifests`,
       );
     }
-    const connect = (): KubeClient => KubeClient.connect({}, env);
+    let connected: KubeClient | undefined;
+    const connect = (): KubeClient => (connected ??= KubeClient.connect({}, env));
     return {
       render: () => render(plan, context, given.bootstrap !== false),
       hasCredentials: () => Boolean(loadContext({}, env)),
-      async preflight() {
+      async preflight(purpose) {
         const client = connect();
+        if (purpose === "down") return void (await client.get("/version"));
         await requireKubeVirt(client);
-        await requireRights(client, namespace, ["virtualmachines", "services", "networkpolicies"]);
+        await requireRights(client, namespace, CLUSTER_KINDS);
         await requireNamespace(client, namespace);
       },
-      build() {
+      build(engineEnv) {
         const { kubeVirtPlatform } =
           require("../../../components/kubevirt-cluster/platform") as typeof import("../../../components/kubevirt-cluster/platform");
         const { ambientKubernetes } =
           require("../../kubernetes-provider") as typeof import("../../kubernetes-provider");
-        return { platform: kubeVirtPlatform(plan), providers: [ambientKubernetes()] };
+        return {
+          platform: kubeVirtPlatform(plan, { env: engineEnv, masters: masterHosts(context.identity, context.masters) }),
+          providers: [ambientKubernetes()],
+        };
       },
+      custody: machineCustody({ connect, identity: plan.identity }),
+      placement: placementOf(plan.identity, ambient, false),
       findMarked: async () => sweepFleet(connect(), plan.identity),
     };
   },
