@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { parse } from "yaml";
 import { ok } from "../support/program";
-import { IMAGE, useSandbox } from "./support/job";
+import { IMAGE, MUSTER, useSandbox } from "./support/job";
 
 const newJob = useSandbox();
 
@@ -109,4 +109,25 @@ test("both boot formats let the user's own key in, and no secret lands in state,
   const encoded = Buffer.from(cloud!).toString("base64").slice(0, 60);
   for (const secret of ["hunter2", "PRIVATE KEY", encoded]) expect(everything).not.toContain(secret);
   expect(everything).not.toMatch(/"keySeed": "/);
+});
+
+test("two runs in one folder each hand their command its own hosts", async () => {
+  const job = await newJob();
+  for (const name of ["alpha", "beta"])
+    job.write(`${name}.yaml`, { kind: "fleet", name, machines: { [name]: { image: IMAGE } } });
+  const until = (file: string) => `timeout 240 sh -c 'until [ -e ${file} ]; do sleep 0.1; done'`;
+  const start = (name: string, script: string) =>
+    job.start(...MUSTER, "run", `${name}.yaml`, "--", "sh", "-ec", script);
+  const ping = "ansible all -m ping </dev/null";
+
+  const alpha = start("alpha", `echo waiting; ${until("beta-up")}; ${ping}`);
+  await alpha.printed(/waiting/);
+  const beta = start("beta", `touch beta-up; ${until("alpha-down")}; ${ping}`);
+  const first = await ok(alpha.result).finally(() => job.write("alpha-down", ""));
+  const second = await ok(beta.result);
+
+  const reached = [first, second].map(({ stdout }) => stdout.match(/\S+(?= \| SUCCESS)/g));
+  expect(reached).toEqual([["alpha-0"], ["beta-0"]]);
+  expect(second.stderr).toContain("Another muster command is using the usual files");
+  expect(readdirSync(job.path(".muster/out")).sort()).toEqual([".written", "ssh"]);
 });
