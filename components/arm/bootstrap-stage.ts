@@ -5,14 +5,13 @@ import { digest } from "../names";
 import { PackagedResource } from "../packaged-resource";
 import type { AccessState } from "./ignition-access";
 import { createMachine } from "./machine";
+import { CONTAINERS, IGNITION_BLOB, SECURITY_RULES } from "./part-names";
 import { fixedSettings } from "./plan";
 import { pointerConfig } from "./pointer";
 import { nameOf } from "./renderer";
 import { Site } from "./site";
 import { createPublicIp, INBOUND_TCP } from "./subnets";
 import type { ArmNetwork } from "./vnet-stage";
-
-const [CONTAINER, BLOB] = ["ignition", "bootstrap.ign"];
 
 type Access = PackagedResource & { [K in "url" | "expires"]: pulumi.Output<AccessState[K]> };
 
@@ -54,9 +53,9 @@ export function bootstrapStage(stage: MachineStage<ArmNetwork>): Machines {
 }
 
 function uploadIgnition(site: Site, { network, ignition }: MachineStage<ArmNetwork>): pulumi.CustomResource {
-  const place = { group: site.inGroup.resourceGroupName, account: network.account, container: CONTAINER };
+  const place = { group: site.inGroup.resourceGroupName, account: network.account, container: CONTAINERS.ignition, owner: site.owner };
   const container = site.renderer.container(site.name("container"), place, site.options());
-  const args = { ...place, blob: BLOB, content: ignition };
+  const args = { ...place, blob: IGNITION_BLOB, content: ignition };
   return site.renderer.blob(site.name("blob"), args, site.options({ dependsOn: container }));
 }
 
@@ -65,7 +64,7 @@ function createAccess(site: Site, stage: MachineStage<ArmNetwork>, blob: pulumi.
   const inputs = {
     cloud: plan.cloud,
     accountId: stage.network.account.id,
-    blobPath: `${CONTAINER}/${BLOB}`,
+    blobPath: `${CONTAINERS.ignition}/${IGNITION_BLOB}`,
     lifetimeSeconds: plan.bootstrap.sasLifetimeSeconds,
     vmId: site.id(`Microsoft.Compute/virtualMachines/${stage.hosts[0]}`),
     revision: digest([stage.ignitionSha512, plan.reach, fixedSettings(plan)], 16),
@@ -90,7 +89,7 @@ function openSsh(site: Site, { securityGroup }: ArmNetwork, address: pulumi.Outp
     ...site.inGroup,
     ...INBOUND_TCP,
     networkSecurityGroupName: nameOf(securityGroup),
-    securityRuleName: "bootstrap_ssh_in",
+    securityRuleName: SECURITY_RULES.ssh,
     priority: 103,
     sourceAddressPrefixes: site.plan.bootstrap.sshSourceRanges,
     // The group guards the control plane and the workers too.

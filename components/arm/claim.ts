@@ -1,8 +1,11 @@
+import { randomUUID } from "node:crypto";
 import type { dynamic } from "@pulumi/pulumi";
 import { messageOf } from "../../lib/errors";
 import { ArmClient } from "./client";
-import type { ArmCloud } from "./cloud";
-import { isOwned } from "./tags";
+import { requireSameCloud, type ArmCloud } from "./cloud";
+import { groupIdOf, isSameId } from "./ids";
+import { findCluster, findGroups, findRival, readAll, type ClusterSearch } from "./search";
+import { changedHandsError, holderOfClaim, isOwned, rivalError } from "./tags";
 
 /** Something of the user's that the cluster refers to, and the setting that names it. */
 export interface Borrowed {
@@ -26,27 +29,78 @@ export interface ClaimInputs {
   records?: { zoneId: string; names: string[] };
 }
 
-/** The first resource of a cluster. It creates nothing, and stops every preview and update that could not succeed. */
+/**
+ * The first resource of a cluster. It creates nothing, and stops every preview and update that could not succeed. It
+ * enters a state only while nothing has the cluster's tag, and its id is the holder that all else is then tagged with.
+ */
 export const claimProvider: dynamic.ResourceProvider<ClaimInputs, ClaimInputs> = {
   async check(earlier: Partial<ClaimInputs>, inputs) {
-    const client = ArmClient.connect(inputs.cloud);
-    // Asked once: an image, for one, may be deleted when the machines exist.
-    const unchecked = inputs.borrowed.filter(({ id }) => !earlier.borrowed?.some((known) => known.id === id));
-    const problems = await Promise.all([
-      findMissing(client, unchecked),
-      findTaken(client, inputs),
-      findBroken(client, earlier, inputs),
-    ]).then(
-      (lists) => lists.flat(),
-      (error) => [messageOf(error)],
-    );
+    const problems = await findProblems(earlier, inputs).catch((error) => [messageOf(error)]);
     return { failures: problems.map((reason) => ({ property: "", reason })) };
   },
 
-  create: (inputs) => Promise.resolve({ id: "claim", outs: inputs }),
+  // Unlike check, this is told the id. With no verdict the engine compares the inputs itself.
+  async diff(id, _state, inputs) {
+    await requireStillHeld(ArmClient.connect(inputs.cloud), inputs, holderOfClaim(id));
+    return {};
+  },
+
+  create: (inputs) => Promise.resolve({ id: randomUUID(), outs: inputs }),
 
   update: (_id, _state, inputs) => Promise.resolve({ outs: inputs }),
+
+  delete: (_id, { cloud }) => Promise.resolve(void ArmClient.connect(cloud)),
 };
+
+/** Where a claim's cluster is. */
+export function searchOf({ infraId, borrowed, commitments, records }: ClaimInputs): ClusterSearch {
+  return {
+    infraId,
+    groupIds: commitments.network.ids.map(groupIdOf),
+    borrowedIds: borrowed.map(({ id }) => id),
+    zoneIds: records ? [records.zoneId] : [],
+  };
+}
+
+async function findProblems(earlier: Partial<ClaimInputs>, inputs: ClaimInputs): Promise<string[]> {
+  if (earlier.cloud) requireSameCloud(earlier.cloud, inputs.cloud);
+  const client = ArmClient.connect(inputs.cloud);
+  // Asked once: an image, for one, may be deleted when the machines exist.
+  const unchecked = inputs.borrowed.filter(({ id }) => !earlier.borrowed?.some((known) => known.id === id));
+  const lists = await Promise.all([
+    findMissing(client, unchecked),
+    findTaken(client, inputs),
+    findBroken(client, earlier, inputs),
+    earlier.infraId === inputs.infraId ? [] : findUnknown(client, inputs),
+  ]);
+  return lists.flat();
+}
+
+async function findUnknown(client: ArmClient, inputs: ClaimInputs): Promise<string[]> {
+  const found = await findCluster(client, searchOf(inputs));
+  if (found.length === 0) return [];
+  const more = found.length > 1 ? `, and ${found.length - 1} more` : "";
+  return [
+    `The cluster ${inputs.infraId} exists, and this stack's state does not know it: ${found.at(-1)!.description}${more}. ` +
+      "Nothing was changed. Bring back the state that made it, or delete the cluster with muster sweep.",
+  ];
+}
+
+/** azure-native writes to whatever has the name, so an update must not get that far. */
+async function requireStillHeld(client: ArmClient, inputs: ClaimInputs, holder: string | undefined): Promise<void> {
+  const { infraId, groupIds, borrowedIds } = searchOf(inputs);
+  const groups = await findGroups(client, infraId, groupIds);
+  const rival = await findRival(client, groups, infraId, holder);
+  if (rival) throw rivalError(rival.id, infraId);
+  const ownGroups = groupIds.filter((id) => !borrowedIds.some((borrowed) => isSameId(borrowed, id)));
+  const ids = [...ownGroups, ...Object.values(inputs.commitments).flatMap((commitment) => commitment.ids)];
+  const existing = await readAll(
+    client,
+    ids.map((id) => ({ id })),
+  );
+  const untagged = existing.find(({ tags }) => !isOwned(tags, infraId));
+  if (untagged) throw changedHandsError(untagged.id);
+}
 
 async function findMissing(client: ArmClient, borrowed: Borrowed[]): Promise<string[]> {
   const found = await Promise.all(borrowed.map(({ id }) => client.get(id)));

@@ -3,7 +3,7 @@ import { poll } from "../../lib/poll";
 import type { Env } from "../../lib/process";
 import type { Data } from "../merge";
 import { digest } from "../names";
-import { apiVersion, type ArmCloud } from "./cloud";
+import { apiVersion, forcedEndpoint, requireSameCloud, type ArmCloud } from "./cloud";
 import { readCredentials } from "./credentials";
 import { logIn } from "./login";
 import { refusalText, retryAfterSeconds, Transport, withoutQuery, type Reply, type Request } from "./transport";
@@ -16,11 +16,21 @@ export interface ArmObject extends Data {
   properties?: Data;
 }
 
+export interface ListOptions {
+  /** An OData `$filter`. */
+  filter?: string;
+  /** Takes a collection that the principal may not read for an empty one. */
+  mayBeForbidden?: boolean;
+}
+
 type Headers = Record<string, string>;
 
 /** A VM that never gets its Ignition fails after about 40 minutes, and its own error says more than a timeout. */
 const OPERATION_SECONDS = 2 * 3600;
 const FINAL_STATES = ["Succeeded", "Failed", "Canceled"];
+
+/** Far more than any real collection has. */
+const MAX_PAGES = 2000;
 
 const clients = new Map<string, ArmClient>();
 
@@ -31,6 +41,8 @@ export class ArmClient {
 
   /** One for each cloud, so that a process logs in once. */
   static connect(cloud: ArmCloud): ArmClient {
+    // A destroy or a refresh runs no program, so only here can it be told that it points elsewhere.
+    requireSameCloud(cloud, { ...cloud, endpoint: forcedEndpoint(cloud.apiProfile, process.env) ?? cloud.endpoint });
     const key = digest(cloud, 64);
     if (!clients.has(key)) clients.set(key, new ArmClient(cloud, process.env));
     return clients.get(key)!;
@@ -50,15 +62,31 @@ export class ArmClient {
 
   /** The resource, or undefined when there is none. */
   async get(id: string): Promise<ArmObject | undefined> {
-    const reply = await this.send({ method: "GET", url: this.urlOf(id) }, [404]);
+    const reply = await this.send({ method: "GET", url: await this.urlOf(id) }, [404]);
     return reply.status === 404 ? undefined : parse<ArmObject>(reply);
   }
 
+  /** The resource once nothing is being done to it, or undefined when there is none by then. */
+  async settled(id: string): Promise<ArmObject | undefined> {
+    const ask = async (): Promise<{ live?: ArmObject } | undefined> => {
+      const live = await this.get(id);
+      return !live || FINAL_STATES.includes(provisioningState(live)) ? { live } : undefined;
+    };
+    const onTimeout = (): Error => unfinished(id);
+    return (await poll(ask, { timeoutSeconds: OPERATION_SECONDS, intervalMs: 1000, onTimeout })).live;
+  }
+
   /** Every page of a collection. One that does not exist is empty. */
-  async list(id: string): Promise<ArmObject[]> {
+  async list(id: string, { filter, mayBeForbidden }: ListOptions = {}): Promise<ArmObject[]> {
     const items: ArmObject[] = [];
-    for (let url: string | undefined = this.urlOf(id); url;) {
-      const reply: Reply = await this.send({ method: "GET", url }, items.length === 0 ? [404] : []);
+    const seen = new Set<string>();
+    const absent = mayBeForbidden ? [403, 404] : [404];
+    let url: string | undefined = (await this.urlOf(id)) + (filter ? `&$filter=${encodeURIComponent(filter)}` : "");
+    while (url) {
+      if (seen.has(url) || seen.size >= MAX_PAGES)
+        throw new MusterError(`Azure's list of ${id} does not end after ${seen.size} pages. Try again later.`);
+      const reply: Reply = await this.send({ method: "GET", url }, seen.size === 0 ? absent : []);
+      seen.add(url);
       const page = parse<{ value?: ArmObject[]; nextLink?: string }>(reply);
       items.push(...(page.value ?? []));
       url = page.nextLink;
@@ -67,15 +95,15 @@ export class ArmClient {
   }
 
   async post<T>(id: string, body: Data): Promise<T> {
-    return parse<T>(await this.send({ method: "POST", url: this.urlOf(id), body: JSON.stringify(body) }));
+    return parse<T>(await this.send({ method: "POST", url: await this.urlOf(id), body: JSON.stringify(body) }));
   }
 
   /** Resolves once the resource is provisioned. */
   async put(id: string, body: Data, headers?: Headers): Promise<ArmObject> {
-    await this.finish(id, await this.send({ method: "PUT", url: this.urlOf(id), body: JSON.stringify(body), headers }));
+    await this.finish(id, await this.send({ method: "PUT", url: await this.urlOf(id), body: JSON.stringify(body), headers }));
     const isSettled = async (): Promise<ArmObject | undefined> => {
       const live = await this.get(id);
-      const state = (live?.properties?.provisioningState ?? "Succeeded") as string;
+      const state = provisioningState(live);
       if (state !== "Succeeded" && FINAL_STATES.includes(state)) throw new MusterError(`${id} has ended as ${state}.`);
       return state === "Succeeded" ? live : undefined;
     };
@@ -84,7 +112,7 @@ export class ArmClient {
 
   /** Resolves once the resource is gone, also when it was so before. */
   async delete(id: string, headers?: Headers): Promise<void> {
-    await this.finish(id, await this.send({ method: "DELETE", url: this.urlOf(id), headers }, [404]));
+    await this.finish(id, await this.send({ method: "DELETE", url: await this.urlOf(id), headers }, [404]));
   }
 
   /** Follows a long-running operation, in either of its two forms. */
@@ -104,8 +132,20 @@ export class ArmClient {
     await poll(isDone, { timeoutSeconds: OPERATION_SECONDS, intervalMs, onTimeout: () => unfinished(id) });
   }
 
-  private urlOf(id: string): string {
-    return `${this.cloud.endpoint}${encodeURI(id)}?api-version=${apiVersion(this.cloud, id)}`;
+  private async urlOf(id: string): Promise<string> {
+    const version = apiVersion(this.cloud, id) ?? (await this.registeredVersion(id));
+    return `${this.cloud.endpoint}${encodeURI(id)}?api-version=${version}`;
+  }
+
+  /** Anything can be given a cluster's tag. For such a type the provider is asked, and lists its newest version first. */
+  private async registeredVersion(id: string): Promise<string> {
+    const [namespace, ...path] = id.split("/").slice(6);
+    const type = path.filter((_, i) => i % 2 === 0).join("/");
+    const provider = await this.get(`/subscriptions/${this.cloud.subscriptionId}/providers/${namespace}`);
+    const types = (provider?.resourceTypes ?? []) as { resourceType: string; apiVersions: string[] }[];
+    const version = types.find(({ resourceType }) => resourceType.toLowerCase() === type.toLowerCase())?.apiVersions[0];
+    if (version) return version;
+    throw new MusterError(`Azure names no API version for ${id}. Delete it yourself, or take the cluster's tag off it.`);
   }
 
   private async send(request: Request, tolerate: number[] = []): Promise<Reply> {
@@ -118,6 +158,11 @@ export class ArmClient {
     if (reply.status < 300 || tolerate.includes(reply.status)) return reply;
     throw new MusterError(`Azure refused ${request.method} ${withoutQuery(request.url)}: ${refusalText(reply)}`);
   }
+}
+
+/** Some types have none, and are done as soon as they exist. */
+export function provisioningState(live: ArmObject | undefined): string {
+  return (live?.properties?.provisioningState ?? "Succeeded") as string;
 }
 
 function parse<T>({ bodyAsText }: Reply): T {

@@ -43,9 +43,10 @@ function toAddress(ipv4Address: Output<string>): Target {
 
 /** The zone is only named, never managed. Deleting a record by name could hit another's, so they go by their tag. */
 function createBaseRecords(site: Site, targets: Target[]): CustomResource[] {
-  const { cloud, dns, identity, tags } = site.plan;
+  const { cloud, dns, identity } = site.plan;
   const search: RecordSearch = { cloud, infraId: identity.infraId, zoneIds: [dns.baseZoneId!] };
-  const owner = new PackagedResource("OwnedRecords", site.name("owned-records"), search, site.options(OUTSIDE_GROUP));
+  const inputs = { ...search, owner: site.owner };
+  const owner = new PackagedResource("OwnedRecords", site.name("owned-records"), inputs, site.options(OUTSIDE_GROUP));
   return baseRecordNames(site.plan).map((name, i) =>
     site.add(
       "RecordSet",
@@ -56,7 +57,7 @@ function createBaseRecords(site: Site, targets: Target[]): CustomResource[] {
         zoneName: identity.baseDomain,
         relativeRecordSetName: name,
         ttl: TTL,
-        metadata: tags,
+        metadata: site.recordTags,
       },
       { ...OUTSIDE_GROUP, dependsOn: owner, retainOnDelete: true },
     ),
@@ -64,7 +65,7 @@ function createBaseRecords(site: Site, targets: Target[]): CustomResource[] {
 }
 
 function createPrivateZone(site: Site, vnetId: Input<string>, target: Target, publicRecord?: CustomResource): Records {
-  const global = { ...site.placed, location: "global" };
+  const global = { ...site.placed, location: "global", tags: site.recordTags };
   // The installer's destroy removes every public record whose name the private zone has, so that name is won first.
   const privateZone = site.add(
     "PrivateZone",
@@ -86,7 +87,7 @@ function createPrivateZone(site: Site, vnetId: Input<string>, target: Target, pu
       privateZoneName: nameOf(privateZone),
       relativeRecordSetName: name,
       ttl: TTL,
-      metadata: site.plan.tags,
+      metadata: site.recordTags,
     });
   return { privateZone, networkLink, privateApiRecord: record("api"), apiIntRecord: record("api-int") };
 }

@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { digest } from "../names";
 import { PackagedResource } from "../packaged-resource";
+import { CONTAINERS } from "./part-names";
 import { nameOf, type Made } from "./renderer";
 import type { MarketplaceImage } from "./settings";
 import type { Site } from "./site";
@@ -31,10 +32,11 @@ export function createImage(site: Site, account: Made<"StorageAccount">): ImageR
 
 /** Returns the copy's URL. */
 function copyVhd(site: Site, account: Made<"StorageAccount">, source: string): pulumi.Output<string> {
-  const place = { group: site.inGroup.resourceGroupName, account, container: "vhd" };
+  const place = { group: site.inGroup.resourceGroupName, account, container: CONTAINERS.vhd, owner: site.owner };
   const container = site.renderer.container(site.name("vhd-container"), place, site.options());
   const inputs = {
     cloud: site.plan.cloud,
+    owner: site.owner,
     accountId: account.id,
     container: place.container,
     blob: `rhcos${digest(source.split("?")[0])}.vhd`,

@@ -7,6 +7,7 @@ import type * as privatedns from "@pulumi/azure-native/privatedns";
 import type * as resources from "@pulumi/azure-native/resources";
 import type * as storage from "@pulumi/azure-native/storage";
 import type { CustomResource, CustomResourceOptions, Output } from "@pulumi/pulumi";
+import type { Owner } from "./tags";
 
 /** The topology is written in azure-native's vocabulary, so that the compiler checks it for every cloud. */
 export interface Classes {
@@ -59,6 +60,7 @@ export interface ContainerArgs {
   group: Output<string> | string;
   account: Made<"StorageAccount">;
   container: string;
+  owner: Output<Owner | undefined>;
 }
 
 export interface BlobArgs extends ContainerArgs {
@@ -68,7 +70,7 @@ export interface BlobArgs extends ContainerArgs {
 
 /** How one cloud turns the topology into Pulumi resources. */
 export interface Renderer {
-  resource<K extends Kind>(kind: K, name: string, args: ArgsOf<K>, opts: CustomResourceOptions): Made<K>;
+  resource<K extends Kind>(kind: K, name: string, args: ArgsOf<K>, opts: CustomResourceOptions, owner: Output<Owner | undefined>): Made<K>;
   /** It allows no anonymous access. */
   container(name: string, args: ContainerArgs, opts: CustomResourceOptions): CustomResource;
   blob(name: string, args: BlobArgs, opts: CustomResourceOptions): CustomResource;

@@ -1,14 +1,17 @@
 import type { dynamic } from "@pulumi/pulumi";
 import { MusterError } from "../../lib/errors";
 import { poll } from "../../lib/poll";
-import { ArmClient } from "./client";
+import { ArmClient, type ArmObject } from "./client";
 import { serviceVersion, type ArmCloud } from "./cloud";
 import { sasWindow } from "./sas";
+import { changedHandsError, isHeldBy, type Owner } from "./tags";
 import { refusalText, withoutQuery, type Reply, type Request } from "./transport";
 
 /** A private container, or with `blob` a blob in it: either `content`, or a server-side copy of a URL. */
 export interface StorageObjectInputs {
   cloud: ArmCloud;
+  /** Whose the account must be. */
+  owner?: Owner;
   accountId: string;
   container: string;
   blob?: string;
@@ -30,20 +33,29 @@ export const storageObjectProvider: dynamic.ResourceProvider<StorageObjectInputs
     return { outs };
   },
 
-  async read(id, state) {
-    const reply = await (await open(state!))?.send("HEAD");
-    return reply && reply.status !== 404 ? { id, props: state } : {};
-  },
+  read: async (id, state) => ((await objectExists(ArmClient.connect(state!.cloud), state!)) ? { id, props: state } : {}),
 
-  async delete(_id, state) {
-    await (await open(state))?.send("DELETE");
-  },
+  delete: (_id, state) => deleteObject(ArmClient.connect(state.cloud), state),
 };
+
+/** An object in an account that has changed hands is no longer this stack's, and so counts as gone. */
+export async function objectExists(client: ArmClient, target: State): Promise<boolean> {
+  const reply = await (await open(client, target))?.send("HEAD");
+  return reply !== undefined && reply.status !== 404;
+}
+
+export async function deleteObject(client: ArmClient, target: State): Promise<void> {
+  await (await open(client, target))?.send("DELETE");
+}
 
 /** Returns the object's URL, which is its id. */
 async function write({ content, ...target }: StorageObjectInputs): Promise<string> {
-  const { url, send } = (await open(target)) ?? {};
-  if (!url || !send) throw new MusterError(`The storage account ${target.accountId} is gone. Run up with a refresh.`);
+  const client = ArmClient.connect(target.cloud);
+  const { url, send } = (await open(client, target)) ?? {};
+  if (!url || !send) {
+    if (await client.get(target.accountId)) throw changedHandsError(target.accountId);
+    throw new MusterError(`The storage account ${target.accountId} is gone. Run up with a refresh.`);
+  }
   if (target.copyFrom) await copy(send, target.copyFrom);
   else await send("PUT", { body: content, headers: target.blob ? { "x-ms-blob-type": "BlockBlob" } : {} });
   return url;
@@ -64,16 +76,17 @@ async function copy(send: Send, source: string): Promise<void> {
   await poll(isDone, { timeoutSeconds: COPY_SECONDS, intervalMs: 5000, onTimeout });
 }
 
-/** Undefined when the account is gone. Resource Manager signs the access, so the account's keys are never fetched. */
-async function open({
-  cloud,
-  accountId,
-  container,
-  blob,
-}: StorageObjectInputs): Promise<{ url: string; send: Send } | undefined> {
-  const client = ArmClient.connect(cloud);
-  const endpoint = await blobEndpoint(client, accountId);
-  if (!endpoint) return undefined;
+/**
+ * Undefined when the account is gone or has changed hands. Resource Manager signs the access, so the account's keys
+ * are never fetched.
+ */
+async function open(
+  client: ArmClient,
+  { cloud, owner, accountId, container, blob }: State,
+): Promise<{ url: string; send: Send } | undefined> {
+  const account = await client.settled(accountId);
+  const endpoint = endpointOf(account);
+  if (!endpoint || !isHeldBy(account?.tags, owner ?? {})) return undefined;
   const { accountSasToken } = await client.post<{ accountSasToken: string }>(`${accountId}/ListAccountSas`, {
     signedServices: "b",
     signedResourceTypes: "co",
@@ -99,6 +112,9 @@ async function open({
 
 /** It ends in a slash. Undefined when the account is gone. */
 export async function blobEndpoint(client: ArmClient, accountId: string): Promise<string | undefined> {
-  const account = await client.get(accountId);
+  return endpointOf(await client.get(accountId));
+}
+
+function endpointOf(account: ArmObject | undefined): string | undefined {
   return (account?.properties?.primaryEndpoints as { blob: string } | undefined)?.blob;
 }

@@ -1,6 +1,7 @@
 import type { Input } from "@pulumi/pulumi";
 import { API_PORT } from "../cluster/identity";
 import { resourceId } from "./cloud";
+import { SECURITY_RULES, subnetName } from "./part-names";
 import type { ArmPlan } from "./plan";
 import { nameOf, type ArgsOf, type Made } from "./renderer";
 import type { Site } from "./site";
@@ -23,7 +24,7 @@ export function createSecurityGroup(site: Site): Made<"NetworkSecurityGroup"> {
     ...site.inGroup,
     ...INBOUND_TCP,
     networkSecurityGroupName: nameOf(group),
-    securityRuleName: "apiserver_in",
+    securityRuleName: SECURITY_RULES.api,
     priority: 101,
     sourceAddressPrefix: "*",
     destinationAddressPrefix: "*",
@@ -53,7 +54,7 @@ export function createSubnets(site: Site, securityGroup: Made<"NetworkSecurityGr
   const subnet = (role: string, addressPrefix?: string): ArgsOf<"Subnet"> => ({
     ...site.inGroup,
     virtualNetworkName: nameOf(vnet),
-    subnetName: `${site.infraId}-${role}-subnet`,
+    subnetName: subnetName(site.infraId, role),
     addressPrefix,
     networkSecurityGroup: { id: securityGroup.id },
     natGateway,

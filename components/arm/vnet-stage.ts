@@ -1,4 +1,4 @@
-import type { Input, Output, Resource } from "@pulumi/pulumi";
+import type { CustomResource, Input, Output } from "@pulumi/pulumi";
 import { masterHosts } from "../cluster/identity";
 import { asJson } from "../cluster/memory";
 import type { Stage, StageResult } from "../cluster/platform";
@@ -8,6 +8,7 @@ import { groupId, resourceId } from "./cloud";
 import { baseRecordNames } from "./dns";
 import { createImage, type ImageReference } from "./image";
 import { createLoadBalancers, type LoadBalancers } from "./load-balancers";
+import { CONTRIBUTOR } from "./part-names";
 import { fixedSettings, networkSettings, type ArmPlan } from "./plan";
 import type { Made, Renderer } from "./renderer";
 import { OUTSIDE_GROUP, Site, type Ground } from "./site";
@@ -23,14 +24,9 @@ export interface ArmNetwork extends Ground {
   availabilitySetId?: Output<string>;
 }
 
-const CONTRIBUTOR = "b24988ac-6180-42a0-ab88-20f7382dd24c";
-
 export function vnetStage(stage: Stage, plan: ArmPlan, renderer: Renderer): StageResult & { network: ArmNetwork } {
   const claim = createClaim(stage, plan);
-  const groupArgs = { resourceGroupName: plan.group.name, location: plan.region, tags: plan.tags };
-  const group = plan.group.exists
-    ? undefined
-    : new Site(stage, { plan, renderer, claim }).add("ResourceGroup", "group", groupArgs);
+  const group = plan.group.exists ? undefined : createGroup(new Site(stage, { plan, renderer, claim }));
   const ground = { plan, renderer, claim, group };
   const site = new Site(stage, ground);
   const resourceGroup = group?.id ?? groupId(plan.cloud, plan.group.name);
@@ -58,7 +54,7 @@ export function vnetStage(stage: Stage, plan: ArmPlan, renderer: Renderer): Stag
   };
 }
 
-function createClaim({ parent, name }: Stage, plan: ArmPlan): Resource {
+function createClaim({ parent, name }: Stage, plan: ArmPlan): CustomResource {
   const { cloud, group, dns, identity } = plan;
   const subnets = existingSubnets(plan);
   const borrowed = Object.entries({
@@ -85,6 +81,10 @@ function createClaim({ parent, name }: Stage, plan: ArmPlan): Resource {
   };
   const inputs: ClaimInputs = { cloud, infraId: identity.infraId, borrowed, commitments, records };
   return new PackagedResource("ArmClaim", `${name}-claim`, inputs, { parent });
+}
+
+function createGroup(site: Site): Made<"ResourceGroup"> {
+  return site.add("ResourceGroup", "group", site.placed);
 }
 
 function createStorageAccount(site: Site): Made<"StorageAccount"> {

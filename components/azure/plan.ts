@@ -1,5 +1,6 @@
 import type { Report } from "../../lib/faults";
 import type { Env } from "../../lib/process";
+import { forcedEndpoint } from "../arm/cloud";
 import { planArm, type ArmPlan } from "../arm/plan";
 import type { Profile } from "../arm/profile";
 import type { ArmSettings } from "../arm/settings";
@@ -40,6 +41,6 @@ const PROFILE: Profile = {
 export function planAzure(settings: AzureSettings, identity: ClusterIdentity, env: Env, report: Report): AzurePlan {
   const { cloud: cloudName = "AzurePublicCloud" } = settings;
   // azure-native lets this variable win over its environment, and muster's own requests must go the same way.
-  const host = env.ARM_METADATA_HOSTNAME?.replace(/^https:\/\/|\/$/g, "") || CLOUDS[cloudName].host;
-  return { ...planArm(settings, { identity, profile: PROFILE, endpoint: `https://${host}` }, report), cloudName };
+  const endpoint = forcedEndpoint(PROFILE.apiProfile, env) ?? `https://${CLOUDS[cloudName].host}`;
+  return { ...planArm(settings, { identity, profile: PROFILE, endpoint }, report), cloudName };
 }

@@ -1,13 +1,18 @@
 import type { dynamic } from "@pulumi/pulumi";
 import { messageOf, MusterError } from "../../lib/errors";
-import { ArmClient, type ArmObject } from "../arm/client";
+import { ArmClient, provisioningState, type ArmObject } from "../arm/client";
 import { resourceId, type ArmCloud } from "../arm/cloud";
+import { describeId, idOf, taggedIdOf } from "../arm/ids";
 import { READINGS } from "../arm/renderer";
+import { guestsIn } from "../arm/search";
+import { changedHandsError, clusterOf, isHeldBy, tagsOf, type Owner } from "../arm/tags";
 import { mergePatch, type Data } from "../merge";
-import { bodyOf, changesBetween, flatten, idOf, type StampKind } from "./wire";
+import { bodyOf, changesBetween, flatten, type StampKind } from "./wire";
 
 export interface ArmResourceInputs {
   cloud: ArmCloud;
+  /** Absent in a stack that 0.1.0 created. */
+  owner?: Owner;
   kind: StampKind;
   /** As azure-native's class of that kind takes them. */
   args: Data;
@@ -29,10 +34,12 @@ export const armResourceProvider: dynamic.ResourceProvider<ArmResourceInputs, Ar
   async create(inputs) {
     const { cloud, kind, args } = inputs;
     const [client, id] = [ArmClient.connect(cloud), idOf(cloud, kind, args)];
-    if (await client.get(id)) throw new MusterError(`${id} exists already, and was not touched.`);
+    const existing = await client.settled(id);
+    if (await hasChangedHands(client, id, inputs, existing)) throw changedHandsError(existing ? id : taggedIdOf(id));
     try {
       const headers = kind === "RecordSet" ? { "if-none-match": "*" } : undefined;
-      return { id, outs: stateOf(inputs, await client.put(id, bodyOf(kind, args), headers)) };
+      const live = existing ? await adopt(client, existing, inputs) : await client.put(id, bodyOf(kind, args), headers);
+      return { id, outs: stateOf(inputs, live) };
     } catch (error) {
       // What failed to provision exists all the same, and must be in the state to be deleted. A record is another's.
       const live = kind === "RecordSet" ? undefined : await client.get(id).catch(() => undefined);
@@ -45,8 +52,9 @@ export const armResourceProvider: dynamic.ResourceProvider<ArmResourceInputs, Ar
   // Only what changed in the program is changed in the live object, so all that the cluster added stays.
   async update(id, state, inputs) {
     const client = ArmClient.connect(inputs.cloud);
-    const live = await client.get(id);
+    const live = await client.settled(id);
     if (!live) throw new MusterError(`${id} is gone. Run up with a refresh to create it again.`);
+    if (await hasChangedHands(client, id, state, live)) throw changedHandsError(id);
     const changes = changesBetween(bodyOf(state.kind, state.args), bodyOf(inputs.kind, inputs.args));
     const isCurrent = Object.keys(changes).length === 0 && live.properties?.provisioningState !== "Failed";
     const headers = live.etag ? { "if-match": live.etag } : undefined;
@@ -57,19 +65,69 @@ export const armResourceProvider: dynamic.ResourceProvider<ArmResourceInputs, Ar
 
   async read(id, state) {
     const client = ArmClient.connect(state!.cloud);
-    const [live, disk] = [await client.get(id), diskOf(state!)];
-    if (live) return { id, props: stateOf(state!, live) };
+    const [live, disk] = [await client.settled(id), diskOf(state!)];
+    if (live) return { id, props: (await hasChangedHands(client, id, state!, live)) ? state : stateOf(state!, live) };
     return disk && (await client.get(disk)) ? { id, props: { ...state!, isDiskLeft: true } } : {};
   },
 
   async delete(id, state) {
-    const [client, disk] = [ArmClient.connect(state.cloud), diskOf(state)];
-    await client.delete(id);
-    if (disk) await client.delete(disk);
+    const client = ArmClient.connect(state.cloud);
+    const live = await client.settled(id);
+    if (await hasChangedHands(client, id, state, live)) return console.warn(changedHandsError(id).message);
+    if (live && state.kind === "ResourceGroup") await refuseGuests(client, live);
+    if (live) await client.delete(id, state.kind === "RecordSet" && live.etag ? { "if-match": live.etag } : undefined);
+    await deleteDisk(client, state);
   },
 };
 
-function stateOf(inputs: ArmResourceInputs, live: ArmObject): ArmResourceState {
+/** A subnet or a rule is judged by its parent, also before it exists. */
+async function hasChangedHands(
+  client: ArmClient,
+  id: string,
+  inputs: ArmResourceInputs,
+  live: ArmObject | undefined,
+): Promise<boolean> {
+  const tagged = taggedIdOf(id) === id ? live : await client.get(taggedIdOf(id));
+  return tagged !== undefined && !isHeldBy(tagsOf(tagged), ownerOf(inputs));
+}
+
+function ownerOf({ owner, args }: ArmResourceInputs): Partial<Owner> {
+  return owner ?? { infraId: clusterOf(args.tags ?? args.metadata) };
+}
+
+/** Takes over what an interrupted update has created, whose arguments may have been others. */
+async function adopt(client: ArmClient, live: ArmObject, inputs: ArmResourceInputs): Promise<ArmObject> {
+  const { kind, args } = inputs;
+  const body = bodyOf(kind, args);
+  // A VM cannot take its custom data again, and the running cluster may have added to a load balancer's lists.
+  if (kind !== "VirtualMachine" && kind !== "LoadBalancer") return client.put(live.id, mergePatch(live, body) as Data);
+  if (provisioningState(live) === "Succeeded") return live;
+  if (kind === "LoadBalancer" || !live.name.endsWith("-bootstrap")) return client.put(live.id, live);
+  // A bootstrap machine that has failed holds nothing, and needs the new link to its Ignition.
+  await client.delete(live.id);
+  await deleteDisk(client, inputs);
+  return client.put(live.id, body);
+}
+
+async function refuseGuests(client: ArmClient, group: ArmObject): Promise<void> {
+  const [guest] = guestsIn(await client.list(`${group.id}/resources`), clusterOf(group.tags)!);
+  if (!guest) return;
+  throw new MusterError(
+    `The ${describeId(guest.id)} belongs to the cluster ${clusterOf(guest.tags)}, so the group was not deleted. ` +
+      "Move or delete it first, or run muster down, which leaves the group.",
+  );
+}
+
+/** Deletes the disk of a VM that is gone, unless another VM or cluster has taken it. */
+async function deleteDisk(client: ArmClient, inputs: ArmResourceInputs): Promise<void> {
+  const id = diskOf(inputs);
+  const disk = id && (await client.settled(id));
+  if (!disk) return;
+  const isAnothers = typeof disk.managedBy === "string" && (await client.get(disk.managedBy)) !== undefined;
+  if (!isAnothers && (!clusterOf(disk.tags) || isHeldBy(disk.tags, ownerOf(inputs)))) await client.delete(id);
+}
+
+export function stateOf(inputs: ArmResourceInputs, live: ArmObject): ArmResourceState {
   const readings = Object.entries(flatten(live) as Data).filter(([key]) => READINGS.some((known) => known === key));
   return { ...inputs, ...Object.fromEntries(readings), isDiskLeft: false };
 }

@@ -15,21 +15,21 @@ function stampResources(cloud: ArmCloud): Renderer {
   const inArgs = (paths: string[] = []): string[] => paths.map((path) => `args.${path}`);
   const inAccount = { replaceOnChanges: ["accountId"], deleteBeforeReplace: true };
   return {
-    resource(kind, name, args, opts) {
+    resource(kind, name, args, opts, owner) {
       if (!isStampKind(kind)) throw new Error(`A stamp has no ${kind}.`);
       const paths = { ignoreChanges: inArgs(opts.ignoreChanges), replaceOnChanges: inArgs(opts.replaceOnChanges) };
-      const inputs = { ...outputs, cloud, kind, args };
+      const inputs = { ...outputs, cloud, owner, kind, args };
       return new PackagedResource("ArmResource", name, inputs, { ...opts, ...paths }) as Made<typeof kind>;
     },
-    container: (name, { account, container }, opts) =>
+    container: (name, { account, container, owner }, opts) =>
       new PackagedResource(
         "StorageObject",
         name,
-        { cloud, accountId: account.id, container },
+        { cloud, owner, accountId: account.id, container },
         { ...opts, ...inAccount },
       ),
-    blob(name, { account, container, blob, content }, opts) {
-      const inputs = { cloud, accountId: account.id, container, blob, content };
+    blob(name, { account, container, blob, content, owner }, opts) {
+      const inputs = { cloud, owner, accountId: account.id, container, blob, content };
       return new PackagedResource("StorageObject", name, inputs, { ...opts, ...inAccount });
     },
   };

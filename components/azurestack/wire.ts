@@ -1,29 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
-import { groupId, resourceId, type ArmCloud } from "../arm/cloud";
+import { STAMP_PATHS } from "../arm/ids";
 import { isRecord, type Data } from "../merge";
 
-// From azure-native's arguments to Resource Manager's URLs and bodies, and back.
+// From azure-native's arguments to Resource Manager's bodies, and back.
 
-const NETWORK = "Microsoft.Network";
-
-/** Where each kind that a stamp has lives below its group. The braces name the arguments that go into the URL. */
-const PATHS = {
-  ResourceGroup: "",
-  VirtualNetwork: `${NETWORK}/virtualNetworks/{virtualNetworkName}`,
-  Subnet: `${NETWORK}/virtualNetworks/{virtualNetworkName}/subnets/{subnetName}`,
-  NetworkSecurityGroup: `${NETWORK}/networkSecurityGroups/{networkSecurityGroupName}`,
-  SecurityRule: `${NETWORK}/networkSecurityGroups/{networkSecurityGroupName}/securityRules/{securityRuleName}`,
-  PublicIPAddress: `${NETWORK}/publicIPAddresses/{publicIpAddressName}`,
-  LoadBalancer: `${NETWORK}/loadBalancers/{loadBalancerName}`,
-  NetworkInterface: `${NETWORK}/networkInterfaces/{networkInterfaceName}`,
-  RecordSet: `${NETWORK}/dnszones/{zoneName}/{recordType}/{relativeRecordSetName}`,
-  StorageAccount: "Microsoft.Storage/storageAccounts/{accountName}",
-  Image: "Microsoft.Compute/images/{imageName}",
-  AvailabilitySet: "Microsoft.Compute/availabilitySets/{availabilitySetName}",
-  VirtualMachine: "Microsoft.Compute/virtualMachines/{vmName}",
-};
-
-export type StampKind = keyof typeof PATHS;
+export type StampKind = keyof typeof STAMP_PATHS;
 
 const TOP_LEVEL = ["location", "tags", "sku", "kind", "plan"];
 /** Lists whose entries have a name, and `properties` of their own. */
@@ -41,18 +22,12 @@ const WIRE_NAMES: Record<string, string> = {
 };
 
 export function isStampKind(kind: string): kind is StampKind {
-  return Object.hasOwn(PATHS, kind);
-}
-
-export function idOf(cloud: ArmCloud, kind: StampKind, args: Data): string {
-  const group = args.resourceGroupName as string;
-  const path = PATHS[kind].replace(/\{(\w+)\}/g, (_, key: string) => args[key] as string);
-  return path ? resourceId(cloud, group, path) : groupId(cloud, group);
+  return Object.hasOwn(STAMP_PATHS, kind);
 }
 
 export function bodyOf(kind: StampKind, args: Data): Data {
   const entries = Object.entries(args).filter(
-    ([key]) => key !== "resourceGroupName" && !PATHS[kind].includes(`{${key}}`),
+    ([key]) => key !== "resourceGroupName" && !STAMP_PATHS[kind].includes(`{${key}}`),
   );
   const property = ([key, value]: [string, unknown]): [string, unknown] => [
     WIRE_NAMES[key] ?? key,

@@ -51,6 +51,8 @@ export class Providers {
         return this.assignAddresses("ipConfigurations", resource, earlier);
       case "userAssignedIdentities":
         return void keep("principalId", randomUUID);
+      case "roleAssignments":
+        return this.refuseDuplicate(resource);
       case "storageAccounts":
         return earlier ? void keep("primaryEndpoints", () => undefined) : () => this.openAccount(resource);
       case "images":
@@ -71,8 +73,17 @@ export class Providers {
         this.boots.delete(resource.name);
         const disk = at<Properties>(resource, "properties.storageProfile.osDisk");
         if (disk?.deleteOption === "Delete") this.store.remove(at(disk, "managedDisk.id")!);
+        const left = this.store.get(at(disk, "managedDisk.id") ?? "");
+        if (left) this.store.save({ ...left, managedBy: undefined });
       }
     }
+  }
+
+  private refuseDuplicate({ id, properties }: Resource): void {
+    const isSame = (other: Resource): boolean =>
+      other.id !== id && ["principalId", "roleDefinitionId"].every((key) => other.properties[key] === properties[key]);
+    if (this.store.within(id.replace(/\/[^/]+$/, "")).some(isSame))
+      throw new Refusal(409, "RoleAssignmentExists", "The role assignment already exists.");
   }
 
   private newAddress(): string {
@@ -121,7 +132,7 @@ export class Providers {
     if (Buffer.byteLength(customData) > CUSTOM_DATA_BYTES)
       throw new Refusal(400, "InvalidParameter", "The custom data is too large.");
     if (this.store.get(diskId)) throw new Refusal(409, "Conflict", `The disk ${diskId} already exists.`);
-    this.store.save(this.store.draft(diskId, {}));
+    this.store.save(this.store.draft(diskId, { managedBy: vm.id }));
     return () => this.boot(vm.name, { customData });
   }
 

@@ -4,6 +4,7 @@ import { text } from "node:stream/consumers";
 import { messageOf } from "../../lib/errors";
 import { admitBody, admitVersion } from "./admission";
 import { listen, Refusal, type Answer, type Listener } from "./http";
+import { describeProvider, listCollection, pageOf } from "./lists";
 import { Login, PRINCIPAL } from "./login";
 import { Providers } from "./providers";
 import { parentOf, typeOf, type Properties } from "./resource";
@@ -14,14 +15,15 @@ export const SUBSCRIPTION = `/subscriptions/${PRINCIPAL.ARM_SUBSCRIPTION_ID}`;
 /** The one zone that a new sandbox has. */
 export const BASE_ZONE = `${SUBSCRIPTION}/resourceGroups/dns/providers/Microsoft.Network/dnszones/example.com`;
 
-/** Small, so that a client that ignores paging is found out. */
-const PAGE_SIZE = 2;
 const AT_ONCE = { "retry-after": "0" };
+/** An operation ends in Azure whether or not its client, which may have been killed, ever asks about it. */
+const BUSY_MS = 2000;
 
 interface Operation {
   id: string;
   /** Whether its URL was given as Azure-AsyncOperation, or as Location. */
   hasStatus: boolean;
+  began: number;
   polls: number;
   result?: { error?: Refusal };
 }
@@ -47,9 +49,9 @@ export class ResourceManager {
     return this.listener!.origin;
   }
 
-  /** Writes a resource as someone else would have. */
-  seed(id: string, properties: Properties = {}): void {
-    this.store.save(this.store.draft(id, { ...this.store.get(id), properties }));
+  /** Writes a resource as someone else would have. `rest` is what stands beside its properties, such as tags. */
+  seed(id: string, properties: Properties = {}, rest: Properties = {}): void {
+    this.store.save(this.store.draft(id, { ...this.store.get(id), ...rest, properties }));
   }
 
   async start(options: Omit<StorageOptions, "isStamp">): Promise<void> {
@@ -86,20 +88,17 @@ export class ResourceManager {
     this.requireWritable(id, request);
     if (request.method === "PUT") return this.put(id, JSON.parse(body) as Properties);
     if (!this.store.get(id)) return { status: 204 };
+    if (/\/(galleries|privateDnsZones)\//.test(id) && this.store.within(id).some((part) => part.id !== id && part.location))
+      throw new Refusal(409, "CannotDeleteResource", `${id} cannot be deleted before its nested resources.`);
     await this.providers.remove(id);
     return this.begin(id, false, Promise.resolve());
   }
 
   private get(id: string, url: URL): Answer {
-    const zone = /^(.*dnszones\/[^/]+)\/(recordsets|all)$/i.exec(id)?.[1];
-    const resource = this.store.get(zone ?? id);
-    if (!resource) throw new Refusal(404, "ResourceNotFound", `${id} was not found.`);
-    if (!zone) return { status: 200, body: resource };
-    const records = this.store.within(zone).filter(({ type }) => /dnszones\/(A|AAAA|CNAME|TXT)$/i.test(type));
-    const start = Number(url.searchParams.get("$skipToken"));
-    url.searchParams.set("$skipToken", String(start + PAGE_SIZE));
-    const nextLink = start + PAGE_SIZE < records.length ? url.href : undefined;
-    return { status: 200, body: { value: records.slice(start, start + PAGE_SIZE), nextLink } };
+    const items = listCollection(this.store, id, url.searchParams.get("$filter"));
+    const body = items ? pageOf(items, url) : (this.store.get(id) ?? describeProvider(this.store, id));
+    if (!body) throw new Refusal(404, "ResourceNotFound", `${id} was not found.`);
+    return { status: 200, body };
   }
 
   private act(path: string, body: SasRequest): Answer {
@@ -117,7 +116,7 @@ export class ResourceManager {
     if (etag && (headers["if-none-match"] === "*" || ![undefined, etag].includes(headers["if-match"])))
       throw new Refusal(412, "PreconditionFailed", `${id} is not as the request expects.`);
     const network = /^.*\/(virtualNetworks|networkSecurityGroups)\/[^/]+\//.exec(`${id}/`)?.[0];
-    const isBusy = (other: Operation): boolean => other.polls === 0 && `${other.id}/`.startsWith(network!);
+    const isBusy = (other: Operation): boolean => other.polls === 0 && Date.now() - other.began < BUSY_MS && `${other.id}/`.startsWith(network!);
     if (network && [...this.operations.values()].some(isBusy))
       throw new Refusal(409, "AnotherOperationInProgress", `Another operation on ${network} is in progress.`);
   }
@@ -145,7 +144,7 @@ export class ResourceManager {
 
   /** Answers with a long-running operation, which is never done when it is first asked about. */
   private begin(id: string, hasStatus: boolean, work: Promise<void>): Answer {
-    const [path, operation]: [string, Operation] = [`/operations/${randomUUID()}`, { id, hasStatus, polls: 0 }];
+    const [path, operation]: [string, Operation] = [`/operations/${randomUUID()}`, { id, hasStatus, began: Date.now(), polls: 0 }];
     this.operations.set(path, operation);
     work.then(
       () => (operation.result = {}),

@@ -24,7 +24,8 @@ export function entries(resource: Properties, list: string): Resource[] {
 
 /** Such as `Microsoft.Network/virtualNetworks/subnets`. */
 export function typeOf(id: string): string {
-  const [provider, ...rest] = id.split("/").slice(6);
+  const [provider, ...rest] = id.split("/providers/").slice(1).at(-1)?.split("/") ?? [];
+  if (provider && rest.length === 0) return "Microsoft.Resources/providers";
   return provider ? [provider, ...rest.filter((_, i) => i % 2 === 0)].join("/") : "Microsoft.Resources/resourceGroups";
 }
 

@@ -1,7 +1,9 @@
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { CUSTOM_DATA_BYTES } from "../../../components/arm/pointer";
 import type { ArmClient } from "../../../components/arm/client";
-import { findCredentials } from "../../../components/arm/credentials";
+import type { ArmCloud } from "../../../components/arm/cloud";
+import { findCredentials, readCredentials } from "../../../components/arm/credentials";
 import { shownImage, type ArmPlan } from "../../../components/arm/plan";
 import type { ArmSettings } from "../../../components/arm/settings";
 import { bootstrapHost, masterHosts } from "../../../components/cluster/identity";
@@ -9,6 +11,7 @@ import { isRecord } from "../../../components/merge";
 import { messageOf, MusterError } from "../../../lib/errors";
 import type { Report } from "../../../lib/faults";
 import { PACKAGE_ROOT } from "../../../lib/files";
+import type { Custody } from "../../custody";
 import { readText } from "../../document";
 import type { ClusterContext, LoadedPlatform } from "../definition";
 
@@ -34,12 +37,14 @@ export function armDefaults(
   context: ClusterContext,
   report: Report,
 ): Defaulted {
-  const { identity, masterIgnition, folder, env, offline } = context;
+  const { identity, masterIgnition, folder, env, offline, identityOnly } = context;
   const bytes = Buffer.byteLength(masterIgnition);
   if (bytes > CUSTOM_DATA_BYTES)
     report(["assets"], `master.ign has ${bytes} bytes, and Azure takes ${CUSTOM_DATA_BYTES}; use a MachineConfig`);
   // The sandbox names its own CA in this variable.
   const bundles = [given.trustBundleFile, env.MUSTER_AZURE_CA_FILE].flatMap((file) => {
+    // A stack's state has a copy.
+    if (identityOnly && file && !existsSync(resolve(folder, file))) return [];
     try {
       return file ? [readText(resolve(folder, file))] : [];
     } catch (error) {
@@ -64,30 +69,36 @@ export function atWrittenKeys(report: Report): Report {
 
 export function loadedArm(
   plan: ArmPlan,
-  { env, masters }: ClusterContext,
+  { env, masters, identityOnly = false }: ClusterContext,
   packages: string[],
   build: LoadedPlatform["build"],
 ): LoadedPlatform {
-  let client: ArmClient | undefined;
-  const connect = (): ArmClient => {
+  const clients = new Map<string | undefined, ArmClient>();
+  const connect = (cloud: ArmCloud = plan.cloud): ArmClient => {
     requirePackages(plan.profile.name, packages);
     const arm = require("../../../components/arm/client") as typeof import("../../../components/arm/client");
-    return (client ??= new arm.ArmClient(plan.cloud, env));
+    if (!clients.has(cloud.trustBundle)) clients.set(cloud.trustBundle, new arm.ArmClient(cloud, env));
+    return clients.get(cloud.trustBundle)!;
+  };
+  const custody = (): Custody & Pick<LoadedPlatform, "findMarked"> => {
+    requirePackages(plan.profile.name, packages);
+    return (require("./custody") as typeof import("./custody")).armCustody({ plan, connect, isForDown: identityOnly });
   };
   return {
     render: () => describe(plan, masters),
     hasCredentials: () => Boolean(findCredentials(env)),
-    preflight: async () => void (await connect().token()),
+    // The CA may be only in the state, which has not been read yet. The survey is the next step, and logs in.
+    preflight: async () => void (identityOnly ? readCredentials(env) : await connect().token()),
     build(engineEnv) {
       requirePackages(plan.profile.name, packages);
       return build(engineEnv);
     },
-    async findMarked() {
-      const connected = connect();
-      const records = require("../../../components/arm/records") as typeof import("../../../components/arm/records");
-      const zoneIds = [plan.dns.baseZoneId, plan.dns.privateZoneId].filter((id) => id !== undefined);
-      return records.findOwnedRecords(connected, { cloud: plan.cloud, infraId: plan.identity.infraId, zoneIds });
+    custody: {
+      survey: (state) => custody().survey(state),
+      findLasting: (state) => custody().findLasting(state),
+      findLeftovers: (state) => custody().findLeftovers(state),
     },
+    findMarked: () => custody().findMarked(),
   };
 }
 

@@ -1,0 +1,11 @@
+// The names of the parts that cannot carry tags. After an interrupted update they are looked for under these.
+
+export const SECURITY_RULES = { api: "apiserver_in", ssh: "bootstrap_ssh_in" };
+export const CONTAINERS = { vhd: "vhd", ignition: "ignition" };
+export const IGNITION_BLOB = "bootstrap.ign";
+/** The id of the built-in role that the cluster's identity is given. */
+export const CONTRIBUTOR = "b24988ac-6180-42a0-ab88-20f7382dd24c";
+
+export function subnetName(infraId: string, role: string): string {
+  return `${infraId}-${role}-subnet`;
+}
