@@ -53,7 +53,12 @@ export function bootstrapStage(stage: MachineStage<ArmNetwork>): Machines {
 }
 
 function uploadIgnition(site: Site, { network, ignition }: MachineStage<ArmNetwork>): pulumi.CustomResource {
-  const place = { group: site.inGroup.resourceGroupName, account: network.account, container: CONTAINERS.ignition, owner: site.owner };
+  const place = {
+    group: site.inGroup.resourceGroupName,
+    account: network.account,
+    container: CONTAINERS.ignition,
+    owner: site.owner,
+  };
   const container = site.renderer.container(site.name("container"), place, site.options());
   const args = { ...place, blob: IGNITION_BLOB, content: ignition };
   return site.renderer.blob(site.name("blob"), args, site.options({ dependsOn: container }));

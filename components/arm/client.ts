@@ -100,7 +100,10 @@ export class ArmClient {
 
   /** Resolves once the resource is provisioned. */
   async put(id: string, body: Data, headers?: Headers): Promise<ArmObject> {
-    await this.finish(id, await this.send({ method: "PUT", url: await this.urlOf(id), body: JSON.stringify(body), headers }));
+    await this.finish(
+      id,
+      await this.send({ method: "PUT", url: await this.urlOf(id), body: JSON.stringify(body), headers }),
+    );
     const isSettled = async (): Promise<ArmObject | undefined> => {
       const live = await this.get(id);
       const state = provisioningState(live);
@@ -145,7 +148,9 @@ export class ArmClient {
     const types = (provider?.resourceTypes ?? []) as { resourceType: string; apiVersions: string[] }[];
     const version = types.find(({ resourceType }) => resourceType.toLowerCase() === type.toLowerCase())?.apiVersions[0];
     if (version) return version;
-    throw new MusterError(`Azure names no API version for ${id}. Delete it yourself, or take the cluster's tag off it.`);
+    throw new MusterError(
+      `Azure names no API version for ${id}. Delete it yourself, or take the cluster's tag off it.`,
+    );
   }
 
   private async send(request: Request, tolerate: number[] = []): Promise<Reply> {

@@ -70,7 +70,13 @@ export interface BlobArgs extends ContainerArgs {
 
 /** How one cloud turns the topology into Pulumi resources. */
 export interface Renderer {
-  resource<K extends Kind>(kind: K, name: string, args: ArgsOf<K>, opts: CustomResourceOptions, owner: Output<Owner | undefined>): Made<K>;
+  resource<K extends Kind>(
+    kind: K,
+    name: string,
+    args: ArgsOf<K>,
+    opts: CustomResourceOptions,
+    owner: Output<Owner | undefined>,
+  ): Made<K>;
   /** It allows no anonymous access. */
   container(name: string, args: ContainerArgs, opts: CustomResourceOptions): CustomResource;
   blob(name: string, args: BlobArgs, opts: CustomResourceOptions): CustomResource;

@@ -39,7 +39,10 @@ export class Site {
     // A resource's id, unlike its outputs, stays known in the preview of an update.
     const holder = ground.claim.id.apply(holderOfClaim);
     this.owner = holder.apply((known) => (known ? { infraId: this.infraId, holder: known } : undefined));
-    const tags = holder.apply((known) => ({ ...this.plan.tags, ...(known && { [HOLDER_TAG]: known }) }));
+    const tags = holder.apply((known): Record<string, string> => ({
+      ...this.plan.tags,
+      ...(known && { [HOLDER_TAG]: known }),
+    }));
     this.placed = { ...this.inGroup, location: this.plan.region, tags };
     this.recordTags = Object.keys(this.plan.tags).length > MAX_TAGS ? this.plan.tags : tags;
   }

@@ -33,7 +33,8 @@ export const storageObjectProvider: dynamic.ResourceProvider<StorageObjectInputs
     return { outs };
   },
 
-  read: async (id, state) => ((await objectExists(ArmClient.connect(state!.cloud), state!)) ? { id, props: state } : {}),
+  read: async (id, state) =>
+    (await objectExists(ArmClient.connect(state!.cloud), state!)) ? { id, props: state } : {},
 
   delete: (_id, state) => deleteObject(ArmClient.connect(state.cloud), state),
 };

@@ -80,7 +80,8 @@ export function checkTags(tags: Record<string, string>, report: Report): void {
       fault(
         `Azure DNS would silently drop the key ${quote(key)}; use at most 128 letters, digits, "_", "." and "-", and end in neither of the last two`,
       );
-    } else if (key.toLowerCase().startsWith(OWNED_PREFIX) || key.toLowerCase() === HOLDER_TAG) fault("is the mark of a cluster's ownership; remove it");
+    } else if (key.toLowerCase().startsWith(OWNED_PREFIX) || key.toLowerCase() === HOLDER_TAG)
+      fault("is the mark of a cluster's ownership; remove it");
     else if (first !== key) fault(`is the same key as ${first} to Azure; keep one`);
     if (value.length > 256) fault(`has a value of ${value.length} characters; Azure takes 256`);
   }

@@ -88,7 +88,10 @@ export class ResourceManager {
     this.requireWritable(id, request);
     if (request.method === "PUT") return this.put(id, JSON.parse(body) as Properties);
     if (!this.store.get(id)) return { status: 204 };
-    if (/\/(galleries|privateDnsZones)\//.test(id) && this.store.within(id).some((part) => part.id !== id && part.location))
+    if (
+      /\/(galleries|privateDnsZones)\//.test(id) &&
+      this.store.within(id).some((part) => part.id !== id && part.location)
+    )
       throw new Refusal(409, "CannotDeleteResource", `${id} cannot be deleted before its nested resources.`);
     await this.providers.remove(id);
     return this.begin(id, false, Promise.resolve());
@@ -116,7 +119,8 @@ export class ResourceManager {
     if (etag && (headers["if-none-match"] === "*" || ![undefined, etag].includes(headers["if-match"])))
       throw new Refusal(412, "PreconditionFailed", `${id} is not as the request expects.`);
     const network = /^.*\/(virtualNetworks|networkSecurityGroups)\/[^/]+\//.exec(`${id}/`)?.[0];
-    const isBusy = (other: Operation): boolean => other.polls === 0 && Date.now() - other.began < BUSY_MS && `${other.id}/`.startsWith(network!);
+    const isBusy = (other: Operation): boolean =>
+      other.polls === 0 && Date.now() - other.began < BUSY_MS && `${other.id}/`.startsWith(network!);
     if (network && [...this.operations.values()].some(isBusy))
       throw new Refusal(409, "AnotherOperationInProgress", `Another operation on ${network} is in progress.`);
   }
@@ -144,7 +148,10 @@ export class ResourceManager {
 
   /** Answers with a long-running operation, which is never done when it is first asked about. */
   private begin(id: string, hasStatus: boolean, work: Promise<void>): Answer {
-    const [path, operation]: [string, Operation] = [`/operations/${randomUUID()}`, { id, hasStatus, began: Date.now(), polls: 0 }];
+    const [path, operation]: [string, Operation] = [
+      `/operations/${randomUUID()}`,
+      { id, hasStatus, began: Date.now(), polls: 0 },
+    ];
     this.operations.set(path, operation);
     work.then(
       () => (operation.result = {}),

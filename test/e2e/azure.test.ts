@@ -1,10 +1,12 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { rootCertificates } from "node:tls";
 import { ArmClient } from "../../components/arm/client";
+import { NO_STATE, type StoredState } from "../../lib/stored-state";
+import { listen } from "../../sandbox/azure/http";
 import { PRINCIPAL } from "../../sandbox/azure/login";
 import { BASE_ZONE, SUBSCRIPTION } from "../../sandbox/azure/resource-manager";
 import { eventually, ok } from "../support/program";
-import { inCloud, ownedBy } from "./clusters/arm";
+import { custodyOf, inCloud, ownedBy } from "./clusters/arm";
 import { TestCluster } from "./clusters/cluster";
 import { useSandbox } from "./support/job";
 
@@ -82,7 +84,11 @@ test("plain Pulumi keeps a cluster's promises on Azure", async () => {
   rmSync(job.path("assets/bootstrap.ign"));
   cluster.edit({ bootstrap: false, tags: { team: "other" } });
   await ok(up());
-  expect(get(`Network/networkSecurityGroups/${infraId}-nsg`).tags).toEqual({ ...ownedBy(infraId), team: "other" });
+  expect(get(`Network/networkSecurityGroups/${infraId}-nsg`).tags).toEqual({
+    ...ownedBy(infraId),
+    muster_holder: expect.any(String),
+    team: "other",
+  });
   keepsIngress();
   cluster.edit({ bootstrap: null });
   await ok(job.pulumi("preview", "--expect-no-changes"));
@@ -300,4 +306,190 @@ test("on a private stamp, --wait bootstrap that times out keeps the stage, and s
     [],
     [{ ipv4Address: frontend.properties.privateIPAddress }],
   ]);
+});
+
+const SMALL = {
+  controlPlane: { count: 1 },
+  image: { vhd: null, marketplace: { publisher: "redhat", offer: "rh-ocp", sku: "rh-ocp", version: "1.0.0" } },
+};
+const descriptions = (list: { description: string }[]) => list.map(({ description }) => description);
+const plainUp = ({ job }: TestCluster, ...args: string[]) => job.pulumi("up", "--yes", "--skip-preview", ...args);
+const plainState = async ({ job }: TestCluster, stack: string): Promise<StoredState> => ({
+  resources: JSON.parse((await ok(job.pulumi("stack", "export", "--stack", stack))).stdout).deployment.resources,
+  pendingCreates: [],
+});
+
+test.each([
+  ["azure.yaml", "public", undefined],
+  ["azurestack.yaml", "stamp", "lent"],
+] as const)(
+  "%s: a second state cannot take the cluster, nor the first touch its successor",
+  async (example, which, group) => {
+    const cluster = await newCluster(example, `twice${which}`, { ...SMALL, bootstrap: false, resourceGroup: group });
+    const { job, infraId } = cluster;
+    const { cloud, resources } = inCloud(cluster, which, group);
+    const everything = () => cloud.store.within(SUBSCRIPTION);
+    if (group) cloud.seed(`${SUBSCRIPTION}/resourceGroups/${group}`);
+    const empty = everything();
+    await job.usePlainPulumi("cluster.yaml");
+    await ok(plainUp(cluster));
+    const [first, state] = [everything(), await plainState(cluster, "dev")];
+
+    const elsewhere = "11111111-1111-1111-1111-111111111111";
+    await expect(custodyOf(cluster, { ARM_SUBSCRIPTION_ID: elsewhere }).survey(state)).rejects.toThrow(
+      new RegExp(`${PRINCIPAL.ARM_SUBSCRIPTION_ID}.*${elsewhere}`),
+    );
+    const other = job.sandbox.azure[which === "public" ? "stamp" : "public"].origin;
+    const redirect = `${which === "public" ? "ARM_METADATA_HOSTNAME" : "MUSTER_AZURESTACK_ENDPOINT"}=${other}`;
+    const destroy = [
+      "pulumi",
+      "destroy",
+      "--yes",
+      "--skip-preview",
+      "--refresh=false",
+      "--non-interactive",
+      "--stack=dev",
+    ];
+    expect((await job.run("env", redirect, ...destroy)).output).toMatch(new RegExp(`${cloud.origin}, .*${other}`));
+
+    await ok(job.pulumi("stack", "init", "second"));
+    await ok(job.pulumi("config", "set", "muster:spec", "cluster.yaml"));
+    expect((await plainUp(cluster)).output).toContain(`The cluster ${infraId} exists, and this stack's state does not`);
+    const unknown = await custodyOf(cluster).findLeftovers(NO_STATE);
+    expect(new Set(unknown.map(({ standing }) => standing))).toEqual(new Set(["foreign"]));
+    expect(await custodyOf(cluster).findLasting(NO_STATE)).toEqual([`the cluster ${infraId}`]);
+    expect(everything()).toEqual(first);
+
+    await ok(cluster.muster("sweep", "--yes"));
+    expect(everything()).toEqual(empty);
+    await ok(plainUp(cluster));
+    const second = everything();
+    const { changedHands } = await custodyOf(cluster).survey(state);
+    expect(descriptions(changedHands).join()).toContain(`virtualMachines/${infraId}-master-0`);
+    const leftovers = await custodyOf(cluster).findLeftovers(state);
+    expect(new Set(leftovers.map(({ standing }) => standing))).toEqual(new Set(["foreign"]));
+    const rival = `Another stack has made the cluster ${infraId} again`;
+    expect((await plainUp(cluster, "--stack=dev")).output).toContain(rival);
+    expect((await job.run(...destroy)).output).toContain(rival);
+    expect([resources().length > 1, everything()]).toEqual([true, second]);
+  },
+);
+
+test("on a stamp, plain Pulumi adopts what an interrupted update has made, once Azure is done with it", async () => {
+  const cluster = await newCluster("azurestack.yaml", "resumed", SMALL);
+  const { job, infraId } = cluster;
+  const { cloud, get, resources } = inCloud(cluster, "stamp");
+  await job.usePlainPulumi("cluster.yaml");
+  await ok(plainUp(cluster));
+  const stillCreating = get(`Network/networkSecurityGroups/${infraId}-nsg`);
+  const before = [names(resources()), get(`Compute/virtualMachines/${infraId}-master-0`)];
+
+  const exported = JSON.parse((await ok(job.pulumi("stack", "export"))).stdout);
+  const all: any[] = exported.deployment.resources;
+  exported.deployment.resources = all.slice(0, all.findIndex(({ type }) => type.endsWith(":ArmClaim")) + 1);
+  job.write("state.json", JSON.stringify(exported));
+  await ok(job.pulumi("stack", "import", "--file=state.json"));
+  cloud.store.save({ ...stillCreating, properties: { ...stillCreating.properties, provisioningState: "Creating" } });
+  const reads = jest.spyOn(cloud.store, "get");
+  const running = plainUp(cluster);
+  await eventually(() => reads.mock.calls.filter(([id]) => id === stillCreating.id).length > 1);
+  reads.mockRestore();
+  expect(cloud.store.get(stillCreating.id)?.etag).toBe(stillCreating.etag);
+  cloud.store.save(stillCreating);
+  await ok(running);
+  expect([names(resources()), get(`Compute/virtualMachines/${infraId}-master-0`)]).toEqual(before);
+});
+
+test("on Azure, every create that an interruption hid from the state is found, and sweep empties a borrowed group", async () => {
+  const changes = { resourceGroup: "shared", outboundType: "NatGateway", controlPlane: { count: 1 } };
+  const cluster = await newCluster("azure.yaml", "hidden", changes);
+  const { infraId } = cluster;
+  const { cloud, id, get, resources } = inCloud(cluster, "public", "shared");
+  const tags = ownedBy(infraId);
+  // The installer tags a group that it is given.
+  cloud.seed(`${SUBSCRIPTION}/resourceGroups/shared`, {}, { tags });
+  cloud.seed(id("Compute/disks/theirs"));
+  cloud.seed(id("Network/publicIPAddresses/neighbour"), {}, { tags: ownedBy(`${infraId}x`) });
+  const before = cloud.store.within(SUBSCRIPTION);
+  await ok(cluster.muster("up"));
+  const custody = custodyOf(cluster);
+  const all = cluster.resources();
+  const state = { resources: all, pendingCreates: [] };
+  expect(await custody.survey(state)).toEqual({ adopted: [], changedHands: [], debris: [] });
+
+  const isLeaf = ({ type }: any) => /:(Subnet|SecurityRule|Blob|RoleAssignment|RecordSet|VirtualMachine)$/.test(type);
+  const native = all.filter(({ type }) => type.startsWith("azure-native:"));
+  const pendingCreates = native.map((resource) => ({ ...resource, id: undefined, outputs: undefined }));
+  const killed = await custody.survey({ resources: all.filter((it) => !native.includes(it)), pendingCreates });
+  expect([killed.adopted.map((it) => it.id), killed.debris]).toEqual([native.map((it) => it.id), []]);
+  const cancelled = await custody.survey({ ...state, resources: all.filter((it) => !isLeaf(it)) });
+  expect(cancelled.adopted.map(({ urn }) => urn)).toEqual([all.find(({ urn }) => urn.endsWith("-master-0")).urn]);
+  expect(cancelled.debris).toHaveLength(native.filter(isLeaf).length - 1);
+  const oldCopy = await custody.survey({ ...state, resources: all.filter((it) => !native.includes(it)) });
+  expect(oldCopy.debris).toEqual([]);
+
+  // The running cluster adds a worker, an address on the load balancer, and something of a type that muster never makes.
+  const subnet = { id: id(`Network/virtualNetworks/${infraId}-vnet/subnets/${infraId}-worker-subnet`) };
+  cloud.seed(id("Network/networkInterfaces/worker-nic"), { subnet }, { tags });
+  cloud.seed(id("Compute/disks/worker-disk"));
+  const storageProfile = { osDisk: { managedDisk: { id: id("Compute/disks/worker-disk") } } };
+  const networkProfile = { networkInterfaces: [{ id: id("Network/networkInterfaces/worker-nic") }] };
+  cloud.seed(id("Compute/virtualMachines/worker"), { storageProfile, networkProfile }, { tags });
+  cloud.seed(id("Network/publicIPAddresses/ingress"), {}, { tags });
+  const { properties } = get(`Network/loadBalancers/${infraId}`);
+  const publicIPAddress = { id: id("Network/publicIPAddresses/ingress") };
+  properties.frontendIPConfigurations.push({ name: "ingress", properties: { publicIPAddress } });
+  cloud.seed(id(`Network/loadBalancers/${infraId}`), properties);
+  cloud.seed(id("KeyVault/vaults/keys"), {}, { tags });
+  const retaining = all.map((it) => (it.urn.endsWith("-nat-ip") ? { ...it, retainOnDelete: true } : it));
+  const leftovers = await custody.findLeftovers({ ...state, resources: retaining });
+  expect(
+    leftovers.flatMap((it) => (it.standing === "recorded" ? [] : `${it.standing} ${it.description.split(" ")[0]}`)),
+  ).toEqual([
+    "unrecorded virtualMachines/worker",
+    "unrecorded vaults/keys",
+    "unrecorded disks/worker-disk",
+    "unrecorded networkInterfaces/worker-nic",
+    `retained publicIPAddresses/${infraId}-natgw-pip-v4`,
+  ]);
+
+  const master = get(`Compute/virtualMachines/${infraId}-master-0`);
+  cloud.store.save({ ...master, tags: {} });
+  expect(descriptions((await custody.survey(state)).changedHands)).toEqual([
+    `virtualMachines/${infraId}-master-0 in the group shared`,
+  ]);
+  cloud.store.save(master);
+
+  const role = `${SUBSCRIPTION}/resourceGroups/dns/providers/Microsoft.Authorization/roleAssignments/outside`;
+  cloud.seed(role, {
+    principalId: get(`ManagedIdentity/userAssignedIdentities/${infraId}-identity`).properties.principalId,
+  });
+  await ok(cluster.muster("sweep", "--yes"));
+  expect([names(resources()), cloud.store.within(SUBSCRIPTION)]).toEqual([["neighbour", "shared", "theirs"], before]);
+});
+
+test("a group of the cluster's own does not go whole while another cluster is in it", async () => {
+  const cluster = await newCluster("azurestack.yaml", "host");
+  const { infraId } = cluster;
+  const { cloud, id, resources } = inCloud(cluster, "stamp");
+  cloud.seed(`${SUBSCRIPTION}/resourceGroups/${infraId}-rg`, {}, { tags: ownedBy(infraId) });
+  cloud.seed(id("Network/publicIPAddresses/own"), {}, { tags: ownedBy(infraId) });
+  cloud.seed(id(`Compute/disks/${infraId}-master-0_OSDisk`));
+  cloud.seed(id("Network/publicIPAddresses/guest"), {}, { tags: ownedBy("guest-b4d9q") });
+  await ok(cluster.muster("sweep", "--yes"));
+  expect(names(resources())).toEqual(["guest", `${infraId}-rg`]);
+});
+
+test("a list whose pages never end is an error", async () => {
+  const { sandbox } = await newJob({ pod: false });
+  const tls = sandbox.controlPlane.tls();
+  const server = await listen(tls, (request, response) =>
+    response.end(JSON.stringify({ value: [], nextLink: server.origin + request.url! })),
+  );
+  const client = new ArmClient(
+    { endpoint: server.origin, subscriptionId: "s", apiProfile: "current", trustBundle: tls.cert },
+    {},
+  );
+  jest.spyOn(client, "token").mockResolvedValue("token");
+  await expect(client.list("/subscriptions/s/resources").finally(() => server.close())).rejects.toThrow(/does not end/);
 });

@@ -40,6 +40,8 @@ const azureNative: provider.Provider = {
 
   // With no verdict the engine compares the inputs itself.
   diff(_id, urn, { __inputs }: Properties, inputs: Properties) {
+    // An adopted resource has no copy of its inputs. The real plugin is sent them, and this SDK does not pass them on.
+    if (!__inputs) return Promise.resolve({});
     const [before, after] = [reveal(__inputs as Properties), reveal(inputs)];
     const keys = [...namingInputs(kindOf(urn)), ...REPLACING];
     const replaces = keys.filter((key) => !isDeepStrictEqual(before[key], after[key]));
@@ -59,6 +61,7 @@ const azureNative: provider.Provider = {
   async read(id, urn, state: Properties) {
     const live = await backendOf(kindOf(urn)).read(id);
     if (!live) return { id: "", props: {} };
+    if (!state.__inputs) return { id, props: live };
     const current = ([key, given]: [string, unknown]): [string, unknown] => [
       key,
       isDeepStrictEqual(live[key], state[key]) ? given : (live[key] ?? null),

@@ -39,17 +39,15 @@ async function findAssignment({ client }: HeldCluster, args: Data): Promise<ArmO
   const { principalId, roleDefinitionId, scope } = args as Record<"principalId" | "roleDefinitionId" | "scope", string>;
   const assignments = await findRoleAssignments(client, principalId, [scope]);
   return assignments.find(
-    ({ id, live }) => isSameId(scopeOf(id), scope) && isSameId(String(live.properties?.roleDefinitionId), roleDefinitionId),
+    ({ id, live }) =>
+      isSameId(scopeOf(id), scope) && isSameId(String(live.properties?.roleDefinitionId), roleDefinitionId),
   )?.live;
 }
 
 function completed({ client }: HeldCluster, resource: StoredResource, live: ArmObject): StoredResource {
   const state = provisioningState(live);
   const failure = state !== "Succeeded" && { initErrors: [`${live.id} has ended as ${state}.`] };
-  if (isAzureNative(resource)) {
-    // `__inputs` is where azure-native can read its earlier inputs from.
-    return { ...resource, ...failure, id: live.id, outputs: { ...(flatten(live) as Data), __inputs: resource.inputs } };
-  }
+  if (isAzureNative(resource)) return { ...resource, ...failure, id: live.id, outputs: flatten(live) as Data };
   const inputs = resource.inputs as unknown as ArmResourceInputs;
   const id = idOf(client.cloud, inputs.kind, inputs.args);
   return { ...resource, ...failure, id, outputs: { ...stateOf(inputs, live) } };

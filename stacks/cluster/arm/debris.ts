@@ -1,12 +1,6 @@
 import type { ArmObject } from "../../../components/arm/client";
 import { isSameId, isWithin } from "../../../components/arm/ids";
-import {
-  CONTAINERS,
-  CONTRIBUTOR,
-  IGNITION_BLOB,
-  SECURITY_RULES,
-  subnetName,
-} from "../../../components/arm/part-names";
+import { CONTAINERS, CONTRIBUTOR, IGNITION_BLOB, SECURITY_RULES, subnetName } from "../../../components/arm/part-names";
 import type { ArmPlan } from "../../../components/arm/plan";
 import {
   asFound,

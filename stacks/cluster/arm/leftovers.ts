@@ -17,7 +17,10 @@ export async function findLeftovers(cluster: HeldCluster): Promise<Leftover[]> {
   const inspection = await inspect(cluster);
   const { hasRival, strangers, held } = inspection;
   const kept = groupsToKeep(cluster, inspection);
-  const found = await findCluster(client, { ...search, borrowedIds: [...search.borrowedIds, ...kept.map(({ id }) => id)] });
+  const found = await findCluster(client, {
+    ...search,
+    borrowedIds: [...search.borrowedIds, ...kept.map(({ id }) => id)],
+  });
   const isCovered = ({ id }: { id: string }): boolean =>
     found.some((other) => (other.members ? isWithin(id, other.id) : isSameId(id, other.id)));
 
@@ -51,7 +54,9 @@ export async function findLeftovers(cluster: HeldCluster): Promise<Leftover[]> {
   return [
     ...roles.filter((role) => !isCovered(role)).map((role) => asLeftover(role, standingOf(role))),
     ...found.map((item) => asLeftover(item, standingOf(item))),
-    ...parts.filter((part) => !found.some((it) => it.members && isWithin(part.id, it.id))).map((part) => asLeftover(part, "unrecorded")),
+    ...parts
+      .filter((part) => !found.some((it) => it.members && isWithin(part.id, it.id)))
+      .map((part) => asLeftover(part, "unrecorded")),
     ...strangers.filter((live) => !isCovered(live)).map((live) => asLeftover(asFound(client, live), "foreign")),
     ...staying.map((live) => asLeftover(asFound(client, live), "retained")),
   ];

@@ -43,10 +43,7 @@ export function recordedIn(resources: StoredResource[]): Recorded[] {
 }
 
 /** Undefined for a state without a claim, which has made nothing. */
-export function heldCluster(
-  state: StoredState,
-  connect: (claim: ClaimInputs) => ArmClient,
-): HeldCluster | undefined {
+export function heldCluster(state: StoredState, connect: (claim: ClaimInputs) => ArmClient): HeldCluster | undefined {
   const claim = state.resources.find((resource) => isOwnType(resource, "ArmClaim"));
   if (!claim) return undefined;
   const inputs = claim.inputs as unknown as ClaimInputs;

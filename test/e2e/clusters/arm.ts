@@ -2,6 +2,8 @@ import { startAzurite } from "../../../sandbox/azure/azurite";
 import { call } from "../../../sandbox/azure/http";
 import { fetchIgnition } from "../../../sandbox/azure/ignition";
 import { BASE_ZONE, SUBSCRIPTION } from "../../../sandbox/azure/resource-manager";
+import type { ClusterSpec } from "../../../stacks/cluster/spec";
+import { loadSpec } from "../../../stacks/load";
 import { scratchFolder } from "../../support/files";
 import { eventually } from "../../support/program";
 import type { TestCluster } from "./cluster";
@@ -30,6 +32,11 @@ export function inCloud(cluster: TestCluster, which: "public" | "stamp", group =
     fetch: (url: string, method = "GET", headers = {}) =>
       call(url, { method, headers, ca: cluster.job.sandbox.controlPlane.tls().cert }),
   };
+}
+
+/** What the CLI asks about the cluster's spec. */
+export function custodyOf({ job }: TestCluster, env: object = {}) {
+  return (loadSpec(job.path("cluster.yaml"), { env: { ...job.env, ...env } }) as ClusterSpec).plan.platform.custody!;
 }
 
 export function armFixture(example: string, which: "public" | "stamp"): PlatformFixture {
