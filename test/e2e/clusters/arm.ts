@@ -3,6 +3,7 @@ import { call } from "../../../sandbox/azure/http";
 import { fetchIgnition } from "../../../sandbox/azure/ignition";
 import { BASE_ZONE, SUBSCRIPTION } from "../../../sandbox/azure/resource-manager";
 import type { ClusterSpec } from "../../../stacks/cluster/spec";
+import { readDocument } from "../../../stacks/document";
 import { loadSpec } from "../../../stacks/load";
 import { scratchFolder } from "../../support/files";
 import { eventually } from "../../support/program";
@@ -36,7 +37,7 @@ export function inCloud(cluster: TestCluster, which: "public" | "stamp", group =
 
 /** What the CLI asks about the cluster's spec. */
 export function custodyOf({ job }: TestCluster, env: object = {}) {
-  return (loadSpec(job.path("cluster.yaml"), { env: { ...job.env, ...env } }) as ClusterSpec).plan.platform.custody!;
+  return (loadSpec(readDocument(job.path("cluster.yaml")), { env: { ...job.env, ...env } }) as ClusterSpec).plan.platform.custody!;
 }
 
 export function armFixture(example: string, which: "public" | "stamp"): PlatformFixture {
