@@ -215,6 +215,8 @@ export function asFound(client: ArmClient, live: ArmObject): Found {
     id,
     live,
     description: describeId(id),
+    // Each takes minutes, a cluster can have hundreds, and none uses another of its type.
+    batch: /^(virtualmachines|disks|networkinterfaces)$/.exec(shortType(live))?.[0],
     async remove() {
       const now = await client.settled(id);
       if (now && owner(now) !== owner(live)) throw changedHandsError(id);

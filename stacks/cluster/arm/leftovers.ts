@@ -7,8 +7,8 @@ import { groupsToKeep, inspect, isRetained } from "./changed-hands";
 import { findStrayParts } from "./debris";
 import { isOwnType, type HeldCluster } from "./recorded";
 
-export function asLeftover({ description, remove }: Found, standing: Leftover["standing"]): Leftover {
-  return { description, remove, standing };
+export function asLeftover({ description, remove, batch }: Found, standing: Leftover["standing"]): Leftover {
+  return { description, remove, batch, standing };
 }
 
 /** All that exists of a cluster, with what its state has to say about each. */
@@ -58,6 +58,6 @@ export async function findLeftovers(cluster: HeldCluster): Promise<Leftover[]> {
       .filter((part) => !found.some((it) => it.members && isWithin(part.id, it.id)))
       .map((part) => asLeftover(part, "unrecorded")),
     ...strangers.filter((live) => !isCovered(live)).map((live) => asLeftover(asFound(client, live), "foreign")),
-    ...staying.map((live) => asLeftover(asFound(client, live), "retained")),
+    ...staying.map((live) => asLeftover(asFound(client, live), retained.length > 0 ? "retained" : "foreign")),
   ];
 }

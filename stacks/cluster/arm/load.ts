@@ -88,7 +88,7 @@ export function loadedArm(
     render: () => describe(plan, masters),
     hasCredentials: () => Boolean(findCredentials(env)),
     // The CA may be only in the state, which has not been read yet. The survey is the next step, and logs in.
-    preflight: async () => void (identityOnly ? readCredentials(env) : await connect().token()),
+    preflight: async (purpose) => void (purpose === "down" ? readCredentials(env) : await connect().token()),
     build(engineEnv) {
       requirePackages(plan.profile.name, packages);
       return build(engineEnv);

@@ -2,7 +2,6 @@ import { startAzurite } from "../../../sandbox/azure/azurite";
 import { call } from "../../../sandbox/azure/http";
 import { fetchIgnition } from "../../../sandbox/azure/ignition";
 import { BASE_ZONE, SUBSCRIPTION } from "../../../sandbox/azure/resource-manager";
-import type { ClusterSpec } from "../../../stacks/cluster/spec";
 import { readDocument } from "../../../stacks/document";
 import { loadSpec } from "../../../stacks/load";
 import { scratchFolder } from "../../support/files";
@@ -37,7 +36,7 @@ export function inCloud(cluster: TestCluster, which: "public" | "stamp", group =
 
 /** What the CLI asks about the cluster's spec. */
 export function custodyOf({ job }: TestCluster, env: object = {}) {
-  return (loadSpec(readDocument(job.path("cluster.yaml")), { env: { ...job.env, ...env } }) as ClusterSpec).plan.platform.custody!;
+  return loadSpec(readDocument(job.path("cluster.yaml")), { env: { ...job.env, ...env } }).custody;
 }
 
 export function armFixture(example: string, which: "public" | "stamp"): PlatformFixture {
