@@ -120,6 +120,8 @@ export class ControlPlane {
       "service-account-issuer": server,
       "token-auth-file": "tokens.csv",
       "authorization-mode": "RBAC",
+      // Nova's compute DaemonSet is privileged. No container runs here.
+      "allow-privileged": true,
       "disable-admission-plugins": "ServiceAccount",
       // On in OpenShift, and stricter.
       "enable-admission-plugins": "OwnerReferencesPermissionEnforcement",

@@ -1,6 +1,8 @@
 import { Ingress } from "@pulumi/kubernetes/networking/v1/ingress";
 import * as pulumi from "@pulumi/pulumi";
+import type { Env } from "../../lib/process";
 import { checked } from "../checks";
+import { holderId } from "../ci-job";
 import type { Data } from "../merge";
 import { PackagedResource } from "../packaged-resource";
 import { providerSettings } from "../provider-settings";
@@ -17,15 +19,23 @@ export interface HelmServiceArgs extends Omit<ReleaseSettings, "name" | "namespa
   namespace: pulumi.Input<string>;
   /** A list is merged in order, as by Ansible's recursive `combine`. All values are kept as a secret. */
   values?: pulumi.Input<Data> | pulumi.Input<Data>[];
+  /**
+   * Alternatives to merge `values` over. Each install or upgrade takes the first that keeps the live selectors.
+   * They are not kept secret, and a change to them alone causes no upgrade.
+   */
+  presets?: Data[];
   /** Ingresses with TLS, by name. */
   ingresses?: Record<string, pulumi.Input<IngressSettings>>;
   /** The Deployments that must have rolled out before the service counts as ready. */
   deployments?: string[];
+  /** Where the CI job's id is read from. Default: `process.env`. */
+  env?: Env;
 }
 
 /**
- * A Helm release with its Ingresses, ready once its Deployments have rolled out. A release of the same name is taken
- * over, from `helm` or from Flux, without being uninstalled. It needs the `helm` program on PATH.
+ * A Helm release with its Ingresses, ready once its Services select pods and its Deployments have rolled out. A
+ * release of the same name is taken over, from `helm` or from Flux, without being uninstalled. It needs the `helm`
+ * program on PATH.
  */
 export class HelmService extends pulumi.ComponentResource {
   /** The release's revision, known once the service is ready. */
@@ -35,12 +45,13 @@ export class HelmService extends pulumi.ComponentResource {
   constructor(name: string, args: HelmServiceArgs, opts?: pulumi.ComponentResourceOptions) {
     // No arguments go to the engine, which would store the values as they are.
     super("muster:index:HelmService", name, {}, opts);
-    const { namespace, values = [], ingresses = {}, deployments = [] } = args;
+    const { namespace, values = [], presets, ingresses = {}, deployments = [], env = process.env } = args;
     const plan = checked(`HelmService "${name}"`, (report) => {
       const known = { name: args.name ?? name, namespace: typeof namespace === "string" ? namespace : "unknown" };
       return planRelease({ ...args, ...known }, process.cwd(), report);
     });
     const flux = args.fluxRelease || {};
+    const placement = { project: pulumi.getProject(), stack: pulumi.getStack(), resource: name };
 
     const release = new PackagedResource(
       "HelmRelease",
@@ -52,6 +63,8 @@ export class HelmService extends pulumi.ComponentResource {
         fluxRelease: plan.fluxRelease && { ...plan.fluxRelease, namespace: flux.namespace ?? namespace },
         connection: providerSettings(this).connection,
         values: pulumi.secret(pulumi.all([values].flat()).apply((layers) => JSON.stringify(combine(...layers)))),
+        presets: presets?.map((preset) => JSON.stringify(preset)),
+        holder: holderId(env, placement, undefined),
         revision: undefined,
       },
       { parent: this, additionalSecretOutputs: ["values"] },

@@ -4,22 +4,27 @@ import { join } from "node:path";
 import { messageOf, MusterError } from "../../lib/errors";
 import { findOnPath } from "../../lib/files";
 import { loadContext, type KubeSource } from "../../lib/kube/kubeconfig";
-import { capture } from "../../lib/process";
+import { capture, type Env } from "../../lib/process";
 import { isRecord } from "../merge";
 import { URL_CREDENTIALS } from "./chart";
 
 export const NO_HELM = "helm is not on PATH. Install Helm 3.13 or later, or run: muster toolchain nova";
 
 /** Runs the `helm` program against the provider's cluster. `values` is JSON, and reaches it on stdin. */
-export async function helm(connection: KubeSource | undefined, args: string[], values?: string): Promise<string> {
-  if (!findOnPath("helm")) throw new MusterError(NO_HELM);
+export async function helm(
+  connection: KubeSource | undefined,
+  args: string[],
+  values?: string,
+  env: Env = process.env,
+): Promise<string> {
+  if (!findOnPath("helm", env.PATH)) throw new MusterError(NO_HELM);
   const folder = mkdtempSync(join(tmpdir(), "muster-helm-"));
   try {
     // The provider's settings can hold a kubeconfig's text or pick another cluster, and Helm has no flag for either.
     const KUBECONFIG = join(folder, "kubeconfig");
-    writeFileSync(KUBECONFIG, JSON.stringify(kubeconfigOf(connection)), { mode: 0o600 });
-    const env = Object.entries(process.env).filter(([name]) => !/^HELM_(KUBE|DRIVER|DEBUG)/.test(name));
-    return await capture("helm", args, { env: { ...Object.fromEntries(env), KUBECONFIG }, input: values });
+    writeFileSync(KUBECONFIG, JSON.stringify(kubeconfigOf(connection ?? {}, env)), { mode: 0o600 });
+    const kept = Object.entries(env).filter(([name]) => !/^HELM_(KUBE|DRIVER|DEBUG)/.test(name));
+    return await capture("helm", args, { env: { ...Object.fromEntries(kept), KUBECONFIG }, input: values });
   } catch (error) {
     throw new MusterError(withoutSecrets(messageOf(error), JSON.parse(values ?? "{}")));
   } finally {
@@ -27,8 +32,8 @@ export async function helm(connection: KubeSource | undefined, args: string[], v
   }
 }
 
-function kubeconfigOf(connection: KubeSource = {}): object {
-  const { cluster, user } = loadContext(connection, process.env) ?? {};
+function kubeconfigOf(connection: KubeSource, env: Env): object {
+  const { cluster, user } = loadContext(connection, env) ?? {};
   return {
     apiVersion: "v1",
     kind: "Config",

@@ -2,7 +2,7 @@ import { quote, type Report } from "../../lib/faults";
 import { checkDnsName, checkNamespace, secondsOf } from "../checks";
 import { isDnsLabel } from "../names";
 import { findChart, type ChartSettings } from "./chart";
-import type { ReleaseInputs } from "./release";
+import type { ReleaseInputs } from "./upgrade";
 
 export interface FluxReleaseSettings {
   /** Default: the release's name. */
@@ -24,7 +24,7 @@ export interface ReleaseSettings extends ChartSettings {
   timeout?: string;
 }
 
-export type ReleasePlan = Omit<ReleaseInputs, "connection" | "values">;
+export type ReleasePlan = Omit<ReleaseInputs, "connection" | "values" | "holder">;
 
 /** A chart's path is relative to `folder`. The plan is sound only if nothing was reported. */
 export function planRelease(

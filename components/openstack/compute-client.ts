@@ -107,7 +107,8 @@ export class ComputeClient {
       const response = await this.send(method, new URL(url), headers, body);
       const status = response.statusCode ?? 500;
       const reply = { status, body: await text(response), token: response.headers["x-subject-token"]?.toString() };
-      return status === 429 || status >= 500 ? this.retryAfter(`${subject} answers ${status}`) : reply;
+      const isUnrouted = service === "Nova" && status === 404 && !isFromNova(response, reply);
+      return status === 429 || status >= 500 || isUnrouted ? this.retryAfter(`${subject} answers ${status}`) : reply;
     } catch (error) {
       return this.retryAfter(`${subject} gives no answer (${messageOf(error)})`);
     }
@@ -141,6 +142,11 @@ export class ComputeClient {
     this.trouble = trouble;
     return undefined;
   }
+}
+
+/** An ingress controller answers 404 itself until it has taken up a new Ingress, and after that has been deleted. */
+function isFromNova({ headers }: IncomingMessage, { body }: Reply): boolean {
+  return "x-openstack-request-id" in headers || body.includes('"itemNotFound"');
 }
 
 /** Both services wrap a message in one key. A proxy in front of them may send HTML. */

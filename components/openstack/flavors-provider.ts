@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import type { dynamic } from "@pulumi/pulumi";
 import { messageOf, MusterError } from "../../lib/errors";
 import { progressLine } from "../../lib/progress-line";
@@ -8,11 +9,15 @@ import { CloudUnavailable, ComputeClient } from "./compute-client";
 import type { Flavor } from "./flavor";
 import { FlavorApi } from "./flavor-api";
 import { flavorChanges, wasCreated, type FlavorChange, type FlavorHistory, type LiveFlavor } from "./flavor-changes";
+import { FlavorMarks, type JournalPlace } from "./flavor-marks";
 
 export interface FlavorsInputs {
   cloud?: string;
   flavors: Flavor[];
   timeoutSeconds: number;
+  /** See `holderId`. The first one stays in the state. 0.1.0 recorded none. */
+  holder?: string;
+  journal?: JournalPlace;
 }
 
 export interface FlavorsState extends FlavorsInputs, FlavorHistory {
@@ -39,17 +44,13 @@ export const flavorsProvider: dynamic.ResourceProvider<FlavorsInputs, FlavorsSta
   update: async (_id, state, inputs) => ({ outs: await reconcile(inputs, state) }),
 
   async delete(_id, state) {
-    if (state.created.length === 0) return;
-    const { api, site } = connect(state, Math.min(state.timeoutSeconds, BRIEF_SECONDS.delete));
-    if (site !== state.site) {
-      throw new MusterError(`The flavors were created in ${state.site}, and the credentials are for ${site}.`);
-    }
     try {
-      for (const change of flavorChanges([], await api.list(), state)) await apply(api, change, state);
+      await removeCreated(state);
     } catch (error) {
-      // Or a Nova that is broken could never be removed.
-      if (!(error instanceof CloudUnavailable)) throw error;
-      say("flavors", `are left in Nova's database. ${error.message}`);
+      // Or a Nova that is broken could never be removed. A list that only adopted flavors needs no credentials.
+      const isTolerable = error instanceof (state.created.length > 0 ? CloudUnavailable : MusterError);
+      if (!isTolerable) throw error;
+      say("flavors", `are left in Nova's database. ${messageOf(error)}`);
     }
   },
 };
@@ -64,6 +65,37 @@ function connect(inputs: FlavorsInputs, timeoutSeconds: number): { api: FlavorAp
   return { api: new FlavorApi(client), site: [cloud.authUrl, cloud.region].filter(Boolean).join(" ") };
 }
 
+/** A state with no holder gets one that every run derives alike, so that a run can follow one that was killed. */
+function holderOf(state: FlavorsState): string {
+  return state.holder ?? digest([state.site, state.ids], 16);
+}
+
+/** Nova's flavors. Adds to `history` those that a killed run created. */
+async function listFlavors(api: FlavorApi, marks: FlavorMarks, history: FlavorHistory): Promise<LiveFlavor[]> {
+  const live = await api.list();
+  const unrecorded = live.filter((flavor) => !wasCreated(flavor, history));
+  history.created = [...history.created, ...(await marks.findCreated(unrecorded))];
+  return live;
+}
+
+async function removeCreated(state: FlavorsState): Promise<void> {
+  const { api, site } = connect(state, Math.min(state.timeoutSeconds, BRIEF_SECONDS.delete));
+  if (site !== state.site && state.created.length > 0) {
+    throw new MusterError(`The flavors were created in ${state.site}, and the credentials are for ${site}.`);
+  }
+  const marks = new FlavorMarks(holderOf(state), site, state.journal);
+  const history = structuredClone(state);
+  try {
+    const live = await listFlavors(api, marks, history);
+    for (const change of flavorChanges([], live, history)) await apply(api, marks, change, history);
+  } catch (error) {
+    // The delete counts as done without Nova, so no later one would remove the journal.
+    if (error instanceof CloudUnavailable) await marks.dropJournal();
+    throw error;
+  }
+  await marks.dropJournal();
+}
+
 function nameOf(change: FlavorChange): string {
   return ("live" in change ? change.live : change.target).name;
 }
@@ -74,7 +106,9 @@ function reasonsOf(change: FlavorChange): string {
 
 async function isCurrent(state: FlavorsState, inputs: FlavorsInputs): Promise<boolean> {
   const { api, site } = connect(inputs, BRIEF_SECONDS.diff);
-  const changes = flavorChanges(inputs.flavors, await api.list(), site === state.site ? state : NO_HISTORY);
+  const history = structuredClone(site === state.site ? state : NO_HISTORY);
+  const live = await listFlavors(api, new FlavorMarks(holderOf(state), site, inputs.journal), history);
+  const changes = flavorChanges(inputs.flavors, live, history);
   for (const change of changes) {
     if (change.action !== "keep") say(nameOf(change), `to ${change.action}${reasonsOf(change)}`);
   }
@@ -87,13 +121,17 @@ async function reconcile(inputs: FlavorsInputs, earlier?: FlavorsState): Promise
   const { api, site } = connect(inputs, inputs.timeoutSeconds);
   const history = structuredClone(earlier?.site === site ? earlier : NO_HISTORY);
   const { flavors } = history;
+  const holder = earlier ? holderOf(earlier) : (inputs.holder ?? randomUUID());
+  const marks = new FlavorMarks(holder, site, inputs.journal);
   const ids: string[] = [];
-  const state = (): FlavorsState => storable({ ...inputs, site, ids, created: history.created });
+  const state = (): FlavorsState => storable({ ...inputs, holder, site, ids, created: history.created });
   try {
-    for (const change of flavorChanges(inputs.flavors, await api.list(), history)) {
-      const flavor = await apply(api, change, history);
+    const live = await listFlavors(api, marks, history);
+    for (const change of flavorChanges(inputs.flavors, live, history)) {
+      const flavor = await apply(api, marks, change, history);
       if (flavor) ids.push(flavor.id);
     }
+    await marks.keepOnly(history.created);
     return state();
   } catch (error) {
     if (history.created.length === 0) throw error;
@@ -105,7 +143,12 @@ async function reconcile(inputs: FlavorsInputs, earlier?: FlavorsState): Promise
 }
 
 /** Returns the flavor that the change leaves, and keeps `history.created` true at every step. */
-async function apply(api: FlavorApi, change: FlavorChange, history: FlavorHistory): Promise<LiveFlavor | undefined> {
+async function apply(
+  api: FlavorApi,
+  marks: FlavorMarks,
+  change: FlavorChange,
+  history: FlavorHistory,
+): Promise<LiveFlavor | undefined> {
   if (change.action === "keep") return change.live;
   let flavor = change.action === "create" ? undefined : change.live;
   const isOwn = !flavor || wasCreated(flavor, history);
@@ -118,7 +161,7 @@ async function apply(api: FlavorApi, change: FlavorChange, history: FlavorHistor
   }
   if (change.action !== "delete") {
     if (!flavor) {
-      flavor = await api.create(change.target);
+      flavor = await api.create(isOwn ? { ...change.target, id: await marks.claimId(change.target) } : change.target);
       if (isOwn) history.created.push({ name: flavor.name, id: flavor.id });
     }
     for (const project of projects) await api.grant(flavor, project);

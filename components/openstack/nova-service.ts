@@ -1,9 +1,11 @@
 import { CustomResource } from "@pulumi/kubernetes/apiextensions/customResource";
 import * as pulumi from "@pulumi/pulumi";
+import type { Env } from "../../lib/process";
 import { checked } from "../checks";
 import { HelmService } from "../helm/helm-service";
 import { planRelease } from "../helm/plan";
 import type { Data } from "../merge";
+import { providerSettings } from "../provider-settings";
 import { readiness } from "../readiness/readiness";
 import { checkFlavors } from "./flavor";
 import { CLUSTER_INSTANCETYPE, INSTANCETYPE_VERSION, instancetypeManifests } from "./instancetypes";
@@ -11,6 +13,7 @@ import type { InstancetypeManifest } from "./instancetypes";
 import { NovaFlavors } from "./nova-flavors";
 import { API_DEPLOYMENT, exposedEndpoints, ingressName, novaRelease, planNova } from "./nova-plan";
 import type { NovaPlan, NovaSettings } from "./nova-plan";
+import { PRESETS } from "./nova-values";
 
 export interface NovaServiceArgs extends Omit<NovaSettings, "domain" | "values" | "ssh"> {
   /** Gives the public hosts `compute.<domain>` and `vnc.<domain>`, unless the values' `endpoints` name others. */
@@ -19,6 +22,8 @@ export interface NovaServiceArgs extends Omit<NovaSettings, "domain" | "values" 
   values?: pulumi.Input<Data>;
   /** The key with which compute nodes log in to each other, for resizing and cold migration. Default: none. */
   ssh?: { privateKey?: pulumi.Input<string> };
+  /** Where the CI job's id is read from. Default: `process.env`. */
+  env?: Env;
 }
 
 /**
@@ -38,7 +43,7 @@ export class NovaService extends pulumi.ComponentResource {
   constructor(name: string, args: NovaServiceArgs, opts?: pulumi.ComponentResourceOptions) {
     // No arguments go to the engine, which would store the values and the key as they are.
     super("muster:index:NovaService", name, {}, opts);
-    const { domain, values, ssh, ingress, flavors = [], cloud, timeout } = args;
+    const { domain, values, ssh, ingress, flavors = [], cloud, timeout, env } = args;
     const subject = `NovaService "${name}"`;
     const release = novaRelease(args);
     const { timeoutSeconds, instancetypes } = checked(subject, (report) => {
@@ -57,12 +62,22 @@ export class NovaService extends pulumi.ComponentResource {
     );
     const service = new HelmService(
       name,
-      { ...release, values: plan.values, ingresses: Object.fromEntries(ingresses), deployments: [API_DEPLOYMENT] },
+      {
+        ...release,
+        env,
+        values: plan.values,
+        presets: PRESETS,
+        ingresses: Object.fromEntries(ingresses),
+        deployments: [API_DEPLOYMENT],
+      },
       { parent: this },
     );
     const after = { parent: this, dependsOn: service };
+    const journal = { connection: providerSettings(this).connection, namespace: release.namespace };
     const list =
-      flavors.length > 0 ? new NovaFlavors(`${name}-flavors`, { flavors, cloud, timeout }, after) : undefined;
+      flavors.length > 0
+        ? new NovaFlavors(`${name}-flavors`, { flavors, cloud, timeout, journal, env }, after)
+        : undefined;
     if (instancetypes.length > 0) createInstancetypes(this, name, instancetypes, timeoutSeconds, service);
 
     this.revision = service.revision;

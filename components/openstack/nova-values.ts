@@ -1,5 +1,6 @@
 import { createPrivateKey } from "node:crypto";
 import type { Report } from "../../lib/faults";
+import { combine } from "../helm/combine";
 import type { Data } from "../merge";
 import { readKeyPair, type KeyPair } from "../ssh-keys";
 
@@ -44,6 +45,21 @@ export function builtInValues(domain: string | undefined, key: KeyPair | undefin
     manifests: Object.fromEntries([...SWITCHED_OFF, "job_storage_init"].map((name) => [name, false])),
   };
 }
+
+const ATMOSPHERE: Data = {
+  endpoints: { compute: { path: { default: "/v2.1" } }, compute_novnc_proxy: { path: { default: "/vnc_lite.html" } } },
+  pod: { useHostNetwork: { novncproxy: false }, replicas: { spiceproxy: 3 } },
+  manifests: { ingress_spiceproxy: false, service_ingress_spiceproxy: false },
+};
+
+/**
+ * More of Atmosphere's values. They are apart from the others so that they cause no upgrade of a release that was made
+ * without them. Such a release has the chart's app.kubernetes.io labels in its selectors, and gets the second preset.
+ */
+export const PRESETS: Data[] = [
+  combine(ATMOSPHERE, { pod: { labels: { include_app_kubernetes_io: false } } }),
+  ATMOSPHERE,
+];
 
 /** The key with which compute nodes log in to each other. */
 export function migrationKey(privateKey: string, report: Report): KeyPair | undefined {

@@ -35,7 +35,7 @@ const fluxRelease = strictMap({
   namespace: text.optional().describe("Default: the release's namespace."),
 });
 
-export const novaSchema = strictMap({
+const fields = {
   kind: z.literal("nova"),
   name: text.optional().describe("The Helm release's name. Default: nova."),
   namespace: text.optional().describe("It is created if need be, and never deleted. Default: openstack."),
@@ -75,4 +75,7 @@ export const novaSchema = strictMap({
     .optional()
     .describe("Also create a KubeVirt instancetype for each flavor. Default: false."),
   timeout: text.optional().describe("How long each step may take. Default: 10m."),
-});
+};
+
+export const novaSchema = strictMap(fields);
+export const NOVA_KEYS = Object.keys(fields);

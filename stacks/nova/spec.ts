@@ -12,19 +12,22 @@ import { collectFaults, faultsError, type Report } from "../../lib/faults";
 import { KubeClient } from "../../lib/kube/client";
 import { loadContext } from "../../lib/kube/kubeconfig";
 import { parseText, readText, type SpecDocument } from "../document";
-import { surveyKubernetes } from "../kubernetes-custody";
 import { atWrittenKey, inlineFile } from "../named-files";
 import { parseShape } from "../schema-parts";
 import type { LoadOptions, Spec } from "../spec";
-import { flavorSchema, novaSchema } from "./schema";
+import { novaCustody } from "./custody";
+import { flavorSchema, NOVA_KEYS, novaSchema } from "./schema";
 
 export interface NovaSpec extends Spec {
   kind: "nova";
   release: ReleasePlan;
 }
 
+const IDENTITY_KEYS = ["kind", "name", "namespace", "timeout"];
+
 /** Reads `kind: nova`. */
-export function loadNova(document: SpecDocument, { env, timeout, offline }: LoadOptions): NovaSpec {
+export function loadNova(whole: SpecDocument, { env, timeout, offline, identityOnly }: LoadOptions): NovaSpec {
+  const document = identityOnly ? { ...whole, data: identityOf(whole.data) } : whole;
   const { value, faults: shapeFaults } = parseShape(novaSchema, document.data);
   const given = value ?? parseShape(novaSchema, withoutBrokenFlavors(document.data)).value;
   const earlier = [...document.duplicates, ...shapeFaults];
@@ -53,23 +56,29 @@ export function loadNova(document: SpecDocument, { env, timeout, offline }: Load
       const exposed = exposedEndpoints(settings).map((it) => ingressManifest(ingressName(it), release, ingresses[it]!));
       return { apiVersion: "v1", kind: "List", items: [...exposed, ...instancetypes] };
     },
+    custody: novaCustody(release, env),
     hasCredentials: () => Boolean(loadContext({}, env)),
     async preflight(purpose) {
       if (purpose !== "down") requireCredentials();
       await KubeClient.connect({}, env).get("/version");
     },
-    program() {
+    program(engineEnv) {
       // The flavors come last, which would be late to find out.
       requireCredentials();
       const { novaProgram } = require("./program") as typeof import("./program");
-      return novaProgram({ ...settings, chart: release.chart.path ?? settings.chart });
-    },
-    custody: {
-      survey: (state) => surveyKubernetes(KubeClient.connect({}, env), state),
-      findLasting: () => Promise.resolve([]),
-      findLeftovers: () => Promise.resolve([]),
+      return novaProgram({ ...settings, chart: release.chart.path ?? settings.chart, env: engineEnv ?? env });
     },
   };
+}
+
+/**
+ * Keeps what says which release is meant, and a chart's address that is never fetched. A key that is not known stays
+ * and is refused, since it may be a misspelt `namespace`.
+ */
+function identityOf(data: Data): Data {
+  const isKept = (key: string): boolean => IDENTITY_KEYS.includes(key) || !NOVA_KEYS.includes(key);
+  const kept = Object.entries(data).filter(([key]) => isKept(key));
+  return { ...Object.fromEntries(kept), chart: "https://chart.invalid", ingress: false };
 }
 
 /** So that one flavor with no usable name, vcpus or ram does not hide the faults of all the rest. */

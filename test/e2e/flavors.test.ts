@@ -1,4 +1,4 @@
-import { request } from "node:http";
+import { createServer as createPlainServer, request, type RequestListener } from "node:http";
 import { createServer } from "node:https";
 import { flavorsProvider } from "../../components/openstack/flavors-provider";
 import { listenOnLoopback } from "../../sandbox/ports";
@@ -166,3 +166,48 @@ test("nothing is deleted for a list that cannot work, or in another cloud", asyn
   job.openstack.novaReachesKeystone = true;
   expect(await allFlavors()).toEqual(before);
 });
+
+test("flavors that a killed run created go with the list, and those of others stay", async () => {
+  await nova("POST", "/flavors", { flavor: small("adopted", { id: "1" }) });
+  const journal = { connection: { kubeconfig: job.env.KUBECONFIG }, namespace: job.namespace };
+  const create = async (holder: string, flavors: any[]) =>
+    (await flavorsProvider.create({ flavors, timeoutSeconds: 100, holder, journal })).outs!;
+  const names = async () => (await allFlavors()).map(({ name }) => name).sort();
+  await create("theirs", [small("theirs")]);
+  const flavors = [small("adopted", { id: "1", ram: 128 }), small("theirs"), small("free"), small("set", { id: "2" })];
+  // A kill loses what a create or an update returns.
+  await create("ours", flavors);
+  const state = await create("ours", flavors);
+  expect(state.created.map(({ name }) => name).sort()).toEqual(["free", "set"]);
+  const more = [...flavors, small("later"), small("later-set", { id: "3" })];
+  await flavorsProvider.update!("flavors", state, { flavors: more, timeoutSeconds: 100, holder: "next job", journal });
+
+  await flavorsProvider.delete!("flavors", state);
+  expect([await names(), await job.list("v1", "configmaps")]).toEqual([["adopted", "theirs"], []]);
+});
+
+/** Has the provider reach Nova through this handler. */
+async function useFront(handler: RequestListener) {
+  const port = await listenOnLoopback(createPlainServer(handler).unref());
+  useCloud({ compute_endpoint_override: `http://127.0.0.1:${port}/v2.1` });
+}
+
+test("the 404 of an Ingress that is not yet in use is waited out", async () => {
+  let refusals = 2;
+  await useFront((incoming, outgoing) => {
+    if (refusals-- > 0) return void outgoing.writeHead(404).end("default backend - 404");
+    const { method, headers, url } = incoming;
+    incoming.pipe(
+      request(job.openstack.urls.nova + url, { method, headers }, (reply) =>
+        reply.pipe(outgoing.writeHead(reply.statusCode!, reply.headers)),
+      ),
+    );
+  });
+  expect((await reconcile([small("a", { id: "1" })])).ids).toEqual(["1"]);
+});
+
+test("a list of flavors whose pages never end is an error", async () => {
+  const page = { flavors: [], flavors_links: [{ rel: "next", href: "http://nova.invalid/?marker=a" }] };
+  await useFront((_incoming, outgoing) => outgoing.end(JSON.stringify(page)));
+  await expect(reconcile([small("a")])).rejects.toThrow("list of flavors does not end");
+}, 60_000);

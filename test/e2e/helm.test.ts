@@ -2,10 +2,14 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
 import { findFluxRelease, retireFluxRelease } from "../../components/helm/flux";
+import { findChart } from "../../components/helm/chart";
+import { releaseProvider as provider } from "../../components/helm/release";
+import { PRESETS } from "../../components/openstack/nova-values";
 import { watch } from "../../lib/kube/watch";
 import { ROOT } from "../support/files";
 import { eventually, ok } from "../support/program";
-import { useOpenStack, type NovaJob } from "./support/nova";
+import { MUSTER } from "./support/job";
+import { killWhen, useOpenStack, type NovaJob } from "./support/nova";
 
 const newJob = useOpenStack();
 const FLUX = "helm.toolkit.fluxcd.io/v2beta2";
@@ -102,6 +106,7 @@ test("a chart installs with its hook, and upgrades, deleting its Job, when there
   expect((await job.run("grep", "-rF", "-e", "hunter2", "-e", keyLine, "-e", privateLine, ".muster")).status).toBe(1);
   await ok(job.nova("down"));
   expect([await api(job), await job.list("networking.k8s.io/v1", "ingresses")]).toEqual([undefined, []]);
+  expect(await job.list("batch/v1", "jobs")).toEqual([]);
 });
 
 test("a release that helm installed is taken over from Flux with no uninstall, and not by a broken chart", async () => {
@@ -191,4 +196,225 @@ test("the library's example runs under plain Pulumi, with its secret kept and it
   expect([conf.database, conf.DEFAULT.debug]).toEqual([{ password: "hunter2" }, undefined]);
   expect((await ok(job.pulumi("stack", "export"))).stdout).not.toContain("hunter2");
   await ok(job.pulumi("up", "--yes", "--skip-preview", "--expect-no-changes"));
+});
+
+/** As in openstack-helm's charts, one value adds a label to every selector, and is on unless it is given. */
+const LABELLED = `
+{{- define "labels" }}{ component: metadata
+{{- if dig "labels" "include_app_kubernetes_io" true .Values.pod }}, app.kubernetes.io/name: nova{{ end }} }{{ end }}
+apiVersion: apps/v1
+kind: Deployment
+metadata: { name: metadata }
+spec:
+  replicas: {{ dig "replicas" "metadata" 1 .Values.pod }}
+  selector: { matchLabels: {{ include "labels" . }} }
+  template:
+    metadata: { labels: {{ include "labels" . }} }
+    spec: { containers: [{ name: metadata, image: nova }] }
+---
+apiVersion: v1
+kind: Service
+metadata: { name: metadata }
+spec: { ports: [{ port: 8775 }], selector: {{ .Values.selector | default (include "labels" .) }} }
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: { name: compute }
+spec:
+  selector: { matchLabels: { component: compute } }
+  template:
+    metadata: { labels: { component: compute } }
+    spec: { containers: [{ name: compute, image: nova, securityContext: { privileged: true } }] }
+---
+apiVersion: v1
+kind: Service
+metadata: { name: compute }
+spec: { ports: [{ port: 22 }], selector: { component: compute } }
+`;
+const LABELS_OFF = "--set=pod.labels.include_app_kubernetes_io=false";
+const selector = async (job: NovaJob) => (await job.get("v1", "services", "metadata")).spec.selector;
+
+test("a takeover keeps Atmosphere's selectors, and values that would change them change nothing", async () => {
+  const job = await newJob();
+  job.write("chart/templates/labelled.yaml", LABELLED);
+  await helm(job, "install", "nova", "./chart", LABELS_OFF);
+  const path = await createFluxRelease(job);
+  const { uid } = (await bootstrap(job)).metadata;
+
+  job.spec({ values: { pod: { labels: { include_app_kubernetes_io: true } } } });
+  const { stderr } = await job.nova("up");
+  const both = "metadata: live component=metadata; rendered app.kubernetes.io/name=nova,component=metadata";
+  expect(stderr).toContain(`Deployment ${job.namespace}/${both}`);
+  expect(stderr).toContain(`Service ${job.namespace}/${both}, which selects no running pod`);
+  expect([await history(job), (await bootstrap(job)).metadata.uid]).toEqual([["deployed"], uid]);
+  expect([(await job.admin.get<any>(path)).spec, await selector(job)]).toEqual([{}, { component: "metadata" }]);
+
+  const flux = actAsFlux(job, path);
+  job.spec();
+  await ok(job.nova("up"));
+  await flux;
+  expect(await selector(job)).toEqual({ component: "metadata" });
+  expect(JSON.parse((await helm(job, "get", "values", "nova", "-o", "json")).stdout)).toMatchObject({
+    pod: { useHostNetwork: { novncproxy: false } },
+    endpoints: {
+      compute: { path: { default: "/v2.1" } },
+      compute_novnc_proxy: { path: { default: "/vnc_lite.html" } },
+    },
+  });
+
+  const body = { spec: { selector: { left: "over" } } };
+  await job.admin.request("PATCH", `${job.collection("v1", "services")}/metadata`, { body });
+  const rerun = await job.nova("up");
+  expect([rerun.status, rerun.stderr]).toEqual([
+    1,
+    expect.stringContaining("selects no pod with component=metadata,left"),
+  ]);
+  await job.shell(/kubectl patch .*/.exec(rerun.stderr)![0]);
+  await ok(job.nova("up"));
+  expect(await history(job)).toHaveLength(2);
+});
+
+/** Kills the command while Helm waits for a hook that hangs, and then mends the spec. */
+async function killInHook(job: NovaJob, ...command: string[]) {
+  job.spec(images({ nova_db_sync: "nova:broken" }));
+  const hangs = (hook: any) => hook && container(hook).image === "nova:broken";
+  await killWhen(job, async () => hangs(await job.get("batch/v1", "jobs", "nova-db-sync")), ...command);
+  job.spec();
+}
+
+test("down removes what a first up had installed when it was killed", async () => {
+  const job = await newJob();
+  await killInHook(job, ...MUSTER, "up", "spec.yaml");
+  await ok(job.nova("down"));
+  expect([await api(job), await job.secrets(), await job.list("batch/v1", "jobs")]).toEqual([undefined, [], []]);
+});
+
+test("plain Pulumi goes on after a kill in an install or an upgrade, and runs the install's hooks", async () => {
+  const job = await newJob();
+  job.write("chart/templates/once.yaml", {
+    apiVersion: "v1",
+    kind: "ConfigMap",
+    metadata: { name: "once", annotations: { "helm.sh/hook": "post-install", "helm.sh/hook-weight": "1" } },
+  });
+  await job.usePlainPulumi("spec.yaml");
+  const up = ["up", "--yes", "--skip-preview"];
+  for (const status of ["pending-install", "pending-upgrade"]) {
+    await killInHook(job, "pulumi", ...up, "--non-interactive");
+    expect((await history(job)).at(-1)).toBe(status);
+    await ok(job.pulumi("cancel", "--yes"));
+    await ok(job.pulumi(...up));
+    expect((await history(job)).at(-1)).toBe("deployed");
+    expect(await job.get("v1", "configmaps", "once")).toBeDefined();
+  }
+});
+
+test("down lists a release that is not the stack's, and leaves it with its Ingresses", async () => {
+  const job = await newJob();
+  job.spec();
+  await ok(job.nova("up", "--stack=first"));
+  await ok(job.nova("up", "--stack=heir"));
+  expect((await job.nova("up", "--stack=first")).stderr).toContain("someone else has reinstalled or taken over");
+  const { status, stderr } = await job.nova("down", "--stack=first");
+  expect([status, stderr]).toEqual([1, expect.stringContaining(`helm uninstall -n ${job.namespace} nova`)]);
+  expect(await job.list("networking.k8s.io/v1", "ingresses")).toHaveLength(2);
+  expect(await history(job)).toEqual(["superseded", "deployed"]);
+
+  job.spec({ chart: "gone", valuesFiles: ["gone.yaml"], ssh: { privateKeyFile: "gone" } });
+  await ok(job.nova("down", "--stack=heir"));
+  expect(await api(job)).toBeUndefined();
+});
+
+describe("the release's provider", () => {
+  const realEnv = process.env;
+  let job: NovaJob;
+  beforeEach(async () => {
+    job = await newJob();
+    job.write("chart/templates/labelled.yaml", LABELLED);
+    process.env = job.env;
+    jest.spyOn(console, "log").mockImplementation();
+  });
+  afterEach(() => void (process.env = realEnv));
+
+  const inputs = (values: object = {}, rest: object = {}) => ({
+    ...{ name: "nova", namespace: job.namespace, holder: "ours", immutableJobs: [], timeoutSeconds: 60 },
+    chart: findChart({ chart: "chart" }, job.folder, () => undefined),
+    values: JSON.stringify(values),
+    presets: PRESETS.map((preset) => JSON.stringify(preset)),
+    ...rest,
+  });
+  const create = async (given = inputs()) => (await provider.create(given)).outs!;
+  const update = async (state: any, given = inputs()) => (await provider.update!("id", state, given)).outs!;
+  const everyVerb = (state: any) => [
+    () => provider.read!("id", state),
+    () => provider.diff!("id", state, inputs()),
+    () => update(state, inputs({ new: 1 })),
+  ];
+
+  test("a release of 0.1.0 is left alone, gets its cluster on a refresh, and keeps its selectors", async () => {
+    await helm(job, "install", "nova", "./chart", "--set=old=yes");
+    const state = { ...inputs({ old: "yes" }, { holder: undefined, presets: undefined }), revision: 1 };
+    const stored = JSON.parse(JSON.stringify(state));
+    await eventually(async () => !(await provider.diff!("id", stored, inputs({ old: "yes" }))).changes);
+    await expect(provider.delete!("id", { ...stored, values: '{"old":"no"}' })).rejects.toThrow("does not record");
+
+    const { props } = await provider.read!("id", stored);
+    expect(props!.cluster).toMatchObject({ server: job.admin.server });
+    expect((await update(props)).revision).toBe(2);
+    expect(await selector(job)).toEqual({ component: "metadata", "app.kubernetes.io/name": "nova" });
+  });
+
+  test("a Service needs a pod unless its workload wants none", async () => {
+    const astray = { selector: "{ component: other }" };
+    await expect(create(inputs(astray, { timeoutSeconds: 10 }))).rejects.toMatchObject({
+      message: expect.stringMatching(/metadata selects no pod with component=other. No workload of the chart/),
+      properties: { revision: 1 },
+    });
+    const state = await create(inputs({ pod: { replicas: { metadata: 0 } } }));
+    await expect(update(state, inputs(astray))).rejects.toThrow("selects no pod of the rendered chart");
+    await job.admin.request("DELETE", `${job.collection("v1", "services")}/metadata`);
+    await update(state, inputs({ pod: { replicas: { metadata: 0 } } }));
+    expect(await selector(job)).toEqual({ component: "metadata" });
+  });
+
+  test("nothing is done in another cluster, or to a release that was reinstalled", async () => {
+    const state = await create();
+    await helm(job, "uninstall", "nova");
+    await helm(job, "install", "nova", "./chart", LABELS_OFF);
+    const elsewhere = { ...state, cluster: { server: "https://prod.invalid", uid: "other" } };
+    for (const verb of [...everyVerb(elsewhere), () => provider.delete!("id", elsewhere)]) {
+      await expect(verb()).rejects.toThrow(/in the cluster at https:..prod.invalid .* points at https:..127/);
+    }
+    for (const verb of everyVerb(state)) await expect(verb()).rejects.toThrow("someone else has reinstalled");
+    await provider.delete!("id", state);
+    expect(await history(job)).toEqual(["deployed"]);
+
+    // Two states of one job and stack name.
+    const first = await create();
+    await create();
+    await provider.delete!("id", first);
+    expect(await history(job)).toHaveLength(3);
+  });
+
+  test("another's unfinished upgrade is refused though it inherits the labels, and an own uninstall is finished", async () => {
+    const state = await create();
+    const hold = (...args: string[]) => {
+      const isHeld = async () => /pending|uninstalling/.test((await history(job)).at(-1));
+      return killWhen(job, isHeld, "helm", "-n", job.namespace, ...args);
+    };
+    await hold("upgrade", "nova", "./chart", LABELS_OFF, "--set=images.tags.nova_db_sync=nova:broken");
+    await expect(update(state)).rejects.toThrow("is pending-upgrade: another run");
+    await expect(provider.delete!("id", state)).rejects.toThrow("is pending-upgrade: another run");
+    await job.admin.request("DELETE", `${job.collection("v1", "secrets")}/sh.helm.release.v1.nova.v2`);
+
+    const etc = `${job.collection("v1", "secrets")}/nova-etc`;
+    await job.admin.request("PATCH", etc, { body: { metadata: { finalizers: ["example.org/held"] } } });
+    await hold("uninstall", "nova", "--wait");
+    await job.admin.request("PATCH", etc, { body: { metadata: { finalizers: [] } } });
+    await expect(create(inputs({}, { holder: "theirs" }))).rejects.toThrow("is uninstalling: another run");
+    await update(state, inputs({}, { holder: "a later job" }));
+    expect(await history(job)).toEqual(["deployed"]);
+    // The state from before the new install, as after a kill.
+    await provider.delete!("id", state);
+    expect(await job.secrets()).toEqual([]);
+  });
 });

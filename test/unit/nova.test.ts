@@ -6,6 +6,8 @@ import { findChart } from "../../components/helm/chart";
 import { combine } from "../../components/helm/combine";
 import { withoutSecrets } from "../../components/helm/helm";
 import { planNova } from "../../components/openstack/nova-plan";
+import { readDocument } from "../../stacks/document";
+import { loadSpec } from "../../stacks/load";
 import { ROOT, scratchFolder } from "../support/files";
 import { faultsOf, load, loadFile, writeBeside } from "../support/specs";
 
@@ -150,4 +152,14 @@ flavors:
     "spec.yaml:9: flavors[1].vcpus: 1.5 must be a whole number from 1 to 2147483647",
   ]);
   expect(faultsOf(nova({ chart: "oci://example.org/nova" }))).toEqual([expect.stringContaining("version: is missing")]);
+});
+
+test("a spec's identity loads without its files, but not with a misspelt key", () => {
+  const gone = { chart: "gone", valuesFiles: ["gone.yaml"], ssh: { privateKeyFile: "gone" }, flavors: [{ name: "a" }] };
+  const identity = (settings: object) => {
+    const path = writeBeside("identity.yaml", JSON.stringify(nova({ ...gone, ...settings })));
+    return loadSpec(readDocument(path), { env: {}, identityOnly: true });
+  };
+  expect(identity({ namespace: "cloud" }).defaultStack).toBe("cloud.nova");
+  expect(() => identity({ namspace: "cloud" })).toThrow("did you mean namespace?");
 });

@@ -1,7 +1,10 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
+import { start } from "../../../lib/process";
 import { ROOT } from "../../support/files";
+import { eventually } from "../../support/program";
 import { useSandbox } from "./job";
+import { processesOf } from "./processes";
 
 /** Starts a sandbox with Keystone and Nova. Each job in it is the administrator, with a copy of the example. */
 export function useOpenStack() {
@@ -23,3 +26,11 @@ export function useOpenStack() {
 }
 
 export type NovaJob = Awaited<ReturnType<ReturnType<typeof useOpenStack>>>;
+
+/** Runs a command until `isTime` holds, kills it, and waits until all that it started has ended. */
+export async function killWhen(job: NovaJob, isTime: () => unknown, ...command: string[]) {
+  const running = start(command[0]!, command.slice(1), { cwd: job.folder, env: job.env });
+  running.child.stdout.resume();
+  await eventually(isTime, () => `${String(isTime)}\n${running.errorTail()}`).finally(() => running.stop());
+  await eventually(() => processesOf(job.folder).length === 0);
+}

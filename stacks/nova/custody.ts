@@ -1,0 +1,102 @@
+import type { Named } from "../../components/helm/flux";
+import { idOf, installedAt, latestOf, readHistory } from "../../components/helm/history";
+import { describeChangedHands, inspect, isOwnRelease, lastAuthored } from "../../components/helm/ownership";
+import type { RecordedRelease } from "../../components/helm/ownership";
+import { uninstall, uninstallCommand } from "../../components/helm/uninstall";
+import { isSameOrigin } from "../../components/holder";
+import { KubeClient } from "../../lib/kube/client";
+import { identifyCluster } from "../../lib/kube/cluster-id";
+import type { Env } from "../../lib/process";
+import { outputsOf, type StoredResource, type StoredState } from "../../lib/stored-state";
+import type { Custody, Leftover } from "../custody";
+import { surveyKubernetes } from "../kubernetes-custody";
+
+type SpecRelease = Named & { timeoutSeconds: number };
+
+export function novaCustody(release: SpecRelease, env: Env): Custody {
+  const connect = (): KubeClient => KubeClient.connect({}, env);
+  return {
+    async survey(state) {
+      const client = connect();
+      const survey = await surveyKubernetes(client, state);
+      const recorded = outputsOf<RecordedRelease>(state, "HelmRelease");
+      if (recorded && (await inspect(client, recorded)).hasChangedHands) {
+        return { adopted: [], debris: [], changedHands: goneWithRelease(state, recorded) };
+      }
+      const adopted = await Promise.all(state.pendingCreates.map((pending) => adopt(client, pending)));
+      return { ...survey, adopted: [...adopted.flatMap((it) => it ?? []), ...survey.adopted] };
+    },
+
+    findLasting: async () => (latestOf(await readHistory(connect(), release)) ? [describe(release)] : []),
+
+    async findLeftovers(state) {
+      const stored = state.resources.find((resource) => isOfType(resource, "HelmRelease"));
+      const recorded = stored?.outputs as RecordedRelease | undefined;
+      const leftovers = [
+        recorded && (await findLeftover(connect(), { ...release, ...namesOf(recorded) }, env, stored)),
+        recorded && idOf(recorded) === idOf(release) ? undefined : await findLeftover(connect(), release, env),
+      ];
+      return leftovers.flatMap((it) => it ?? []);
+    },
+  };
+}
+
+function isOfType({ type }: StoredResource, name: string): boolean {
+  return type.endsWith(`/muster:${name}`);
+}
+
+function namesOf({ name, namespace }: Named): Named {
+  return { name, namespace };
+}
+
+function describe(release: Named): string {
+  return `the Helm release ${idOf(release)}`;
+}
+
+/** A takeover keeps the Ingresses and flavors, uids and all, and its release would be cut off without them. */
+function goneWithRelease(state: StoredState, release: Named): { urn: string; description: string }[] {
+  return state.resources.flatMap((resource) => {
+    const { urn, type, id } = resource;
+    if (isOfType(resource, "HelmRelease")) return [{ urn, description: describeChangedHands(release) }];
+    if (isOfType(resource, "FlavorList")) return [{ urn, description: `the flavors of ${describe(release)}` }];
+    if (!type.startsWith("kubernetes:")) return [];
+    return [{ urn, description: `the ${type.split(":").at(-1)} ${id} of ${describe(release)}` }];
+  });
+}
+
+/** Completes a create that was cut off, if it may have made something. */
+async function adopt(client: KubeClient, pending: StoredResource): Promise<StoredResource | undefined> {
+  if (isOfType(pending, "FlavorList")) {
+    // The list finds its flavors by their marks, and only it has the credentials to look.
+    return { ...pending, id: "flavors", outputs: { ...pending.inputs, site: "", ids: [], created: [] } };
+  }
+  const inputs = pending.inputs as (Named & { holder?: string }) | undefined;
+  if (!isOfType(pending, "HelmRelease") || !inputs?.holder) return undefined;
+  const authored = lastAuthored(await readHistory(client, inputs));
+  if (!authored || !isSameOrigin(authored.author, inputs.holder)) return undefined;
+  // Revision 0 is never current: the marked one may come from an earlier run, with other values.
+  const found = {
+    cluster: await identifyCluster(client),
+    installedAt: installedAt(authored),
+    revision: 0,
+    holder: authored.author,
+  };
+  return { ...pending, id: idOf(inputs), outputs: { ...inputs, ...found } };
+}
+
+async function findLeftover(
+  client: KubeClient,
+  release: SpecRelease,
+  env: Env,
+  stored?: StoredResource,
+): Promise<Leftover | undefined> {
+  const history = await readHistory(client, release);
+  if (!latestOf(history)) return undefined;
+  const recorded = stored?.outputs as RecordedRelease | undefined;
+  // Only its values, which are encrypted here, show that a release is that of a state with no holder.
+  const holder = recorded?.holder && isOwnRelease(history, recorded) ? recorded.holder : undefined;
+  const remove = (): Promise<void> => uninstall({ ...release, holder: holder ?? "" }, env);
+  if (holder && !stored?.retainOnDelete) return { description: describe(release), standing: "recorded", remove };
+  const description = `${describe(release)} (to remove it: ${uninstallCommand(release)})`;
+  return { description, standing: stored?.retainOnDelete ? "retained" : "foreign", remove };
+}
