@@ -493,3 +493,53 @@ test("a list whose pages never end is an error", async () => {
   jest.spyOn(client, "token").mockResolvedValue("token");
   await expect(client.list("/subscriptions/s/resources").finally(() => server.close())).rejects.toThrow(/does not end/);
 });
+
+test("on Azure, up goes on after killed and cancelled creates, and down needs neither master.ign nor the CA's file", async () => {
+  const cluster = await newCluster("azure.yaml", "cut", { ...SMALL, trustBundleFile: "ca.pem" });
+  const { job, infraId } = cluster;
+  const { cloud, id, resources } = inCloud(cluster, "public");
+  job.write("ca.pem", job.sandbox.controlPlane.tls().cert);
+  await ok(cluster.muster("up"));
+  const boots = () => ["bootstrap", "master-0"].map((host) => cloud.providers.boots.get(`${infraId}-${host}`));
+  const [before, booted] = [names(resources()), boots()];
+
+  const stored = JSON.parse(cluster.stateText());
+  const { latest } = stored.checkpoint;
+  const killed = latest.resources.find(({ urn }: any) => urn.endsWith("::openshift-bootstrap-vm"));
+  const isCancelled = ({ urn }: any) => /-(master-0|ssh-rule|role)$/.test(urn);
+  const lost = new Set(latest.resources.filter((it: any) => it === killed || isCancelled(it)).map((it: any) => it.urn));
+  latest.resources = latest.resources.filter(({ urn }: any) => !lost.has(urn));
+  for (const it of latest.resources) {
+    it.dependencies = it.dependencies?.filter((urn: string) => !lost.has(urn));
+    it.propertyDependencies = undefined;
+  }
+  latest.pending_operations = [{ type: "creating", resource: { ...killed, id: undefined, outputs: undefined } }];
+  const file = `.muster/.pulumi/stacks/muster/${infraId}.json`;
+  job.write(file, JSON.stringify(stored));
+  rmSync(job.path(`${file}.attrs`), { force: true });
+  await ok(cluster.muster("up"));
+  expect(boots().map((boot, i) => boot === booted[i])).toEqual([true, true]);
+  expect(resources()).toHaveLength(before.length);
+  expect(Object.keys(job.addresses())).toHaveLength(2);
+
+  // A killed down has left something being deleted.
+  const deleting = cloud.store.get(id(`Compute/virtualMachines/${infraId}-master-0`))!;
+  cloud.store.save({ ...deleting, properties: { ...deleting.properties, provisioningState: "Deleting" } });
+  const reads = jest.spyOn(cloud.store, "get");
+  const survey = custodyOf(cluster).survey({ resources: cluster.resources(), pendingCreates: [] });
+  const askedAgain = () => reads.mock.calls.filter(([read]) => read === deleting.id).length > 8;
+  expect(await Promise.race([survey, eventually(askedAgain)])).toBe(true);
+  reads.mockRestore();
+  await cloud.providers.remove(deleting.id);
+  await survey;
+
+  for (const gone of ["assets/master.ign", "ca.pem"]) rmSync(job.path(gone));
+  // The stand-in plugin reads this variable too, so only muster's own requests can be shown to do without it.
+  const custody = custodyOf(cluster, { MUSTER_AZURE_CA_FILE: undefined }, { identityOnly: true });
+  expect(await custody.findLeftovers({ resources: cluster.resources(), pendingCreates: [] })).not.toEqual([]);
+  expect(descriptions(await custodyOf(cluster, {}, { identityOnly: true }).findLeftovers(NO_STATE))).toContain(
+    "CNAME api.cut.example.com (public zone)",
+  );
+  await ok(cluster.muster("down"));
+  expect([resources(), cloud.store.get(`${BASE_ZONE}/CNAME/api.cut`)]).toEqual([[], undefined]);
+});

@@ -35,8 +35,8 @@ export function inCloud(cluster: TestCluster, which: "public" | "stamp", group =
 }
 
 /** What the CLI asks about the cluster's spec. */
-export function custodyOf({ job }: TestCluster, env: object = {}) {
-  return loadSpec(readDocument(job.path("cluster.yaml")), { env: { ...job.env, ...env } }).custody;
+export function custodyOf({ job }: TestCluster, env: object = {}, options: object = {}) {
+  return loadSpec(readDocument(job.path("cluster.yaml")), { ...options, env: { ...job.env, ...env } }).custody;
 }
 
 export function armFixture(example: string, which: "public" | "stamp"): PlatformFixture {
