@@ -3,11 +3,11 @@ import { messageOf, MusterError } from "../../lib/errors";
 import { ArmClient, provisioningState, type ArmObject } from "../arm/client";
 import { resourceId, type ArmCloud } from "../arm/cloud";
 import { describeId, idOf, taggedIdOf } from "../arm/ids";
-import { READINGS } from "../arm/renderer";
+import { readingsOf } from "../arm/readings";
 import { guestsIn } from "../arm/search";
 import { changedHandsError, clusterOf, isHeldBy, tagsOf, type Owner } from "../arm/tags";
 import { mergePatch, type Data } from "../merge";
-import { bodyOf, changesBetween, flatten, type StampKind } from "./wire";
+import { bodyOf, changesBetween, type StampKind } from "./wire";
 
 export interface ArmResourceInputs {
   cloud: ArmCloud;
@@ -127,9 +127,8 @@ async function deleteDisk(client: ArmClient, inputs: ArmResourceInputs): Promise
   if (!isAnothers && (!clusterOf(disk.tags) || isHeldBy(disk.tags, ownerOf(inputs)))) await client.delete(id);
 }
 
-export function stateOf(inputs: ArmResourceInputs, live: ArmObject): ArmResourceState {
-  const readings = Object.entries(flatten(live) as Data).filter(([key]) => READINGS.some((known) => known === key));
-  return { ...inputs, ...Object.fromEntries(readings), isDiskLeft: false };
+function stateOf(inputs: ArmResourceInputs, live: ArmObject): ArmResourceState {
+  return { ...inputs, ...readingsOf(live), isDiskLeft: false };
 }
 
 /** The disk that goes with a VM. */

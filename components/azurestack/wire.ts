@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { STAMP_PATHS } from "../arm/ids";
 import { isRecord, type Data } from "../merge";
 
-// From azure-native's arguments to Resource Manager's bodies, and back.
+// From azure-native's arguments to Resource Manager's bodies.
 
 export type StampKind = keyof typeof STAMP_PATHS;
 
@@ -39,15 +39,6 @@ export function bodyOf(kind: StampKind, args: Data): Data {
   return JSON.parse(
     JSON.stringify(body, (key, value: unknown) => (key === "deleteOption" ? undefined : value)),
   ) as Data;
-}
-
-/** Lifts every `properties` into the object that holds it. */
-export function flatten(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(flatten);
-  if (!isRecord(value)) return value;
-  const { properties, ...rest } = value;
-  const entries = Object.entries({ ...(isRecord(properties) && properties), ...rest });
-  return Object.fromEntries(entries.map(([key, item]) => [key, flatten(item)]));
 }
 
 /** The merge patch that turns one body into the other. */

@@ -1,10 +1,9 @@
 import { provisioningState, type ArmObject } from "../../../components/arm/client";
-import { idOf, isNamedKind, isSameId, taggedIdOf } from "../../../components/arm/ids";
+import { idOf, isNamedKind, isSameId, taggedIdOf, type NamedKind } from "../../../components/arm/ids";
+import { flatten, readingsOf } from "../../../components/arm/readings";
 import { findRoleAssignments, scopeOf } from "../../../components/arm/search";
 import { objectExists } from "../../../components/arm/storage-object";
 import { isHeldBy, tagsOf } from "../../../components/arm/tags";
-import { stateOf, type ArmResourceInputs } from "../../../components/azurestack/arm-resource";
-import { flatten } from "../../../components/azurestack/wire";
 import type { Data } from "../../../components/merge";
 import type { StoredResource } from "../../../lib/stored-state";
 import { isAzureNative, isOwnType, kindOf, type HeldCluster } from "./recorded";
@@ -48,9 +47,9 @@ function completed({ client }: HeldCluster, resource: StoredResource, live: ArmO
   const state = provisioningState(live);
   const failure = state !== "Succeeded" && { initErrors: [`${live.id} has ended as ${state}.`] };
   if (isAzureNative(resource)) return { ...resource, ...failure, id: live.id, outputs: flatten(live) as Data };
-  const inputs = resource.inputs as unknown as ArmResourceInputs;
+  const inputs = resource.inputs as { kind: NamedKind; args: Data };
   const id = idOf(client.cloud, inputs.kind, inputs.args);
-  return { ...resource, ...failure, id, outputs: { ...stateOf(inputs, live) } };
+  return { ...resource, ...failure, id, outputs: { ...inputs, ...readingsOf(live), isDiskLeft: false } };
 }
 
 /**

@@ -7,8 +7,8 @@ import { groupsToKeep, inspect, isRetained } from "./changed-hands";
 import { findStrayParts } from "./debris";
 import { isOwnType, type HeldCluster } from "./recorded";
 
-export function asLeftover({ description, remove, batch }: Found, standing: Leftover["standing"]): Leftover {
-  return { description, remove, batch, standing };
+export function asLeftover(found: Found, standing: Leftover["standing"]): Leftover {
+  return { description: found.description, remove: () => found.remove(), batch: found.batch, standing };
 }
 
 /** All that exists of a cluster, with what its state has to say about each. */
