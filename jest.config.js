@@ -10,5 +10,5 @@ const withToolchain = { globalSetup: "<rootDir>/test/e2e/support/setup.ts" };
 
 module.exports = {
   testTimeout: 300_000,
-  projects: [project("unit"), ...["e2e", "crowd", "guest"].map((name) => project(name, withToolchain))],
+  projects: [project("unit"), ...["e2e", "crowd", "soak", "guest"].map((name) => project(name, withToolchain))],
 };
