@@ -108,9 +108,13 @@ async function recover(
 ): Promise<void> {
   const repaired = checkpoint && mended(checkpoint, survey, false);
   if (repaired) await stack.replaceState(repaired);
-  if (survey.adopted.length > 0) note(`Took over ${survey.adopted.length} resources that an interrupted run had made.`);
+  if (survey.adopted.length > 0) note(`Took over ${counted(survey.adopted, "resource")} that an interrupted run had made.`);
   if (survey.debris.length === 0) return;
   if (!repaired) await stack.requirePassphrase();
   await removeAll(survey.debris);
-  note(`Removed ${survey.debris.length} objects that an interrupted run had left.`);
+  note(`Removed ${counted(survey.debris, "object")} that an interrupted run had left.`);
+}
+
+function counted({ length }: unknown[], noun: string): string {
+  return `${length} ${noun}${length === 1 ? "" : "s"}`;
 }
