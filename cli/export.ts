@@ -36,7 +36,9 @@ export async function exportFiles(options: UpOptions): Promise<number> {
   const client = await connectTo(state);
 
   const isUnpinned = state.resources.some(({ type }) => type === "muster:index:StagedCluster");
-  const files = await OutputFiles.open(options, options.stack ?? "", backend.url, { isUnpinned });
+  const { outputs: stored } = state.resources.find(({ type }) => type === "pulumi:pulumi:Stack") ?? {};
+  const privateKey = stored?.sshPrivateKey as string | undefined;
+  const files = await OutputFiles.open(options, options.stack ?? "", backend.url, { isUnpinned, privateKey });
   files.withdrawInventory();
   const outputs = await readOutputs(stack);
   if ("memory" in outputs) files.writeUnpinned(outputs.hosts, clusterInventory(outputs.hosts));

@@ -108,7 +108,8 @@ async function recover(
 ): Promise<void> {
   const repaired = checkpoint && mended(checkpoint, survey, false);
   if (repaired) await stack.replaceState(repaired);
-  if (survey.adopted.length > 0) note(`Took over ${counted(survey.adopted, "resource")} that an interrupted run had made.`);
+  if (survey.adopted.length > 0)
+    note(`Took over ${counted(survey.adopted, "resource")} that an interrupted run had made.`);
   if (survey.debris.length === 0) return;
   if (!repaired) await stack.requirePassphrase();
   await removeAll(survey.debris);

@@ -104,7 +104,9 @@ test.each([
 test("an install goes on after a kill, uses a namespace that was there, and outlasts a run on top of it", async () => {
   Object.assign(delays, { crds: 0, webhook: 0 });
   const job = (await newAdmin()).fleet({ node: {} }, { install: upstream }).refuseExisting();
-  const namespace = await job.admin.request<any>("POST", "/api/v1/namespaces", { body: { metadata: { name: "kubevirt" } } });
+  const namespace = await job.admin.request<any>("POST", "/api/v1/namespaces", {
+    body: { metadata: { name: "kubevirt" } },
+  });
   let heldAt: string | undefined;
   await meddle(job, async ({ method, url }, _response, land) => {
     if (!heldAt || method !== "PATCH" || !url!.includes(heldAt)) return false;
@@ -126,6 +128,8 @@ test("an install goes on after a kill, uses a namespace that was there, and outl
   expect([await job.objects(), await job.admin.get(KUBEVIRT)]).toEqual([[], expect.anything()]);
 
   await ok(job.muster("down", "fleet.yaml"));
-  expect(await job.admin.get("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/kubevirts.kubevirt.io")).toBeUndefined();
+  expect(
+    await job.admin.get("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/kubevirts.kubevirt.io"),
+  ).toBeUndefined();
   expect((await job.admin.get<any>("/api/v1/namespaces/kubevirt")).metadata).toEqual(namespace.metadata);
 });

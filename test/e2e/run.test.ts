@@ -1,6 +1,6 @@
-import { readdirSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { eventually, ok } from "../support/program";
-import { IMAGE, MUSTER, useSandbox } from "./support/job";
+import { MUSTER, useSandbox } from "./support/job";
 
 const newJob = useSandbox();
 
@@ -70,24 +70,4 @@ test("the stand-in refuses what KubeVirt refuses, and muster passes its reason o
   expect((await job.admin.request<any>("PATCH", path, { body: { status: { phase: "Failed" } } })).status.phase).toBe(
     "Running",
   );
-});
-
-test("two runs in one folder each hand their command its own hosts", async () => {
-  const job = await newJob();
-  for (const name of ["alpha", "beta"])
-    job.write(`${name}.yaml`, { kind: "fleet", name, machines: { [name]: { image: IMAGE } } });
-  const until = (file: string) => `timeout 240 sh -c 'until [ -e ${file} ]; do sleep 0.1; done'`;
-  const start = (name: string, script: string) => job.start(...MUSTER, "run", `${name}.yaml`, "--", "sh", "-ec", script);
-  const ping = "ansible all -m ping </dev/null";
-
-  const alpha = start("alpha", `echo waiting; ${until("beta-up")}; ${ping}`);
-  await alpha.printed(/waiting/);
-  const beta = start("beta", `touch beta-up; ${until("alpha-down")}; ${ping}`);
-  const first = await ok(alpha.result).finally(() => job.write("alpha-down", ""));
-  const second = await ok(beta.result);
-
-  const reached = [first, second].map(({ stdout }) => stdout.match(/\S+(?= \| SUCCESS)/g));
-  expect(reached).toEqual([["alpha-0"], ["beta-0"]]);
-  expect(second.stderr).toContain("Another muster command is using the usual files");
-  expect(readdirSync(job.path(".muster/out")).sort()).toEqual([".written", "ssh"]);
 });

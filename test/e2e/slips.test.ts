@@ -7,7 +7,8 @@ import { failWith, meddle } from "./support/proxy";
 
 const newJob = useSandbox();
 const inOtherCluster = useSandbox();
-const newLasting = async (count = 1, rest: object = {}) => lasting(await newJob({ extended: true, pod: false }), count, rest);
+const newLasting = async (count = 1, rest: object = {}) =>
+  lasting(await newJob({ extended: true, pod: false }), count, rest);
 const beside = (job: Job, env = {}) => newJob({ namespace: job.namespace, pod: false, env });
 const up = (job: Job, spec = "fleet.yaml") => job.muster("up", spec, "--wait=address");
 const down = (job: Job, ...flags: string[]) => job.muster("down", "fleet.yaml", ...flags);
@@ -90,12 +91,18 @@ describe("a fleet with disks", () => {
     const other = await beside(job);
     const before = await footprint(job);
     other.fleet({ db: { names: ["db-0"], virtualMachine: { rootDisk } } }, { name: "db-x" });
-    job.fleet({ db: { virtualMachine: { rootDisk } }, x: { names: ["x-db-0"], virtualMachine: true } }, { name: "db", owner: false });
+    job.fleet(
+      { db: { virtualMachine: { rootDisk } }, x: { names: ["x-db-0"], virtualMachine: true } },
+      { name: "db", owner: false },
+    );
     await ok(up(other));
     expect(await refusal(up(job))).toMatch(/needs the name virtualmachines\/db-x-db-0, .* belongs to the fleet "db-x"/);
     await ok(down(other));
 
-    const withDisk = (host: string, name: string) => ({ names: [host], virtualMachine: { disks: [{ name, ...rootDisk }] } });
+    const withDisk = (host: string, name: string) => ({
+      names: [host],
+      virtualMachine: { disks: [{ name, ...rootDisk }] },
+    });
     await ok(up(other.fleet({ db: withDisk("log", "data") }, { name: "db-x" })));
     job.fleet({ db: { virtualMachine: { rootDisk } }, x: withDisk("x", "log-data") }, { name: "db", owner: false });
     expect(await refusal(up(job))).toContain("needs the name datavolumes/db-x-log-data");
@@ -107,7 +114,9 @@ describe("a fleet with disks", () => {
     const edit = (rest = {}) => job.fleet({ other: {} }, { name: "db", owner: false, ...rest });
     const { stdout } = await ok(edit().muster("preview", "fleet.yaml"));
     expect(stdout).toMatch(new RegExp(`^These disks would go, with their data:\n +${job.namespace}/db-db-0-root\n`));
-    expect(await refusal(up(edit({ protect: true })))).toContain("is protected, and this edit would delete db-db-0-root");
+    expect(await refusal(up(edit({ protect: true })))).toContain(
+      "is protected, and this edit would delete db-db-0-root",
+    );
     for (const result of [down(job), job.muster("sweep", "fleet.yaml", "--yes")])
       expect(await refusal(result)).toContain("has protect: true");
   });
@@ -225,7 +234,11 @@ test("half a line from a dying engine does not skip the tear-down", async () => 
   const { stdout: pulumi } = await job.shell("command -v pulumi");
   job.standIn({ pulumi: `${pulumi.trim()} "$@" || exit; [ "$1" != up ] || { printf '{"sequence":9,"diag'; exit 1; }` });
   const { status, stderr } = await run(job);
-  expect([status, stderr, await job.objects()]).toEqual([1, expect.stringMatching(/node-0 was created[^]*Removed/), []]);
+  expect([status, stderr, await job.objects()]).toEqual([
+    1,
+    expect.stringMatching(/node-0 was created[^]*Removed/),
+    [],
+  ]);
 });
 
 describe("plain Pulumi", () => {

@@ -150,3 +150,18 @@ test("half an owner is refused, and owner: false needs none", () => {
     load(fleetOf({ node: {} }, { owner: false }), { POD_NAME: "p", POD_UID: "u" }).plan.identity.owner,
   ).toBeUndefined();
 });
+
+test("hosts whose objects would share a name are refused", () => {
+  const withDisk = (host: string, name: string) => ({
+    names: [host],
+    virtualMachine: { disks: [{ name, size: "1Gi" }] },
+  });
+  expect(faultsOf(fleetOf({ a: withDisk("db", "log-data"), b: withDisk("db-log", "data") }))).toEqual([
+    expect.stringContaining("machines.b: the hosts db and db-log would share datavolumes/spec-db-log-data"),
+  ]);
+  const playbook = { file: writeBeside("play.yml", "[]"), image: IMAGE };
+  expect(faultsOf(fleetOf({ a: { names: ["playbook"] } }, { playbook }))).toEqual([
+    expect.stringContaining('machines.a: the host "playbook" would share its name'),
+  ]);
+  expect(load(fleetOf({ a: { names: ["playbook"] } })).plan.hosts).toHaveLength(1);
+});
