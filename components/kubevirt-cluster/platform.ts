@@ -39,7 +39,7 @@ export function kubeVirtPlatform(plan: KubeVirtClusterPlan, options: ClaimOption
       if (stage.format) claim = claimCluster(stage, plan, options);
       const services = Object.entries(apiServices(plan)).map(([part, manifest]): [string, pulumi.Output<string>] => [
         part === "api" ? "apiService" : "internalApiService",
-        createService(siteOf(stage), `${stage.name}-${part}`, pulumi.output(manifest)).id,
+        createService(siteOf(stage), `${stage.name}-${part}`, manifest).id,
       ]);
       return {
         network: undefined,
@@ -99,7 +99,7 @@ function createMachines(
   const vms = hosts.map((host, i) =>
     createMachine({ parent, marks: claim?.marks ?? {} }, `${name}-${parts[i]}`, {
       isLongLived: Boolean(virtualMachine),
-      objects: pulumi.output(objectsOf(host)),
+      objects: objectsOf(host),
       bootData: { userdata: ignition },
     }),
   );

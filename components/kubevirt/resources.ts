@@ -74,7 +74,7 @@ export function createClaim(
 
 export interface MachineInputs {
   isLongLived: boolean;
-  objects: pulumi.Output<MachineObjects>;
+  objects: pulumi.Input<MachineObjects>;
   bootData: pulumi.Input<Record<string, pulumi.Input<string>>>;
 }
 
@@ -82,9 +82,10 @@ export interface MachineInputs {
 export function createMachine(
   site: Site,
   name: string,
-  { isLongLived, objects, bootData }: MachineInputs,
+  { isLongLived, objects: given, bootData }: MachineInputs,
 ): CustomResource {
   const { parent } = site;
+  const objects = pulumi.output(given);
   const boot = new Secret(
     name,
     { metadata: marked(site, objects.secret), stringData: pulumi.secret(bootData) },
@@ -107,7 +108,8 @@ export function createMachine(
 }
 
 /** Nothing waits for its endpoints: the VMs behind it are waited for. */
-export function createService(site: Site, name: string, manifest: pulumi.Output<Manifest>): Service {
+export function createService(site: Site, name: string, given: pulumi.Input<Manifest>): Service {
+  const manifest = pulumi.output(given);
   const metadata = marked(site, manifest.metadata, NO_AWAIT);
   return new Service(name, { metadata, spec: manifest.spec }, { parent: site.parent });
 }
