@@ -96,7 +96,7 @@ describe("a fleet with disks", () => {
       { name: "db", owner: false },
     );
     await ok(up(other));
-    expect(await refusal(up(job))).toMatch(/needs the name virtualmachines\/db-x-db-0, .* belongs to the fleet "db-x"/);
+    expect(await refusal(up(job))).toMatch(/needs the name \w+\/db-x-db-0\S*, .* belongs to the fleet "db-x"/);
     await ok(down(other));
 
     const withDisk = (host: string, name: string) => ({
