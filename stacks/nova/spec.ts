@@ -16,6 +16,7 @@ import { atWrittenKey, inlineFile } from "../named-files";
 import { parseShape } from "../schema-parts";
 import type { LoadOptions, Spec } from "../spec";
 import { novaCustody } from "./custody";
+import { refuseTags } from "../tags";
 import { flavorSchema, NOVA_KEYS, novaSchema } from "./schema";
 
 export interface NovaSpec extends Spec {
@@ -91,7 +92,10 @@ function withoutBrokenFlavors(data: Data): Data {
 function readValues(path: string, index: number, report: Report): Data | undefined {
   try {
     const text = readText(path);
-    return /^(?!\s*(#|---|$))/m.test(text) ? parseText(text, path).data : undefined;
+    if (!/^(?!\s*(#|---|$))/m.test(text)) return undefined;
+    const document = parseText(text, path);
+    refuseTags(document);
+    return document.data;
   } catch (error) {
     return void report(
       ["valuesFiles", index],
