@@ -78,7 +78,8 @@ export class StackFiles {
    */
   recoverFromKill(): void {
     const locks = filesIn(join(this.root, "locks", "organization", this.project, this.stack));
-    for (const file of locks.filter((path) => path.endsWith(".json"))) {
+    // Pulumi also takes the draft of a lock for one, which a full disk leaves empty.
+    for (const file of locks.filter((path) => !path.endsWith(".attrs"))) {
       const lock = parseJson<{ pid: number; hostname: string }>(file);
       if (!lock || (lock.hostname === hostname() && !isRunning(lock.pid))) rmSync(file, { force: true });
     }

@@ -229,6 +229,18 @@ test("a VirtualMachine that a kill left out of the state is adopted, and the run
   expect([await disksOf(job), scratch()]).toEqual([disks, []]);
 });
 
+test("a full disk is named with the file, and the same command works once there is room", async () => {
+  const job = await newLasting();
+  const muster = (count: number) =>
+    `sed -i 's/count: ./count: ${count}/' fleet.yaml; muster up fleet.yaml --state=small`;
+  const script = `mkdir small; mount -t tmpfs -o size=2m tmpfs small; ${muster(1)}
+    cat /dev/zero > small/filler 2> /dev/null || true; ${muster(2)} 2> full.txt && exit 9
+    rm small/filler; ${muster(2)}`;
+  await ok(job.run("unshare", "--map-root-user", "--mount", "sh", "-ec", script));
+  expect(job.read("full.txt")).toMatch(/error: .*\/small\/\.pulumi\/[^]*The disk is full/);
+  expect(Object.keys(await disksOf(job, 2))).toEqual(["db-db-0-root", "db-db-1-root"]);
+});
+
 test("half a line from a dying engine does not skip the tear-down", async () => {
   const job = (await newJob()).fleet({ node: {} });
   const { stdout: pulumi } = await job.shell("command -v pulumi");

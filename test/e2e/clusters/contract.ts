@@ -151,6 +151,20 @@ export function clusterContract(platform: PlatformFixture) {
     expect(await platform.objects(main)).toEqual(before);
   });
 
+  test("run leaves a cluster that was there, and protect refuses down until it is taken out", async () => {
+    const [before, spec] = [await platform.objects(main), main.job.read("cluster.yaml")];
+    expect((await ok(main.muster("run", "--", "true"))).stderr).toContain("were there before this run, and stay");
+    main.job.write("cluster.yaml", `${spec}protect: true\n`);
+    await ok(main.muster("up"));
+    expect(main.resources().filter(({ protect }) => protect)).not.toEqual([]);
+    expect(await main.muster("down")).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining("has protect: true"),
+    });
+    main.job.write("cluster.yaml", spec);
+    expect(await platform.objects(main)).toEqual(before);
+  });
+
   test("sweep and down take what the cluster added, leave nothing, and do not touch the neighbour", async () => {
     const [added, neighbours] = [await platform.addMarked(main), await platform.addMarked(neighbour)];
     const [own, others] = [await platform.objects(main), await platform.objects(neighbour)];
