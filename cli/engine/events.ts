@@ -65,6 +65,7 @@ export function engineError(causes: Cause[]): EngineError {
     text
       .replace(/^error: /, "")
       .replace(/^1 error occurred:\s+\* /, "")
+      .replace(/^2 errors occurred:\s+1\) (.*)\s+2\) Unknown$/, "$1")
       .replace(/^pulumi-nodejs:dynamic\/muster:\w+ resource '[^']+' has a problem: /, "")
       .replace(/resource "urn:\S+" was not successfully created by the Kubernetes API server: /, "")
       .trim();
