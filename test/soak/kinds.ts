@@ -56,12 +56,12 @@ function cluster(file: string, rest: object = {}) {
 const inAzure = { writes: { up: 24, down: 3 }, isDisk: (key: string) => /\/disks\/.*-master-/.test(key) };
 
 export const KINDS: Record<KindName, Kind> = {
-  throwaway: { ...fleet({}), share: 38, sandbox: "main", writes: { up: 3, down: 2 }, isDisk: () => false },
+  throwaway: { ...fleet({}), share: 38, sandbox: "main", writes: { up: 2, down: 2 }, isDisk: () => false },
   lasting: {
     ...fleet({ virtualMachine: { rootDisk: { size: "10Gi" } } }),
     share: 38,
     sandbox: "main",
-    writes: { up: 3, down: 2 },
+    writes: { up: 2, down: 2 },
     isDisk: isVmOrVolume,
   },
   install: {

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Job } from "../e2e/support/job";
 import { scratchFolder } from "../support/files";
@@ -89,8 +89,9 @@ export const SLIPS = {
     suits: always,
     make({ job, specFile, plan }) {
       const moved = join("moved", plan.hasName ? "renamed.yaml" : specFile);
-      job.write(moved, job.read(specFile));
-      return { specFile: moved, mustWork: EVERY_VERB, mend: hide(job.path(specFile)) };
+      mkdirSync(job.path("moved"), { recursive: true });
+      renameSync(job.path(specFile), job.path(moved));
+      return { specFile: moved, mustWork: EVERY_VERB, mend: () => renameSync(job.path(moved), job.path(specFile)) };
     },
   },
 
