@@ -56,14 +56,16 @@ export const installClaimProvider: dynamic.ResourceProvider<InstallClaimInputs, 
     const discovery = new Discovery(client);
     const found = await Promise.all(objects.map((ref) => findObject(client, discovery, ref)));
     const existing = objects.filter((_, i) => found[i] && !found[i].metadata.deletionTimestamp);
-    const taken = existing.filter(({ kind }) => kind !== "Namespace");
+    const namespaces = existing.filter(({ kind }) => kind === "Namespace");
+    // OLM leaves this definition behind. With no KubeVirt object, nothing is lost if it is taken over.
+    const taken = existing.filter((ref) => !namespaces.includes(ref) && ref.name !== "kubevirts.kubevirt.io");
     if (taken.length > 0) {
       throw new MusterError(
         `The cluster at ${client.server} has parts of an install already, which were not touched: ${taken.map(describeRef).join(", ")}.\n` +
           "Delete them if they are abandoned, or bring back the state that made them.",
       );
     }
-    const [cluster, borrowed] = [await identifyCluster(client), existing.map(({ name }) => name)];
+    const [cluster, borrowed] = [await identifyCluster(client), namespaces.map(({ name }) => name)];
     return { id: "claim", outs: storable({ ...inputs, cluster, borrowed, holder: newHolder("install") }) };
   },
 
