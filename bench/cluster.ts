@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { HOST_ANNOTATION } from "../components/kubevirt/marks";
+import { HOST_ANNOTATION } from "../components/platforms/kubevirt/marks";
 import type { KubeClient } from "../lib/kube/client";
 import { collectionPath, type LiveObject } from "../lib/kube/objects";
 import { watch } from "../lib/kube/watch";

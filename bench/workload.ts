@@ -1,7 +1,7 @@
 import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Manifest } from "../components/kubevirt/manifests";
-import { HOST_ANNOTATION } from "../components/kubevirt/marks";
+import type { Manifest } from "../components/platforms/kubevirt/manifests";
+import { HOST_ANNOTATION } from "../components/platforms/kubevirt/marks";
 import { PACKAGE_ROOT } from "../lib/files";
 import { NAMESPACE } from "../sandbox/control-plane";
 import { readDocument } from "../stacks/document";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { parse } from "node:path";
-import { digest, dnsLabel } from "../components/names";
+import { digest, dnsLabel } from "../lib/names";
 import { MusterError } from "../lib/errors";
 import { isRunning } from "../lib/process";
 import type { Spec } from "../stacks/spec";

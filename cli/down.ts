@@ -1,6 +1,6 @@
 import { MusterError } from "../lib/errors";
 import { removeAll } from "../lib/marked";
-import type { Leftover } from "../stacks/custody";
+import type { Leftover } from "../lib/custody";
 import { driverFor } from "./drivers";
 import { outlastTrouble } from "./engine/retry";
 import { showEvents } from "./engine/show";

@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
-import { buildInventory, type Inventory, type InventoryHost } from "../components/ansible/inventory";
-import { pinningOptions, pinningVars, sshPath } from "../components/ansible/pinning";
+import { buildInventory, type Inventory, type InventoryHost } from "../components/fleet/inventory/inventory";
+import { pinningOptions, pinningVars, sshPath } from "../components/fleet/inventory/pinning";
 import { badInput } from "../lib/errors";
 import { writeByRename } from "../lib/files";
 import type { FileOptions } from "./options";

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { digest } from "../components/names";
+import { digest } from "../lib/names";
 import { writeByRename } from "../lib/files";
 import type { SpecDocument } from "../stacks/document";
 import { createFolder, type Backend } from "./engine/backend";

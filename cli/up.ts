@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { badInput, MusterError } from "../lib/errors";
 import { removeAll } from "../lib/marked";
-import type { Survey } from "../stacks/custody";
+import type { Survey } from "../lib/custody";
 import type { Spec } from "../stacks/spec";
 import { driverFor, type UpRun } from "./drivers";
 import { outlastTrouble } from "./engine/retry";

@@ -1,5 +1,5 @@
 export { MusterError } from "../lib/errors";
-export type { Group, Inventory, InventoryHost } from "./ansible/inventory";
+export type { Group, Inventory, InventoryHost } from "./fleet/inventory/inventory";
 export type {
   BootFormat,
   CpuTopology,
@@ -16,12 +16,12 @@ export type {
   Storage,
   Toleration,
   VirtualMachineOptions,
-} from "./kubevirt/settings";
-export type { FleetHost } from "./kubevirt/fleet-host";
-export { VmFleet, type MachineArgs, type VmFleetArgs } from "./kubevirt/vm-fleet";
-export { HelmService, type HelmServiceArgs } from "./helm/helm-service";
-export type { IngressSettings } from "./helm/ingress";
-export type { Flavor } from "./openstack/flavor";
-export { NovaFlavors, type NovaFlavorsArgs } from "./openstack/nova-flavors";
-export { NovaService, type NovaServiceArgs } from "./openstack/nova-service";
-export { Virtualization, type VirtualizationArgs } from "./operators/virtualization";
+} from "./platforms/kubevirt/fleet/settings";
+export type { FleetHost } from "./platforms/kubevirt/fleet/fleet-host";
+export { VmFleet, type MachineArgs, type VmFleetArgs } from "./platforms/kubevirt/fleet/vm-fleet";
+export { HelmService, type HelmServiceArgs } from "./services/helm/helm-service";
+export type { IngressSettings } from "./services/helm/ingress";
+export type { Flavor } from "./services/nova/flavor";
+export { NovaFlavors, type NovaFlavorsArgs } from "./services/nova/nova-flavors";
+export { NovaService, type NovaServiceArgs } from "./services/nova/nova-service";
+export { Virtualization, type VirtualizationArgs } from "./platforms/kubevirt/install/virtualization";

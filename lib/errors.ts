@@ -1,5 +1,12 @@
 export const ExitStatus = { failed: 1, badInput: 2, noRoom: 75 } as const;
 
+/** What went wrong, for code to act on. It must be JSON, since it crosses the engine from a resource to the CLI. */
+export interface Failure {
+  code: string;
+  /** The hosts that it is about. */
+  hosts?: string[];
+}
+
 /** An error that is meant for the user: its message is the whole story, so it is shown without a stack trace. */
 export class MusterError extends Error {
   /** Pulumi's mark for "print the message alone", set by hand so that this file need not load the SDK. */
@@ -8,6 +15,7 @@ export class MusterError extends Error {
   constructor(
     message: string,
     readonly exitStatus: number = ExitStatus.failed,
+    readonly failure?: Failure,
   ) {
     super(message);
     this.stack = "";

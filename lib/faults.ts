@@ -6,13 +6,15 @@ export type Path = readonly (string | number)[];
 export interface Fault {
   path: Path;
   message: string;
+  /** Set for the faults that another one may explain, or that a caller words anew. */
+  code?: "missing" | "unknownKey";
 }
 
-export type Report = (path: Path, message: string) => void;
+export type Report = (path: Path, message: string, code?: Fault["code"]) => void;
 
 export function collectFaults(): { faults: Fault[]; report: Report } {
   const faults: Fault[] = [];
-  return { faults, report: (path, message) => faults.push({ path, message }) };
+  return { faults, report: (path, message, code) => faults.push({ path, message, code }) };
 }
 
 /** All faults as one error. A fault in a shared setting is found once per user of it, and shown once. */

@@ -2,8 +2,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { PACKAGE_ROOT } from "../lib/files";
-import { PLATFORMS } from "../stacks/cluster/platforms";
-import { fleetSchema } from "../stacks/fleet/schema";
+import { namesOfPlatforms, platformNamed } from "../components/platforms";
+import { fleetSchema } from "../components/platforms/kubevirt/fleet/schema";
 import { novaSchema } from "../stacks/nova/schema";
 import { specReference, type JsonSchema } from "./reference";
 
@@ -13,7 +13,7 @@ export function generatedFiles(): Record<string, string> {
     ({ title: `muster ${kind}`, ...z.toJSONSchema(schema, { target: "draft-7" }) }) as JsonSchema;
   const schemas = {
     fleet: publish("fleet", fleetSchema),
-    cluster: publish("cluster", z.union(Object.values(PLATFORMS).map((load) => load().schema))),
+    cluster: publish("cluster", z.union(namesOfPlatforms(({ cluster }) => Boolean(cluster)).map((name) => platformNamed(name)!.cluster!().schema))),
     nova: publish("nova", novaSchema),
   };
   return {

@@ -1,4 +1,3 @@
-import { readFileSync, statSync } from "node:fs";
 import { dirname, parse, resolve } from "node:path";
 import {
   isAlias,
@@ -13,8 +12,9 @@ import {
   visit,
   type Document,
 } from "yaml";
-import { isRecord, type Data } from "../components/merge";
+import { isRecord, type Data } from "../lib/merge";
 import { badInput, messageOf } from "../lib/errors";
+import { readText } from "../lib/text";
 import type { Fault, Path } from "../lib/faults";
 import { findAliasFault, findTagFault, isUnknownTag, toData } from "../lib/yaml";
 
@@ -38,29 +38,9 @@ export interface Tagged {
   tag: string;
 }
 
-const MAX_BYTES = 1024 * 1024;
 const MAX_DEPTH = 64;
 const MAX_TOKENS = 100_000;
 const MAX_ALIASES = 1000;
-
-/** A text file as editors save it: UTF-8 or UTF-16, with or without a byte order mark, with any line ending. */
-export function readText(path: string): string {
-  let bytes: Buffer;
-  try {
-    if (statSync(path).size > MAX_BYTES) throw new Error("it is larger than 1 MiB");
-    bytes = readFileSync(path);
-  } catch (error) {
-    const reasons: Record<string, string> = { ENOENT: "there is no such file", EISDIR: "it is a folder" };
-    throw badInput(`Cannot read ${path}: ${reasons[(error as NodeJS.ErrnoException).code ?? ""] ?? messageOf(error)}`);
-  }
-  const isLittle = bytes[0] === 0xff || bytes[1] === 0;
-  const encoding = bytes[0] === 0xfe || bytes[0] === 0 ? "utf-16be" : isLittle ? "utf-16le" : "utf-8";
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
-  } catch {
-    throw badInput(`Cannot read ${path}: it is not UTF-8 or UTF-16 text; save it as UTF-8`);
-  }
-}
 
 export function readDocument(path: string): SpecDocument {
   return { ...parseText(readText(path), path), folder: dirname(resolve(path)), stem: parse(path).name };

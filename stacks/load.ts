@@ -2,7 +2,7 @@ import { faultsError, quote } from "../lib/faults";
 import type { SpecDocument } from "./document";
 import { isKubesprayFile, loadKubespray } from "./fleet/kubespray";
 import { loadFleet } from "./fleet/native";
-import { suggest } from "./schema-parts";
+import { suggest } from "../lib/schema";
 import type { LoadOptions, Spec } from "./spec";
 import { resolveTags } from "./tags";
 

@@ -1,4 +1,4 @@
-import type { Data } from "../components/merge";
+import type { Data } from "../lib/merge";
 import { faultsError, type Fault, type Path } from "../lib/faults";
 import { isVaultTag, tagProblem } from "../lib/yaml";
 import type { SpecDocument } from "./document";

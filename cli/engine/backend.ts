@@ -2,7 +2,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { SURVEYED } from "../../components/surveyed";
+import { SURVEYED } from "../../components/pulumi/surveyed";
 import type { Env } from "../../lib/process";
 import { withToolchain } from "../../toolchain/install";
 import { ignoreInGit } from "../files/disk";

@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import { connect, createServer, type Server } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { digest } from "../../components/names";
+import { digest } from "../../lib/names";
 import { MusterError } from "../../lib/errors";
 import { poll } from "../../lib/poll";
 import { say } from "../progress";

@@ -1,7 +1,7 @@
 import { lstatSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { hostname, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { digest } from "../../components/names";
+import { digest } from "../../lib/names";
 import { PACKAGE_ROOT, writeByRename } from "../../lib/files";
 import { isRunning } from "../../lib/process";
 import { PROJECT } from "../../stacks/spec";

@@ -1,4 +1,4 @@
-import type { Survey } from "../../stacks/custody";
+import type { Survey } from "../../lib/custody";
 import type { StoredResource, StoredState } from "../../lib/stored-state";
 
 /** A stack's state, as `pulumi stack export` prints it. */

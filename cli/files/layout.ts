@@ -1,6 +1,6 @@
 import { accessSync, constants, existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, parse, relative, resolve } from "node:path";
-import { digest, dnsLabel } from "../../components/names";
+import { digest, dnsLabel } from "../../lib/names";
 import { badInput } from "../../lib/errors";
 import { tryLock } from "../engine/lock";
 import type { FileOptions } from "../options";

@@ -1,7 +1,7 @@
 import { renameSync, rmSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { digest } from "../../components/names";
+import { digest } from "../../lib/names";
 import { writeByRename } from "../../lib/files";
 import { say } from "../progress";
 import { ignoreInGit, isTaken, makeFolder, namesIn, textOf } from "./disk";

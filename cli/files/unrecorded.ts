@@ -1,6 +1,6 @@
 import { basename, dirname, join, resolve } from "node:path";
-import type { Inventory } from "../../components/ansible/inventory";
-import type { Data } from "../../components/merge";
+import type { Inventory } from "../../components/fleet/inventory/inventory";
+import type { Data } from "../../lib/merge";
 import { namesIn, textOf } from "./disk";
 import { sshFiles } from "./layout";
 import type { FileKind, Manifest, WrittenFile } from "./manifest";

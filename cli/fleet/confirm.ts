@@ -1,9 +1,9 @@
 import type { FleetHost } from "../../components";
-import { AddressTracker } from "../../components/kubevirt/tracker";
-import { waitForHosts, type WaitOptions } from "../../components/kubevirt/wait";
+import { AddressTracker } from "../../components/platforms/kubevirt/addresses/tracker";
+import { waitForHosts, type WaitOptions } from "../../components/platforms/kubevirt/addresses/watch";
 import type { KubeClient } from "../../lib/kube/client";
-import type { FleetOutputs } from "../../stacks/fleet/program";
-import type { LoginProbe } from "./login";
+import type { FleetOutputs } from "../../components/platforms/kubevirt/fleet/program";
+import type { LoginProbe } from "../../components/fleet/login";
 
 /**
  * Holds a stack's outputs against the cluster, and with `login` waits until every host accepts one. A VM that fails
@@ -19,7 +19,7 @@ export async function confirmHosts(
   const byName = new Map(hosts.map((host) => [host.name, host]));
   const tracker = new AddressTracker(hosts.map(({ vm }) => vm));
   const probe: LoginProbe | undefined = login
-    ? new (require("./login") as typeof import("./login")).LoginProbe(sshPrivateKey)
+    ? new (require("../../components/fleet/login") as typeof import("../../components/fleet/login")).LoginProbe(sshPrivateKey)
     : undefined;
   try {
     await waitForHosts(client, hosts[0]!.vm, tracker, {

@@ -1,14 +1,14 @@
 import { messageOf, MusterError } from "../../lib/errors";
 import { KubeClient } from "../../lib/kube/client";
-import type { FleetOutputs } from "../../stacks/fleet/program";
-import type { FleetSpec } from "../../stacks/fleet/spec";
+import type { FleetOutputs } from "../../components/platforms/kubevirt/fleet/program";
+import type { FleetSpec } from "../../components/platforms/kubevirt/fleet/backend";
 import type { Driver, UpRun } from "../drivers";
 import type { EngineEvent } from "../engine/events";
 import { showEvents } from "../engine/show";
 import { Progress, say } from "../progress";
 import { confirmHosts } from "./confirm";
-import { saveDiagnostics } from "./diagnostics";
-import { throwawayIn } from "./throwaway";
+import { saveDiagnostics } from "../../components/platforms/kubevirt/fleet/diagnostics";
+import { throwawayIn } from "../../components/platforms/kubevirt/fleet/throwaway";
 
 export const fleetDriver: Driver<FleetSpec> = {
   waits: ["login", "address"],

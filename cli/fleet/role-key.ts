@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { linkSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
-import { deriveKeyPair } from "../../components/ssh-keys";
+import { deriveKeyPair } from "../../lib/ssh-keys";
 import { writeByRename } from "../../lib/files";
 import { readDocument } from "../../stacks/document";
 import { isKubesprayFile, roleKeyPath } from "../../stacks/fleet/kubespray";

@@ -1,6 +1,6 @@
-import type { InventoryHost } from "../../components/ansible/inventory";
-import { isRecord, type Data } from "../../components/merge";
-import { UNKNOWN } from "../../components/stored";
+import type { InventoryHost } from "../../components/fleet/inventory/inventory";
+import { isRecord, type Data } from "../../lib/merge";
+import { UNKNOWN } from "../../components/pulumi/stored";
 import { stepSubject, type Step } from "../engine/events";
 import { hostOf } from "../engine/show";
 

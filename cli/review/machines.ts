@@ -1,4 +1,4 @@
-import { parseBytes, parseCpu } from "../../components/quantity";
+import { parseBytes, parseCpu } from "../../lib/quantity";
 import type { Step } from "../engine/events";
 import { subjectOf } from "./changes";
 

@@ -1,4 +1,4 @@
-import { formatBytes } from "../../components/quantity";
+import { formatBytes } from "../../lib/quantity";
 import type { Action, Change } from "./changes";
 import type { Machine } from "./machines";
 import { describeTotals, UNCHECKED, type Review } from "./review";

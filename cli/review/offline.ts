@@ -1,4 +1,4 @@
-import type { Data } from "../../components/merge";
+import type { Data } from "../../lib/merge";
 import { PROJECT, type Spec } from "../../stacks/spec";
 import type { Step } from "../engine/events";
 import { skipUnusedModules } from "../engine/internals";

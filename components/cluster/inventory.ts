@@ -1,4 +1,4 @@
-import { buildInventory, type Inventory, type InventoryHost } from "../ansible/inventory";
+import { buildInventory, type Inventory, type InventoryHost } from "../fleet/inventory/inventory";
 
 /** Both groups are always there, so that a play for `bootstrap` finds no hosts once it is gone, and not a mistake. */
 export function clusterInventory(hosts: InventoryHost[]): Inventory {

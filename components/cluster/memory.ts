@@ -1,5 +1,5 @@
 import type { Fault } from "../../lib/faults";
-import type { Data } from "../merge";
+import type { Data } from "../../lib/merge";
 
 /** What one update of a cluster must know of the last that succeeded. It is kept as the stack's output `memory`. */
 export interface ClusterMemory {

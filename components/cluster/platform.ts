@@ -1,5 +1,5 @@
 import type { ComponentResource, Input, Output } from "@pulumi/pulumi";
-import type { Data } from "../merge";
+import type { Data } from "../../lib/merge";
 
 /** Where a stage's resources go: under `parent`, with names that start with `name`. */
 export interface Stage {

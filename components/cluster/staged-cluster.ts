@@ -1,8 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import { faultsError, type Path } from "../../lib/faults";
-import type { Inventory, InventoryHost } from "../ansible/inventory";
-import { sortProof } from "../ansible/sort-proof";
-import { digest } from "../names";
+import type { Inventory, InventoryHost } from "../fleet/inventory/inventory";
+import { sortProof } from "../fleet/inventory/sort-proof";
+import { digest } from "../../lib/names";
 import { API_PORT, bootstrapHost, clusterDomain, masterHosts, type ClusterIdentity } from "./identity";
 import { clusterInventory } from "./inventory";
 import { harmfulChanges, NEWEST_FORMAT, remember, type ClusterMemory } from "./memory";

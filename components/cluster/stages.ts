@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
 import { MusterError } from "../../lib/errors";
-import type { InventoryHost } from "../ansible/inventory";
+import type { InventoryHost } from "../fleet/inventory/inventory";
 import type { ClusterPlatform, Machines, MachineStage, Stage } from "./platform";
 
 // No stage gives its arguments to the engine, which would store the Ignition as it is.

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ClusterIdentity } from "../../components/cluster/identity";
-import { isRecord, type Data } from "../../components/merge";
-import { isDnsLabel } from "../../components/names";
+import { isRecord, type Data } from "../../lib/merge";
+import { isDnsLabel } from "../../lib/names";
 import { messageOf } from "../../lib/errors";
 import { quote, type Report } from "../../lib/faults";
 

@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { secondsOf } from "../../components/checks";
+import { secondsOf } from "../../lib/checks";
 import { collectFaults, faultsError, quote, type Fault } from "../../lib/faults";
 import type { SpecDocument } from "../document";
-import { fromSpec } from "../named-files";
-import { parseShape, suggest } from "../schema-parts";
+import { fromSpec } from "../../lib/named-files";
+import { parseShape, suggest } from "../../lib/schema";
 import type { LoadOptions } from "../spec";
 import { readAssets, readIgnitionFile } from "./assets";
-import { PLATFORMS } from "./platforms";
+import { namesOfPlatforms, platformNamed } from "../../components/platforms";
 import { clusterSpec, type ClusterSpec } from "./spec";
 
 const MAX_MASTERS = 9;
@@ -15,7 +15,7 @@ const MAX_MASTERS = 9;
 /** Reads `kind: cluster`. */
 export function loadCluster(document: SpecDocument, options: LoadOptions): ClusterSpec {
   const platformName = platformOf(document);
-  const definition = PLATFORMS[platformName]!();
+  const definition = platformNamed(platformName)!.cluster!();
   const { value: settings, faults: shapeFaults } = parseShape(definition.schema, document.data);
   const faults = [...document.duplicates, ...shapeFaults.map((fault) => asOtherPlatforms(fault, document))];
   if (!settings) throw faultsError(faults, document.locate);
@@ -56,10 +56,14 @@ export function loadCluster(document: SpecDocument, options: LoadOptions): Clust
   );
 }
 
+function clusterPlatforms(): string[] {
+  return namesOfPlatforms(({ cluster }) => Boolean(cluster));
+}
+
 function platformOf({ data: { platform }, locate }: SpecDocument): string {
-  if (typeof platform === "string" && Object.hasOwn(PLATFORMS, platform)) return platform;
+  if (typeof platform === "string" && platformNamed(platform)?.cluster) return platform;
   const problem = platform === undefined ? "is missing" : `${quote(platform)} is not a platform`;
-  const hint = suggest(typeof platform === "string" ? platform : "", Object.keys(PLATFORMS));
+  const hint = suggest(typeof platform === "string" ? platform : "", clusterPlatforms());
   throw faultsError([{ path: ["platform"], message: `${problem}; ${hint}` }], locate);
 }
 
@@ -68,9 +72,8 @@ function asOtherPlatforms(fault: Fault, { data }: SpecDocument): Fault {
   const isUnknownKey = ({ message }: Fault): boolean => message.startsWith("is not a known key");
   if (!isUnknownKey(fault)) return fault;
   const covers = (other: Fault): boolean => isUnknownKey(other) && other.path.every((key, i) => key === fault.path[i]);
-  const takers = Object.entries(PLATFORMS)
-    .filter(([platform, load]) => !parseShape(load().schema, { ...data, platform }).faults.some(covers))
-    .map(([platform]) => platform);
+  const takers = clusterPlatforms().filter(
+    (platform) => !parseShape(platformNamed(platform)!.cluster!().schema, { ...data, platform }).faults.some(covers));
   if (takers.length === 0) return fault;
   return {
     ...fault,

@@ -1,4 +1,4 @@
-import type { InventoryHost } from "../../components/ansible/inventory";
+import type { InventoryHost } from "../../components/fleet/inventory/inventory";
 import type { ClusterMemory } from "../../components/cluster/memory";
 import { recallCluster, StagedCluster } from "../../components/cluster/staged-cluster";
 import type { Path } from "../../lib/faults";

@@ -1,9 +1,10 @@
 import { join } from "node:path";
 import { badInput } from "../../lib/errors";
 import { collectFaults, faultsError, type Path } from "../../lib/faults";
+import { platformNamed } from "../../components/platforms";
 import type { Spec } from "../spec";
 import { readIgnitionFile } from "./assets";
-import type { ClusterContext, LoadedPlatform } from "./definition";
+import type { ClusterContext, LoadedPlatform } from "../../components/cluster/definition";
 
 export interface ClusterPlan extends ClusterContext {
   assetsFolder: string;
@@ -32,6 +33,7 @@ export function clusterSpec(plan: ClusterPlan, locate: (path: Path) => string): 
   return {
     kind: "cluster",
     plan,
+    platform: platformNamed(plan.platformName)!,
     defaultStack: identity.infraId,
     withoutBootstrap: () => clusterSpec({ ...plan, wantsBootstrap: false }, locate),
     render() {

@@ -1,17 +1,18 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { z } from "zod";
-import type { FleetSettings, Machine } from "../../components/kubevirt/settings";
-import { isRecord, type Data } from "../../components/merge";
-import { labelValue } from "../../components/names";
-import { formatCpu } from "../../components/quantity";
+import type { FleetSettings, Machine } from "../../components/platforms/kubevirt/fleet/settings";
+import { isRecord, type Data } from "../../lib/merge";
+import { labelValue } from "../../lib/names";
+import { formatCpu } from "../../lib/quantity";
 import { collectFaults, faultsError, quote, type Fault, type Path, type Report } from "../../lib/faults";
 import type { Env } from "../../lib/process";
-import { readText, type SpecDocument } from "../document";
-import { number, parseShape, suggest, text } from "../schema-parts";
+import { type SpecDocument } from "../document";
+import { readText } from "../../lib/text";
+import { number, parseShape, suggest, text } from "../../lib/schema";
 import type { LoadOptions } from "../spec";
 import { refuseTags } from "../tags";
-import { fleetSpec, type FleetSpec } from "./spec";
+import { fleetSpec, type FleetSpec } from "../../components/platforms/kubevirt/fleet/backend";
 
 const GROUPS: Record<string, string[]> = {
   c: ["kube_control_plane"],

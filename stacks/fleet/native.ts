@@ -1,12 +1,12 @@
 import { collectFaults, faultsError, type Fault, type Path } from "../../lib/faults";
-import type { Data } from "../../components/merge";
+import type { Data } from "../../lib/merge";
 import type { SpecDocument } from "../document";
-import { atWrittenKey, inlineFile } from "../named-files";
-import { parseShape } from "../schema-parts";
+import { atWrittenKey, inlineFile } from "../../lib/named-files";
+import { parseShape } from "../../lib/schema";
 import type { LoadOptions } from "../spec";
-import { readPlaybook } from "./playbook";
-import { fleetSchema } from "./schema";
-import { fleetSpec, type FleetSpec } from "./spec";
+import { readPlaybook } from "../../components/platforms/kubevirt/playbook/files";
+import { fleetSchema } from "../../components/platforms/kubevirt/fleet/schema";
+import { fleetSpec, type FleetSpec } from "../../components/platforms/kubevirt/fleet/backend";
 
 const IDENTITY_KEYS = ["name", "namespace", "owner"];
 

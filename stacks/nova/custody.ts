@@ -1,15 +1,15 @@
-import type { Named } from "../../components/helm/flux";
-import { idOf, installedAt, latestOf, readHistory } from "../../components/helm/history";
-import { describeChangedHands, inspect, isOwnRelease, lastAuthored } from "../../components/helm/ownership";
-import type { RecordedRelease } from "../../components/helm/ownership";
-import { uninstall, uninstallCommand } from "../../components/helm/uninstall";
-import { isSameOrigin } from "../../components/holder";
+import type { Named } from "../../components/services/helm/flux";
+import { idOf, installedAt, latestOf, readHistory } from "../../components/services/helm/history";
+import { describeChangedHands, inspect, isOwnRelease, lastAuthored } from "../../components/services/helm/ownership";
+import type { RecordedRelease } from "../../components/services/helm/ownership";
+import { uninstall, uninstallCommand } from "../../components/services/helm/uninstall";
+import { isSameOrigin } from "../../components/kubernetes/holder";
 import { KubeClient } from "../../lib/kube/client";
 import { identifyCluster } from "../../lib/kube/cluster-id";
 import type { Env } from "../../lib/process";
 import { outputsOf, type StoredResource, type StoredState } from "../../lib/stored-state";
-import type { Custody, Leftover } from "../custody";
-import { surveyKubernetes } from "../kubernetes-custody";
+import type { Custody, Leftover } from "../../lib/custody";
+import { surveyKubernetes } from "../../components/kubernetes/survey";
 
 type SpecRelease = Named & { timeoutSeconds: number };
 

@@ -1,5 +1,5 @@
-import { NovaService, type NovaServiceArgs } from "../../components/openstack/nova-service";
-import { ambientKubernetes } from "../kubernetes-provider";
+import { NovaService, type NovaServiceArgs } from "../../components/services/nova/nova-service";
+import { ambientKubernetes } from "../../components/kubernetes/provider";
 
 /** The outputs of a Nova stack. None is secret. */
 export interface NovaOutputs {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { data, number, strictMap, text } from "../schema-parts";
+import { data, number, strictMap, text } from "../../lib/schema";
 
 const texts = z.record(z.string(), text);
 

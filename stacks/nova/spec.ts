@@ -1,19 +1,21 @@
 import { resolve } from "node:path";
-import { combine } from "../../components/helm/combine";
-import { ingressManifest } from "../../components/helm/ingress";
-import { planRelease, type ReleasePlan } from "../../components/helm/plan";
-import type { Data } from "../../components/merge";
-import { loadCloud } from "../../components/openstack/clouds";
-import { checkFlavors } from "../../components/openstack/flavor";
-import { instancetypeManifests } from "../../components/openstack/instancetypes";
-import { exposedEndpoints, ingressName, novaRelease, planNova } from "../../components/openstack/nova-plan";
+import { combine } from "../../components/services/helm/combine";
+import { ingressManifest } from "../../components/services/helm/ingress";
+import { planRelease, type ReleasePlan } from "../../components/services/helm/plan";
+import type { Data } from "../../lib/merge";
+import { loadCloud } from "../../components/services/nova/clouds";
+import { checkFlavors } from "../../components/services/nova/flavor";
+import { instancetypeManifests } from "../../components/services/nova/instancetypes";
+import { exposedEndpoints, ingressName, novaRelease, planNova } from "../../components/services/nova/nova-plan";
+import { KUBERNETES_NEEDS } from "../../components/kubernetes/needs";
 import { messageOf } from "../../lib/errors";
 import { collectFaults, faultsError, type Report } from "../../lib/faults";
 import { KubeClient } from "../../lib/kube/client";
 import { loadContext } from "../../lib/kube/kubeconfig";
-import { parseText, readText, type SpecDocument } from "../document";
-import { atWrittenKey, inlineFile } from "../named-files";
-import { parseShape } from "../schema-parts";
+import { parseText, type SpecDocument } from "../document";
+import { readText } from "../../lib/text";
+import { atWrittenKey, inlineFile } from "../../lib/named-files";
+import { parseShape } from "../../lib/schema";
 import type { LoadOptions, Spec } from "../spec";
 import { novaCustody } from "./custody";
 import { refuseTags } from "../tags";
@@ -51,6 +53,7 @@ export function loadNova(whole: SpecDocument, { env, timeout, offline, identityO
   const requireCredentials = (): unknown => !offline && flavors.length > 0 && loadCloud(settings.cloud, env);
   return {
     kind: "nova",
+    platform: { ...KUBERNETES_NEEDS, tools: [...KUBERNETES_NEEDS.tools, "helm"], review: () => ({}) },
     release,
     defaultStack: `${release.namespace}.${release.name}`,
     render() {

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { digest } from "../../components/names";
+import { digest } from "../../lib/names";
 import { capture } from "../../lib/process";
 import { toolchainFolder } from "../../toolchain/install";
 

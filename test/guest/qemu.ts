@@ -1,6 +1,6 @@
 import { readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { parseBytes } from "../../components/quantity";
+import { parseBytes } from "../../lib/quantity";
 import { capture, start } from "../../lib/process";
 import { freePorts } from "../../sandbox/ports";
 import { scratchFolder } from "../support/files";

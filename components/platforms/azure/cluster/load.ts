@@ -1,0 +1,138 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { CUSTOM_DATA_BYTES } from "./pointer";
+import type { ArmClient } from "../connection/client";
+import type { ArmCloud } from "../connection/cloud";
+import { findCredentials, readCredentials } from "../connection/credentials";
+import { shownImage, type ArmPlan } from "./plan";
+import type { ArmSettings } from "./settings";
+import { bootstrapHost, masterHosts } from "../../../cluster/identity";
+import { isRecord } from "../../../../lib/merge";
+import { messageOf, MusterError } from "../../../../lib/errors";
+import type { Report } from "../../../../lib/faults";
+import { PACKAGE_ROOT } from "../../../../lib/files";
+import type { Custody } from "../../../../lib/custody";
+import { readText } from "../../../../lib/text";
+import type { ClusterContext, LoadedPlatform } from "../../../cluster/definition";
+
+type Defaulted = Pick<
+  ArmSettings,
+  "subscriptionId" | "region" | "resourceGroup" | "baseDomainResourceGroup" | "trustBundle"
+>;
+
+/** What every request of muster's own needs. */
+export const CLIENT_PACKAGES = ["@azure/core-rest-pipeline", "@azure/identity"];
+
+const NO_SUBSCRIPTION = "00000000-0000-0000-0000-000000000000";
+
+/** A value of metadata.json's `azure`, where the installer writes an empty text for none. */
+export function installed({ metadata: { azure } }: ClusterContext, key: string): string | undefined {
+  const value = isRecord(azure) ? azure[key] : undefined;
+  return typeof value === "string" && value ? value : undefined;
+}
+
+/** The settings that the assets, the environment or a file supply. */
+export function armDefaults(
+  given: Partial<Defaulted> & { trustBundleFile?: string },
+  context: ClusterContext,
+  report: Report,
+): Defaulted {
+  const { identity, masterIgnition, folder, env, offline, identityOnly } = context;
+  const bytes = Buffer.byteLength(masterIgnition);
+  if (bytes > CUSTOM_DATA_BYTES)
+    report(["assets"], `master.ign has ${bytes} bytes, and Azure takes ${CUSTOM_DATA_BYTES}; use a MachineConfig`);
+  // The sandbox names its own CA in this variable.
+  const bundles = [given.trustBundleFile, env.MUSTER_AZURE_CA_FILE].flatMap((file) => {
+    // A stack's state has a copy.
+    if (identityOnly && file && !existsSync(resolve(folder, file))) return [];
+    try {
+      return file ? [readText(resolve(folder, file))] : [];
+    } catch (error) {
+      report(["trustBundleFile"], messageOf(error));
+      return [];
+    }
+  });
+  const installedGroup = installed(context, "resourceGroupName");
+  return {
+    subscriptionId: given.subscriptionId ?? (env.ARM_SUBSCRIPTION_ID || (offline ? NO_SUBSCRIPTION : "")),
+    region: given.region ?? installed(context, "region") ?? "",
+    resourceGroup: given.resourceGroup ?? (installedGroup === `${identity.infraId}-rg` ? undefined : installedGroup),
+    baseDomainResourceGroup: given.baseDomainResourceGroup ?? installed(context, "baseDomainResourceGroupName"),
+    trustBundle: bundles.length > 0 ? bundles.join("\n") : undefined,
+  };
+}
+
+/** A fault in the bundle belongs to the key that names its file. */
+export function atWrittenKeys(report: Report): Report {
+  return (path, message) => report(path[0] === "trustBundle" ? ["trustBundleFile"] : path, message);
+}
+
+export function loadedArm(
+  plan: ArmPlan,
+  { env, masters, identityOnly = false }: ClusterContext,
+  packages: string[],
+  build: LoadedPlatform["build"],
+): LoadedPlatform {
+  const clients = new Map<string | undefined, ArmClient>();
+  const connect = (cloud: ArmCloud = plan.cloud): ArmClient => {
+    requirePackages(plan.profile.name, packages);
+    const arm = require("../connection/client") as typeof import("../connection/client");
+    if (!clients.has(cloud.trustBundle)) clients.set(cloud.trustBundle, new arm.ArmClient(cloud, env));
+    return clients.get(cloud.trustBundle)!;
+  };
+  const custody = (): Custody & Pick<LoadedPlatform, "findMarked"> => {
+    requirePackages(plan.profile.name, packages);
+    return (require("../custody/custody") as typeof import("../custody/custody")).armCustody({ plan, connect, isForDown: identityOnly });
+  };
+  return {
+    render: () => describe(plan, masters),
+    hasCredentials: () => Boolean(findCredentials(env)),
+    // The CA may be only in the state, which has not been read yet. The survey is the next step, and logs in.
+    preflight: async (purpose) => void (purpose === "down" ? readCredentials(env) : await connect().token()),
+    build(engineEnv) {
+      requirePackages(plan.profile.name, packages);
+      return build(engineEnv);
+    },
+    custody: {
+      survey: (state) => custody().survey(state),
+      findLasting: (state) => custody().findLasting(state),
+      findLeftovers: (state) => custody().findLeftovers(state),
+    },
+    findMarked: () => custody().findMarked(),
+  };
+}
+
+/** They are optional, so that nobody who only runs fleets has to install them. */
+function requirePackages(platform: string, packages: string[]): void {
+  const isMissing = (name: string): boolean => {
+    try {
+      return !require.resolve(name);
+    } catch {
+      return true;
+    }
+  };
+  const { peerDependencies } = require(`${PACKAGE_ROOT}/package.json`) as { peerDependencies: Record<string, string> };
+  const wanted = packages.filter(isMissing).map((name) => `"${name}@${peerDependencies[name]}"`);
+  if (wanted.length > 0)
+    throw new MusterError(`The platform ${platform} needs further packages. Run: npm install ${wanted.join(" ")}`);
+}
+
+/** The settings with every default filled in. A proxy's URL may hold a password, so it is left out. */
+function describe(plan: ArmPlan, masters: number): object {
+  const { identity, profile, cloud, region, group, storageAccount, tags, dns, network, controlPlane, bootstrap } = plan;
+  return {
+    platform: profile.name,
+    ...identity,
+    endpoint: cloud.endpoint,
+    subscriptionId: cloud.subscriptionId,
+    region,
+    group,
+    storageAccount,
+    tags,
+    dns,
+    network,
+    image: shownImage(plan.image),
+    bootstrap: { host: bootstrapHost(identity), ...bootstrap, trustedCertificates: plan.reach.certificates.length },
+    controlPlane: { hosts: masterHosts(identity, masters), ...controlPlane },
+  };
+}

@@ -1,0 +1,79 @@
+import type { ArmClient } from "../connection/client";
+import { groupId, requireSameCloud, resourceId, type ArmCloud } from "../connection/cloud";
+import type { ArmPlan } from "../cluster/plan";
+import { findCluster, type Found } from "./search";
+import { existingSubnets } from "../cluster/subnets";
+import type { StoredState } from "../../../../lib/stored-state";
+import type { Custody } from "../../../../lib/custody";
+import type { LoadedPlatform } from "../../../cluster/definition";
+import { adoptCreates } from "./adoption";
+import { findChangedHands, inspect } from "./changed-hands";
+import { findDebris } from "./debris";
+import { asLeftover, findLeftovers } from "./leftovers";
+import { heldCluster, recordedIn, type HeldCluster } from "./recorded";
+
+interface Context {
+  plan: ArmPlan;
+  connect: (cloud: ArmCloud) => ArmClient;
+  isForDown: boolean;
+}
+
+export function armCustody({ plan, connect, isForDown }: Context): Custody & Pick<LoadedPlatform, "findMarked"> {
+  const open = (state: StoredState): HeldCluster | undefined =>
+    heldCluster(state, ({ cloud }) => {
+      requireSameCloud(cloud, plan.cloud);
+      // The spec's file may be gone by the time of `down`.
+      const bundles = new Set([plan.cloud.trustBundle, isForDown ? cloud.trustBundle : undefined]);
+      return connect({ ...plan.cloud, trustBundle: [...bundles].join("") || undefined });
+    });
+  const findMarked = (): Promise<Found[]> => findBySpec(connect(plan.cloud), plan);
+  return {
+    findMarked,
+
+    async survey(state) {
+      const before = open(state);
+      if (!before) return { adopted: [], changedHands: [], debris: [] };
+      const adopted = await adoptCreates(before);
+      const cluster = { ...before, recorded: [...before.recorded, ...recordedIn(adopted)] };
+      const inspection = await inspect(cluster);
+      const changedHands = findChangedHands(cluster, inspection, isForDown);
+      // On a stamp, a create adopts what it finds.
+      const mayHaveDebris = plan.profile.name === "azure" && !isForDown && !inspection.hasRival;
+      return { adopted, changedHands, debris: mayHaveDebris ? await findDebris(cluster, inspection, plan) : [] };
+    },
+
+    async findLasting(state) {
+      const cluster = open(state);
+      const found = cluster ? await findCluster(cluster.client, cluster.search) : await findMarked();
+      return found.length > 0 ? [`the cluster ${(cluster?.owner ?? plan.identity).infraId}`] : [];
+    },
+
+    async findLeftovers(state) {
+      const cluster = open(state);
+      return cluster ? findLeftovers(cluster) : (await findMarked()).map((found) => asLeftover(found, "foreign"));
+    },
+  };
+}
+
+async function findBySpec(client: ArmClient, plan: ArmPlan): Promise<Found[]> {
+  const { cloud, identity, group, dns, image, controlPlane } = plan;
+  const home = groupId(cloud, group.name);
+  const borrowed = [
+    group.exists ? home : undefined,
+    existingSubnets(plan)?.masterSubnet,
+    image.id,
+    controlPlane.diskEncryptionSet,
+  ];
+  return findCluster(client, {
+    infraId: identity.infraId,
+    groupIds: [home],
+    borrowedIds: borrowed.filter((id) => id !== undefined),
+    zoneIds: dns.group ? await findZones(client, plan, dns.group) : [],
+  });
+}
+
+/** Without master.ign the base domain is not known, and every zone in its group is searched. */
+async function findZones(client: ArmClient, { cloud, identity, dns }: ArmPlan, group: string): Promise<string[]> {
+  if (identity.baseDomain) return [dns.baseZoneId!];
+  return (await client.list(resourceId(cloud, group, "Microsoft.Network/dnszones"))).map(({ id }) => id);
+}

@@ -1,0 +1,28 @@
+import type { Platform } from "../platform";
+
+const shared = {
+  resources: {
+    ArmClaim: () => (require("./resources/claim") as typeof import("./resources/claim")).claimProvider,
+    ArmResource: () => (require("./stack-hub/arm-resource") as typeof import("./stack-hub/arm-resource")).armResourceProvider,
+    IgnitionAccess: () => (require("./resources/ignition-access") as typeof import("./resources/ignition-access")).accessProvider,
+    OwnedRecords: () => (require("./resources/records") as typeof import("./resources/records")).ownedRecordsProvider,
+    StorageObject: () => (require("./resources/storage-object") as typeof import("./resources/storage-object")).storageObjectProvider,
+  },
+  review: () => ({}),
+  tools: [],
+} satisfies Partial<Platform>;
+
+/** What every request of muster's own needs. */
+const CLIENT_PACKAGES = ["@azure/core-rest-pipeline", "@azure/identity"];
+
+export const azure: Platform = {
+  ...shared,
+  cluster: () => (require("./public/definition") as typeof import("./public/definition")).azure,
+  packages: ["@pulumi/azure-native", ...CLIENT_PACKAGES],
+};
+
+export const azureStack: Platform = {
+  ...shared,
+  cluster: () => (require("./stack-hub/definition") as typeof import("./stack-hub/definition")).azureStack,
+  packages: CLIENT_PACKAGES,
+};

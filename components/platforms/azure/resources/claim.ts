@@ -1,0 +1,139 @@
+import { randomUUID } from "node:crypto";
+import type { dynamic } from "@pulumi/pulumi";
+import { messageOf } from "../../../../lib/errors";
+import { ArmClient } from "../connection/client";
+import { requireSameCloud, type ArmCloud } from "../connection/cloud";
+import { groupIdOf, isSameId } from "../custody/ids";
+import { findCluster, findGroups, findRival, readAll, type ClusterSearch } from "../custody/search";
+import { changedHandsError, holderOfClaim, isOwned, rivalError } from "../cluster/tags";
+
+/** Something of the user's that the cluster refers to, and the setting that names it. */
+export interface Borrowed {
+  id: string;
+  setting: string;
+}
+
+/** Settings that cannot change while one of these resources exists. */
+export interface Commitment {
+  ids: string[];
+  /** Each as JSON. */
+  settings: Record<string, string>;
+}
+
+export interface ClaimInputs {
+  cloud: ArmCloud;
+  infraId: string;
+  borrowed: Borrowed[];
+  commitments: Record<"network" | "machines", Commitment>;
+  /** The records that the cluster needs in the base zone. */
+  records?: { zoneId: string; names: string[] };
+}
+
+/**
+ * The first resource of a cluster. It creates nothing, and stops every preview and update that could not succeed. It
+ * enters a state only while nothing has the cluster's tag, and its id is the holder that all else is then tagged with.
+ */
+export const claimProvider: dynamic.ResourceProvider<ClaimInputs, ClaimInputs> = {
+  async check(earlier: Partial<ClaimInputs>, inputs) {
+    const problems = await findProblems(earlier, inputs).catch((error) => [messageOf(error)]);
+    return { failures: problems.map((reason) => ({ property: "", reason })) };
+  },
+
+  // Unlike check, this is told the id. With no verdict the engine compares the inputs itself.
+  async diff(id, _state, inputs) {
+    await requireStillHeld(ArmClient.connect(inputs.cloud), inputs, holderOfClaim(id));
+    return {};
+  },
+
+  create: (inputs) => Promise.resolve({ id: randomUUID(), outs: inputs }),
+
+  update: (_id, _state, inputs) => Promise.resolve({ outs: inputs }),
+
+  delete: (_id, { cloud }) => Promise.resolve(void ArmClient.connect(cloud)),
+};
+
+/** Where a claim's cluster is. */
+export function searchOf({ infraId, borrowed, commitments, records }: ClaimInputs): ClusterSearch {
+  return {
+    infraId,
+    groupIds: commitments.network.ids.map(groupIdOf),
+    borrowedIds: borrowed.map(({ id }) => id),
+    zoneIds: records ? [records.zoneId] : [],
+  };
+}
+
+async function findProblems(earlier: Partial<ClaimInputs>, inputs: ClaimInputs): Promise<string[]> {
+  if (earlier.cloud) requireSameCloud(earlier.cloud, inputs.cloud);
+  const client = ArmClient.connect(inputs.cloud);
+  // Asked once: an image, for one, may be deleted when the machines exist.
+  const unchecked = inputs.borrowed.filter(({ id }) => !earlier.borrowed?.some((known) => known.id === id));
+  const lists = await Promise.all([
+    findMissing(client, unchecked),
+    findTaken(client, inputs),
+    findBroken(client, earlier, inputs),
+    earlier.infraId === inputs.infraId ? [] : findUnknown(client, inputs),
+  ]);
+  return lists.flat();
+}
+
+async function findUnknown(client: ArmClient, inputs: ClaimInputs): Promise<string[]> {
+  const found = await findCluster(client, searchOf(inputs));
+  if (found.length === 0) return [];
+  const more = found.length > 1 ? `, and ${found.length - 1} more` : "";
+  return [
+    `The cluster ${inputs.infraId} exists, and this stack's state does not know it: ${found.at(-1)!.description}${more}. ` +
+      "Nothing was changed. Bring back the state that made it, or delete the cluster with muster sweep.",
+  ];
+}
+
+/** azure-native writes to whatever has the name, so an update must not get that far. */
+async function requireStillHeld(client: ArmClient, inputs: ClaimInputs, holder: string | undefined): Promise<void> {
+  const { infraId, groupIds, borrowedIds } = searchOf(inputs);
+  const groups = await findGroups(client, infraId, groupIds);
+  const rival = await findRival(client, groups, infraId, holder);
+  if (rival) throw rivalError(rival.id, infraId);
+  const ownGroups = groupIds.filter((id) => !borrowedIds.some((borrowed) => isSameId(borrowed, id)));
+  const ids = [...ownGroups, ...Object.values(inputs.commitments).flatMap((commitment) => commitment.ids)];
+  const existing = await readAll(
+    client,
+    ids.map((id) => ({ id })),
+  );
+  const untagged = existing.find(({ tags }) => !isOwned(tags, infraId));
+  if (untagged) throw changedHandsError(untagged.id);
+}
+
+async function findMissing(client: ArmClient, borrowed: Borrowed[]): Promise<string[]> {
+  const found = await Promise.all(borrowed.map(({ id }) => client.get(id)));
+  return borrowed
+    .filter((_, i) => !found[i])
+    .map(({ id, setting }) => `${id} does not exist. muster does not create it; check ${setting}.`);
+}
+
+async function findTaken(client: ArmClient, { records, infraId }: ClaimInputs): Promise<string[]> {
+  if (!records) return [];
+  const { zoneId, names } = records;
+  const ids = names.flatMap((name) => ["A", "AAAA", "CNAME"].map((type) => `${zoneId}/${type}/${name}`));
+  const found = await Promise.all(ids.map((id) => client.get(id)));
+  return found
+    .filter((record) => record !== undefined && !isOwned(record.properties?.metadata, infraId))
+    .map(
+      (record) =>
+        `The record ${record!.name}.${zoneId.split("/").at(-1)} is not tagged as this cluster's, and was not touched. ` +
+        "Give the cluster another name, or delete the record if it is abandoned.",
+    );
+}
+
+/** A stack's memory begins with its first update that succeeds. This covers what a failed one has left. */
+async function findBroken(client: ArmClient, earlier: Partial<ClaimInputs>, now: ClaimInputs): Promise<string[]> {
+  for (const part of ["network", "machines"] as const) {
+    const { ids = [], settings = {} } = earlier.commitments?.[part] ?? {};
+    const wanted = Object.entries(now.commitments[part].settings);
+    const changed = wanted.filter(([key, value]) => key in settings && value !== settings[key]);
+    const [existing] = changed.length > 0 ? (await Promise.all(ids.map((id) => client.get(id)))).filter(Boolean) : [];
+    if (existing)
+      return changed.map(
+        ([key]) => `${key} cannot change now that ${existing.name} exists. Put it back, or run muster down first.`,
+      );
+  }
+  return [];
+}

@@ -1,0 +1,56 @@
+import type { dynamic } from "@pulumi/pulumi";
+import { ArmClient } from "../connection/client";
+import type { ArmCloud } from "../connection/cloud";
+import { sasWindow } from "./sas";
+import { blobEndpoint } from "./storage-object";
+
+export interface AccessInputs {
+  cloud: ArmCloud;
+  accountId: string;
+  /** As `container/blob`. */
+  blobPath: string;
+  lifetimeSeconds: number;
+  /** The one machine that the token is for. */
+  vmId: string;
+  /** Changes with everything that makes that machine anew. */
+  revision: string;
+}
+
+export interface AccessState extends AccessInputs {
+  /** The blob's, with the token. */
+  url: string;
+  expires: string;
+}
+
+/**
+ * A read-only, https-only token for one blob. It is issued when a machine is about to be created, and kept for as
+ * long as that machine lives. So its expiry changes nothing, and a new machine never gets an old one.
+ */
+export const accessProvider: dynamic.ResourceProvider<AccessInputs, AccessState> = {
+  diff: async (_id, state, inputs) => ({ changes: !(await isInUse(state, inputs)) }),
+
+  create: async (inputs) => ({ id: "access", outs: await issue(inputs) }),
+
+  update: async (_id, _state, inputs) => ({ outs: await issue(inputs) }),
+};
+
+async function isInUse(state: AccessState, { cloud, accountId, vmId, revision }: AccessInputs): Promise<boolean> {
+  if (revision !== state.revision || accountId !== state.accountId) return false;
+  const vm = await ArmClient.connect(cloud).get(vmId);
+  return vm !== undefined && vm.properties?.provisioningState !== "Failed";
+}
+
+async function issue(inputs: AccessInputs): Promise<AccessState> {
+  const { cloud, accountId, blobPath, lifetimeSeconds } = inputs;
+  const client = ArmClient.connect(cloud);
+  const window = sasWindow(lifetimeSeconds);
+  const { serviceSasToken } = await client.post<{ serviceSasToken: string }>(`${accountId}/ListServiceSas`, {
+    canonicalizedResource: `/blob/${accountId.split("/").at(-1)}/${blobPath}`,
+    signedResource: "b",
+    signedPermission: "r",
+    signedProtocol: "https",
+    ...window,
+  });
+  const url = `${await blobEndpoint(client, accountId)}${blobPath}?${serviceSasToken}`;
+  return { ...inputs, url, expires: window.signedExpiry };
+}

@@ -1,0 +1,87 @@
+import { text } from "node:stream/consumers";
+import { HOST_ANNOTATION } from "../marks";
+import type { FleetPlan } from "./plan";
+import { vmisPath, vmsPath, type LiveVmi } from "../live-objects";
+import { fleetSelector } from "../addresses/watch";
+import { messageOf } from "../../../../lib/errors";
+import { KubeClient } from "../../../../lib/kube/client";
+import { collectionPath, type LiveObject } from "../../../../lib/kube/objects";
+import type { OutputFiles } from "../../../../cli/files";
+import { redactor } from "../../../fleet/redact";
+
+interface KubeEvent {
+  type?: string;
+  reason?: string;
+  message?: string;
+  lastTimestamp?: string;
+  involvedObject: { kind?: string; name?: string; uid?: string };
+}
+
+/** The error must not wait for a cluster that has stopped answering. */
+const PATIENCE_MS = 3000;
+
+/** Saves the error, and the status, events and serial console of each host that it names. What cannot be read says so. */
+export async function saveDiagnostics(files: OutputFiles, plan: FleetPlan, error: string): Promise<void> {
+  const { namespace } = plan.identity;
+  const machines = [...new Set(plan.hosts.map(({ machine }) => machine))];
+  const redact = redactor(machines.map(({ bootConfigs, networkData }) => [bootConfigs, networkData]));
+  const save = (file: string, content: string): void => files.saveDiagnostic(file, `${redact(content).trimEnd()}\n`);
+  save("error.txt", error);
+
+  const client = KubeClient.connect();
+  const options = { signal: AbortSignal.timeout(PATIENCE_MS), patienceSeconds: 0 };
+  const list = async <T>(path: string, query: Record<string, string>): Promise<T[]> =>
+    (await client.list<T>(path, query, options)).items;
+  const ofFleet = <T>(path: string): Promise<T[]> => list<T>(path, fleetSelector(plan.identity)).catch(() => []);
+  const podsPath = collectionPath("v1", "pods", namespace);
+  const [vms, vmis, pods] = await Promise.all([
+    ofFleet<LiveVmi>(vmsPath(namespace)),
+    ofFleet<LiveVmi>(vmisPath(namespace)),
+    ofFleet<LiveObject>(podsPath),
+  ]);
+
+  const words = new Set(error.split(/[\s:]+/));
+  const failed = plan.hosts.filter(({ name }) => words.has(name) || words.has(`fleet-${name}`));
+  const saveHost = async ({ name: host, objects: { manifest } }: FleetPlan["hosts"][number]): Promise<unknown> => {
+    const { name } = manifest.metadata;
+    const own = [...vms, ...vmis].filter(
+      ({ metadata }) => metadata.name === name && metadata.annotations?.[HOST_ANNOTATION] === host,
+    );
+    const pod = pods.find(({ metadata }) =>
+      own.some((vm) => vm.metadata.uid === metadata.labels?.["kubevirt.io/created-by"]),
+    );
+    const events = async (): Promise<string> => {
+      const about = (subject: string): Promise<KubeEvent[]> =>
+        list(collectionPath("v1", "events", namespace), { fieldSelector: `involvedObject.name=${subject}` });
+      const all = (await Promise.all([name, ...(pod ? [pod.metadata.name] : [])].map(about))).flat();
+      const lines = all.map((event) =>
+        [event.lastTimestamp, event.type, event.involvedObject.kind, `${event.reason}:`, event.message].join(" "),
+      );
+      return lines.sort().join("\n") || "No events.";
+    };
+    const serialConsole = async (): Promise<string> => {
+      if (!pod) return "No launcher pod was found: it never started, it is gone, or pods cannot be listed.";
+      const log = await client.stream(
+        `${podsPath}/${pod.metadata.name}/log?container=guest-console-log&tailLines=2000`,
+        options,
+      );
+      return text(log!);
+    };
+    const orWhyNot = (reading: Promise<string>): Promise<string> =>
+      reading.catch((cause) => `Could not be read: ${messageOf(cause)}`);
+    // Not the spec, into which a patch may have put anything.
+    save(
+      `${host}/status.json`,
+      JSON.stringify(
+        own.map(({ metadata: { uid }, status }) => ({ name, uid, status })),
+        null,
+        2,
+      ),
+    );
+    return Promise.all([
+      orWhyNot(events()).then((content) => save(`${host}/events.txt`, content)),
+      orWhyNot(serialConsole()).then((content) => save(`${host}/console.log`, content)),
+    ]);
+  };
+  await Promise.all(failed.map(saveHost));
+}

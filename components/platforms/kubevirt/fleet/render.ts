@@ -1,0 +1,46 @@
+import { objectMetadata, type MachineObjects } from "../manifests";
+import type { FleetPlan } from "./plan";
+import { withSuffix } from "../../../../lib/names";
+import { playbookJobSpec, playbookSecretData } from "../playbook/job";
+import type { Metadata } from "../../../../lib/kube/objects";
+
+const NOT_KNOWN = "[known once the VMs run]";
+
+export function renderFleet(
+  { identity, hosts, inventoryConfigMap, playbook }: FleetPlan,
+  first: object[] = [],
+): object {
+  const items = hosts.flatMap(({ machine, objects, service }) => [
+    ...renderMachine(objects, machine.networkData ? ["userdata", "networkdata"] : ["userdata"]),
+    ...(service ? [service] : []),
+  ]);
+  if (inventoryConfigMap) {
+    const data = { "inventory.json": NOT_KNOWN, known_hosts: NOT_KNOWN };
+    items.push({ apiVersion: "v1", kind: "ConfigMap", metadata: objectMetadata(identity, inventoryConfigMap), data });
+  }
+  if (playbook) {
+    // The real name ends in a digest of the addresses.
+    const metadata = objectMetadata(identity, withSuffix(identity.fleet, "playbook"));
+    const spec = playbookJobSpec(playbook, identity.fleet, metadata.name);
+    items.push(redactedSecret(metadata, Object.keys(playbookSecretData(playbook, [], ""))), {
+      apiVersion: "batch/v1",
+      kind: "Job",
+      metadata,
+      spec,
+    });
+  }
+  return { apiVersion: "v1", kind: "List", items: [...first, ...items] };
+}
+
+export function renderMachine({ secret, manifest }: MachineObjects, secretKeys: string[]): object[] {
+  return [redactedSecret(secret, secretKeys), manifest];
+}
+
+function redactedSecret(metadata: Metadata, keys: string[]): object {
+  return {
+    apiVersion: "v1",
+    kind: "Secret",
+    metadata,
+    stringData: Object.fromEntries(keys.map((key) => [key, "[redacted]"])),
+  };
+}

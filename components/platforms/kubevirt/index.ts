@@ -1,0 +1,15 @@
+import { KUBERNETES_NEEDS } from "../../kubernetes/needs";
+import type { Platform } from "../platform";
+
+export const kubeVirt: Platform = {
+  ...KUBERNETES_NEEDS,
+  cluster: () => (require("./cluster/definition") as typeof import("./cluster/definition")).kubeVirt,
+  resources: {
+    FleetClaim: () => (require("./claim/provider") as typeof import("./claim/provider")).claimProvider,
+    FleetAddresses: () => (require("./addresses/provider") as typeof import("./addresses/provider")).addressesProvider,
+    PlaybookRun: () => (require("./playbook/run") as typeof import("./playbook/run")).playbookRunProvider,
+    InstallClaim: () => (require("./install/claim") as typeof import("./install/claim")).installClaimProvider,
+  },
+  review: () => ({}),
+  packages: [],
+};

@@ -1,0 +1,52 @@
+import type { Path, Report } from "../../../../lib/faults";
+import { under } from "../../../../lib/checks";
+import { checkDisks, checkSize } from "./checks";
+import type { MachineOptions, Storage, VirtualMachineOptions } from "../fleet/settings";
+
+const SIZING = ["cpu", "memory", "cpuRequestRatio", "memoryRequestRatio"] as const;
+
+export interface Layer {
+  at: Path;
+  options: MachineOptions;
+}
+
+/** Merges and checks the layers' `virtualMachine`. Undefined means a bare VMI. */
+export function resolveVirtualMachine(
+  layers: Layer[],
+  hostCount: number,
+  report: Report,
+): VirtualMachineOptions | undefined {
+  const last = layers.findLast(({ options }) => options.virtualMachine !== undefined);
+  if (!last?.options.virtualMachine) return undefined;
+  const scratchDisks = layers.findLast(({ options }) => options.scratchDisks)?.options.scratchDisks ?? [];
+  const merged: VirtualMachineOptions = {};
+  for (const { at, options } of layers) {
+    const own = typeof options.virtualMachine === "object" ? options.virtualMachine : {};
+    const reportHere = under([...at, "virtualMachine"], report);
+    Object.assign(merged, own);
+    if (own.rootDisk) checkStorage(own.rootDisk, ["rootDisk"], hostCount, reportHere);
+    own.disks?.forEach((disk, i) => checkStorage(disk, ["disks", i], hostCount, reportHere));
+    checkDisks(own.disks ?? [], scratchDisks, ["disks"], reportHere);
+    // Sizes under `defaults` give way to a machine's instancetype. The other way round they would be lost.
+    for (const key of SIZING.filter((name) => merged.instancetype && options[name] !== undefined)) {
+      report([...at, key], "cannot go with an instancetype, which sets CPU and memory; keep one of the two");
+    }
+  }
+  return merged;
+}
+
+function checkStorage(
+  { size, claim, source, storageClass, accessMode }: Storage,
+  at: Path,
+  hostCount: number,
+  report: Report,
+): void {
+  if (claim === undefined) {
+    if (size === undefined) report(at, "needs a size, for a new disk, or the claim of an existing one");
+    else checkSize(size, [...at, "size"], report);
+  } else if ([size, source, storageClass, accessMode].some((value) => value !== undefined)) {
+    report([...at, "claim"], "names an existing disk, so size, source, storageClass and accessMode do not apply");
+  } else if (hostCount > 1) {
+    report([...at, "claim"], `would be one disk for ${hostCount} hosts; give each its own machine, or use size`);
+  }
+}

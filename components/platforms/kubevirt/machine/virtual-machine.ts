@@ -1,0 +1,77 @@
+import type { Data } from "../../../../lib/merge";
+import { dnsLabel } from "../../../../lib/names";
+import { canonicalSize, instanceSpec } from "./instance-spec";
+import type { ResolvedMachine } from "./resolve";
+import { instanceTemplate, objectMetadata, type FleetIdentity, type MachineObjects } from "../manifests";
+import { FLEET_LABEL } from "../marks";
+import type { Matcher, Storage } from "../fleet/settings";
+
+/** A long-lived machine. It keeps its name, so an edit is an update that leaves its disks and MAC addresses alone. */
+export function virtualMachine(
+  identity: FleetIdentity,
+  host: string,
+  machine: ResolvedMachine,
+  name: string,
+): MachineObjects {
+  const { runStrategy = "Always", instancetype, preference, rootDisk, disks = [] } = machine.virtualMachine ?? {};
+  const stored: (Storage & { name: string })[] = [
+    ...(rootDisk ? [{ source: imageSource(machine), ...rootDisk, name: "root" }] : []),
+    ...disks,
+  ];
+  const volumeName = (disk: string): string => dnsLabel(`${name}-${disk}`);
+  const volumes = stored.map(({ name: disk, claim }): [string, Data] => [
+    disk,
+    claim ? { persistentVolumeClaim: { claimName: claim } } : { dataVolume: { name: volumeName(disk) } },
+  ]);
+  const dataVolumeTemplates = stored
+    .filter(({ claim }) => !claim)
+    .map((disk) => ({
+      metadata: { name: volumeName(disk.name), labels: { [FLEET_LABEL]: identity.fleet } },
+      spec: dataVolumeSpec(disk),
+    }));
+  const secretName = dnsLabel(`${name}-boot`);
+  const template = instanceTemplate(
+    identity,
+    host,
+    machine,
+    instanceSpec(host, machine, secretName, Object.fromEntries(volumes)),
+  );
+  const spec = {
+    runStrategy,
+    ...(instancetype && { instancetype: matcher(instancetype) }),
+    ...(preference && { preference: matcher(preference) }),
+    ...(dataVolumeTemplates.length > 0 && { dataVolumeTemplates }),
+    template,
+  };
+  const metadata = { ...objectMetadata(identity, name), ...template.metadata };
+  return {
+    manifest: { apiVersion: "kubevirt.io/v1", kind: "VirtualMachine", metadata, spec },
+    secret: objectMetadata(identity, secretName, host),
+  };
+}
+
+function matcher(given: string | Matcher): Matcher {
+  return typeof given === "string" ? { name: given } : given;
+}
+
+/** The node pulls the image, so the same pull secret works as for a containerDisk. */
+function imageSource({ image, imagePullSecret }: ResolvedMachine): Data {
+  return {
+    registry: { url: `docker://${image}`, pullMethod: "node", ...(imagePullSecret && { secretRef: imagePullSecret }) },
+  };
+}
+
+function dataVolumeSpec({ size = "", storageClass, accessMode, source = { blank: {} } }: Storage): Data {
+  const storage = {
+    resources: { requests: { storage: canonicalSize(size) } },
+    ...(storageClass && { storageClassName: storageClass }),
+    ...(accessMode && { accessModes: [accessMode] }),
+  };
+  return { source, storage };
+}
+
+/** The names of the DataVolumes in a VirtualMachine's spec. Any other spec has none. */
+export function disksOf(spec: object | undefined): string[] {
+  const { dataVolumeTemplates = [] } = (spec ?? {}) as { dataVolumeTemplates?: { metadata: { name: string } }[] };
+  return dataVolumeTemplates.map(({ metadata }) => metadata.name);
+}

@@ -1,0 +1,148 @@
+import { CustomResource } from "@pulumi/kubernetes/apiextensions/customResource";
+import { Secret } from "@pulumi/kubernetes/core/v1/secret";
+import { Service } from "@pulumi/kubernetes/core/v1/service";
+import * as pulumi from "@pulumi/pulumi";
+import type { KubeSource } from "../../../lib/kube/kubeconfig";
+import type { Metadata } from "../../../lib/kube/objects";
+import { holderId } from "../../../lib/ci-job";
+import { HOLDER_ANNOTATION } from "../../kubernetes/holder";
+import { knownOrUndefined } from "../../pulumi/outputs";
+import { PackagedResource } from "../../pulumi/packaged-resource";
+import { providerSettings } from "../../kubernetes/provider-settings";
+import type { Env } from "../../../lib/process";
+import type { ClaimInputs } from "./claim/provider";
+import type { AddressWanted } from "./addresses/choose";
+import type { FleetIdentity, MachineObjects, Manifest } from "./manifests";
+import type { WaitLimits } from "./fleet/plan";
+import type { VmRecord } from "./addresses/tracker";
+
+export type Annotations = Record<string, string>;
+
+/** Where objects go, and the annotations that they all get. */
+export interface Site {
+  parent: pulumi.Resource;
+  marks: pulumi.Input<Annotations>;
+}
+
+/** The provider's default, foreground deletion, costs a round through the garbage collector. */
+const QUICK_DELETE = { "pulumi.com/deletionPropagationPolicy": "background" };
+/** It also skips the wait for a delete, so the delete must be immediate, or a replacement would land on the old object. */
+export const NO_AWAIT = { ...QUICK_DELETE, "pulumi.com/skipAwait": "true" };
+
+export function marked(
+  { marks }: Site,
+  metadata: pulumi.Input<Metadata>,
+  further: Annotations = QUICK_DELETE,
+): pulumi.Output<Metadata> {
+  return pulumi
+    .all([metadata, marks])
+    .apply(([own, shared]) => ({ ...own, annotations: { ...own.annotations, ...shared, ...further } }));
+}
+
+export interface Claim {
+  /** What every object must be marked with. */
+  holder: pulumi.Output<string>;
+  marks: pulumi.Output<Annotations>;
+  keySeed: pulumi.Output<string>;
+}
+
+/** The resource that must exist before any object of a fleet or a cluster does. */
+export function createClaim(
+  parent: pulumi.ComponentResource,
+  name: string,
+  wanted: pulumi.Output<Omit<ClaimInputs, "holder" | "connection">>,
+  env: Env,
+  opts: pulumi.CustomResourceOptions = {},
+): Claim {
+  const placement = { project: pulumi.getProject(), stack: pulumi.getStack(), resource: name };
+  const origin = wanted.apply(({ identity }) => holderId(env, placement, identity.owner?.uid));
+  const { connection, clusterIdentifier } = providerSettings(parent);
+  const { identity, uses, names, ambient, protect, adoptsUnmarked } = wanted;
+  const hasClusterIdentifier = clusterIdentifier.apply(Boolean);
+  const inputs = { connection, identity, uses, names, ambient, protect, adoptsUnmarked, hasClusterIdentifier };
+  const claim = new PackagedResource(
+    "FleetClaim",
+    `${name}-claim`,
+    { ...inputs, holder: origin, keySeed: undefined },
+    { ...opts, parent, additionalSecretOutputs: ["keySeed"] },
+  ) as PackagedResource & Record<"holder" | "keySeed", pulumi.Output<string>>;
+  // The claim keeps its first holder, so a later job on the same state changes no object.
+  const holder = pulumi.all([knownOrUndefined(claim.holder), origin, claim.urn]).apply(([first, own]) => first ?? own);
+  const marks = holder.apply((known): Annotations => ({ [HOLDER_ANNOTATION]: known }));
+  return { holder, marks, keySeed: claim.keySeed };
+}
+
+export interface MachineInputs {
+  isLongLived: boolean;
+  objects: pulumi.Input<MachineObjects>;
+  bootData: pulumi.Input<Record<string, pulumi.Input<string>>>;
+}
+
+/** A host's boot Secret, and its VMI or VirtualMachine. */
+export function createMachine(
+  site: Site,
+  name: string,
+  { isLongLived, objects: given, bootData }: MachineInputs,
+): CustomResource {
+  const { parent } = site;
+  const objects = pulumi.output(given);
+  const boot = new Secret(
+    name,
+    { metadata: marked(site, objects.secret), stringData: pulumi.secret(bootData) },
+    { parent },
+  );
+  const { metadata, spec } = objects.manifest;
+  const common = { apiVersion: "kubevirt.io/v1", spec };
+  const options = { parent, dependsOn: boot, deleteBeforeReplace: true };
+  if (isLongLived) {
+    // The spec wins over what `virtctl stop` wrote, and a delete waits for the instance and the disks.
+    const forced = marked(site, metadata, { "pulumi.com/patchForce": "true" });
+    return new CustomResource(name, { ...common, kind: "VirtualMachine", metadata: forced }, options);
+  }
+  // The name is a digest of the spec, so a real change is a replacement, and any other is the cluster's doing.
+  return new CustomResource(
+    name,
+    { ...common, kind: "VirtualMachineInstance", metadata: marked(site, metadata) },
+    { ...options, ignoreChanges: ["spec"] },
+  );
+}
+
+/** Nothing waits for its endpoints: the VMs behind it are waited for. */
+export function createService(site: Site, name: string, given: pulumi.Input<Manifest>): Service {
+  const manifest = pulumi.output(given);
+  const metadata = marked(site, manifest.metadata, NO_AWAIT);
+  return new Service(name, { metadata, spec: manifest.spec }, { parent: site.parent });
+}
+
+export interface AddressesArgs {
+  connection: pulumi.Input<KubeSource>;
+  identity: pulumi.Input<FleetIdentity>;
+  limits: pulumi.Input<WaitLimits>;
+  holder?: pulumi.Input<string | undefined>;
+  protect?: boolean;
+  vms: CustomResource[];
+  /** For each of `vms`. One that is meant to be stopped has none. */
+  wanted: pulumi.Input<((AddressWanted & Pick<VmRecord, "host" | "runStrategy">) | undefined)[]>;
+}
+
+/** Waits until each of the VMs has an address, and returns them in order. */
+export function awaitAddresses(
+  parent: pulumi.Resource,
+  name: string,
+  { vms, wanted, protect, ...target }: AddressesArgs,
+): pulumi.Output<VmRecord[]> {
+  const expected = pulumi
+    .all([wanted, pulumi.all(vms.map((vm) => vm.metadata))])
+    .apply(([wishes, live]) =>
+      live.flatMap(({ name: vmName, uid, resourceVersion }, i) =>
+        wishes[i] ? [{ ...wishes[i], name: vmName, uid, resourceVersion }] : [],
+      ),
+    );
+  const resource = new PackagedResource(
+    "FleetAddresses",
+    name,
+    { ...target, expected, records: undefined },
+    { parent, protect: protect || undefined },
+  );
+  return (resource as PackagedResource & { records: pulumi.Output<VmRecord[]> }).records;
+}

@@ -1,0 +1,58 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { messageOf, MusterError } from "../../../lib/errors";
+import { findOnPath } from "../../../lib/files";
+import { loadContext, type KubeSource } from "../../../lib/kube/kubeconfig";
+import { capture, type Env } from "../../../lib/process";
+import { isRecord } from "../../../lib/merge";
+import { URL_CREDENTIALS } from "./chart";
+
+export const NO_HELM = "helm is not on PATH. Install Helm 3.13 or later, or run: muster toolchain nova";
+
+/** Runs the `helm` program against the provider's cluster. `values` is JSON, and reaches it on stdin. */
+export async function helm(
+  connection: KubeSource | undefined,
+  args: string[],
+  values?: string,
+  env: Env = process.env,
+): Promise<string> {
+  if (!findOnPath("helm", env.PATH)) throw new MusterError(NO_HELM);
+  const folder = mkdtempSync(join(tmpdir(), "muster-helm-"));
+  try {
+    // The provider's settings can hold a kubeconfig's text or pick another cluster, and Helm has no flag for either.
+    const KUBECONFIG = join(folder, "kubeconfig");
+    writeFileSync(KUBECONFIG, JSON.stringify(kubeconfigOf(connection ?? {}, env)), { mode: 0o600 });
+    const kept = Object.entries(env).filter(([name]) => !/^HELM_(KUBE|DRIVER|DEBUG)/.test(name));
+    return await capture("helm", args, { env: { ...Object.fromEntries(kept), KUBECONFIG }, input: values });
+  } catch (error) {
+    throw new MusterError(withoutSecrets(messageOf(error), JSON.parse(values ?? "{}")));
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+function kubeconfigOf(connection: KubeSource, env: Env): object {
+  const { cluster, user } = loadContext(connection, env) ?? {};
+  return {
+    apiVersion: "v1",
+    kind: "Config",
+    "current-context": "muster",
+    contexts: [{ name: "muster", context: { cluster: "muster", user: "muster" } }],
+    clusters: [{ name: "muster", cluster }],
+    users: [{ name: "muster", user }],
+  };
+}
+
+/** The API server quotes what it refuses, such as a Job's whole pod template. */
+export function withoutSecrets(message: string, values: unknown): string {
+  const secretsIn = (value: unknown, key: string): string[] => {
+    if (Array.isArray(value)) return value.flatMap((item) => secretsIn(item, key));
+    if (isRecord(value)) return Object.entries(value).flatMap(([name, item]) => secretsIn(item, name));
+    const isSecret = typeof value === "string" && value.length > 3 && /(password|secret|token|key)s?$/i.test(key);
+    return isSecret ? [value, JSON.stringify(value).slice(1, -1), Buffer.from(value).toString("base64")] : [];
+  };
+  return secretsIn(values, "")
+    .sort((a, b) => b.length - a.length)
+    .reduce((text, secret) => text.replaceAll(secret, "[redacted]"), message.replace(URL_CREDENTIALS, "[redacted]"));
+}

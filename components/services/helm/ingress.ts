@@ -1,0 +1,48 @@
+import type { Metadata } from "../../../lib/kube/objects";
+import { FLEET_LABEL } from "../../platforms/kubevirt/marks";
+import type { Named } from "./flux";
+
+export interface IngressSettings {
+  host: string;
+  /** The Service behind it. */
+  service: string;
+  port: number;
+  /** Default: the cluster's default class. */
+  className?: string;
+  /** The Secret with the certificate. Default: `<service>-certs`. */
+  tlsSecret?: string;
+  /** The cert-manager ClusterIssuer that fills that Secret. Default: none. */
+  clusterIssuer?: string;
+  /** They win over muster's own. */
+  annotations?: Record<string, string>;
+}
+
+export interface IngressManifest {
+  apiVersion: "networking.k8s.io/v1";
+  kind: "Ingress";
+  metadata: Metadata;
+  spec: object;
+}
+
+export function ingressManifest(name: string, release: Named, settings: IngressSettings): IngressManifest {
+  const { host, service, port, className, tlsSecret = `${service}-certs`, clusterIssuer } = settings;
+  const annotations = {
+    // The provider would wait for a load balancer's address, which many ingress controllers never publish.
+    "pulumi.com/skipAwait": "true",
+    // Whatever managed the release before may have made this Ingress too.
+    "pulumi.com/patchForce": "true",
+    ...(clusterIssuer && { "cert-manager.io/cluster-issuer": clusterIssuer, "cert-manager.io/common-name": host }),
+    ...settings.annotations,
+  };
+  const backend = { service: { name: service, port: { number: port } } };
+  return {
+    apiVersion: "networking.k8s.io/v1",
+    kind: "Ingress",
+    metadata: { name, namespace: release.namespace, labels: { [FLEET_LABEL]: release.name }, annotations },
+    spec: {
+      ingressClassName: className,
+      rules: [{ host, http: { paths: [{ path: "/", pathType: "Prefix", backend }] } }],
+      tls: [{ secretName: tlsSecret, hosts: [host] }],
+    },
+  };
+}

@@ -1,0 +1,78 @@
+import { quote, type Report } from "../../../lib/faults";
+import { under } from "../../../lib/checks";
+
+/** What is left out stays as it is in a flavor that exists, and gets its default in a new one. */
+export interface Flavor {
+  name: string;
+  /** Default, and for `auto`: a new UUID. */
+  id?: string;
+  vcpus: number;
+  /** In MiB. */
+  ram: number;
+  /** In GiB. Default: 0. */
+  disk?: number;
+  /** In GiB. Default: 0. */
+  ephemeral?: number;
+  /** In MiB. Default: 0. */
+  swap?: number;
+  /** Default: true. */
+  isPublic?: boolean;
+  /** Default: 1. */
+  rxtxFactor?: number;
+  description?: string;
+  /** The whole set: any other is removed. */
+  extraSpecs?: Record<string, string>;
+}
+
+const MINIMUMS = { vcpus: 1, ram: 1, disk: 0, ephemeral: 0, swap: 0 };
+const MAX_INTEGER = 2 ** 31 - 1;
+/** Nova's "printable" stops at the end of Unicode's first plane. */
+const UNPRINTABLE = /[\p{C}\p{Zl}\p{Zp}\u{10000}-\u{10ffff}]/u;
+
+export function pinnedId({ id }: Flavor): string | undefined {
+  return id === "auto" ? undefined : id;
+}
+
+/** Nova's own rules. Changing a flavor means deleting it first, so a refusal afterwards would leave none. */
+export function checkFlavors(flavors: Flavor[], report: Report): void {
+  flavors.forEach((flavor, i) => {
+    const at = under(["flavors", i], report);
+    const earlier = flavors.slice(0, i);
+    checkFlavor(flavor, at);
+    // Nova's usual database does not tell capitals apart.
+    if (earlier.some(({ name }) => name.toLowerCase() === flavor.name.toLowerCase())) {
+      at(["name"], `${quote(flavor.name)} is listed twice; keep one`);
+    }
+    if (pinnedId(flavor) !== undefined && earlier.some(({ id }) => id === flavor.id)) {
+      at(["id"], `${quote(flavor.id)} is the id of an earlier flavor; choose another`);
+    }
+  });
+}
+
+function checkFlavor(flavor: Flavor, report: Report): void {
+  const { name, id, rxtxFactor = 1, description = "", extraSpecs = {} } = flavor;
+  if (!/^\S(.{0,253}\S)?$/.test(name) || UNPRINTABLE.test(name)) {
+    report(["name"], `${quote(name)} must be 1 to 255 printable characters, with no space at either end`);
+  }
+  if (id !== undefined && (!/^(?! )[\w. -]{1,255}(?<! )$/.test(id) || /^(\.\.?|detail)$/.test(id))) {
+    report(["id"], `${quote(id)} is not a flavor's id; use letters, digits, ".", "_" and "-"`);
+  }
+  for (const [key, least] of Object.entries(MINIMUMS)) {
+    const value = flavor[key as keyof typeof MINIMUMS] ?? (least === 0 ? 0 : undefined);
+    if (value === undefined || !Number.isInteger(value) || value < least || value > MAX_INTEGER) {
+      report([key], `${quote(value)} must be a whole number from ${least} to ${MAX_INTEGER}`);
+    }
+  }
+  if (!(rxtxFactor > 0 && rxtxFactor <= 3.4e38)) report(["rxtxFactor"], `${quote(rxtxFactor)} must be above 0`);
+  if (description.length > 65_535 || UNPRINTABLE.test(description)) {
+    report(["description"], "must be one line of at most 65535 printable characters");
+  }
+  for (const [key, value] of Object.entries(extraSpecs)) {
+    if (!/^[\w:. -]{1,255}$/.test(key)) {
+      report(["extraSpecs", key], 'is not a valid key; use at most 255 letters, digits, ":", ".", "_" and "-"');
+    }
+    if (typeof value !== "string" || value.length > 255) {
+      report(["extraSpecs", key], `${quote(value)} must be text of at most 255 characters`);
+    }
+  }
+}

@@ -1,0 +1,172 @@
+import { randomUUID } from "node:crypto";
+import type { dynamic } from "@pulumi/pulumi";
+import { messageOf, MusterError } from "../../../lib/errors";
+import { progressLine } from "../../../lib/progress-line";
+import { hasUnknowns, storable } from "../../pulumi/stored";
+import { digest } from "../../../lib/names";
+import { loadCloud } from "./clouds";
+import { CloudUnavailable, ComputeClient } from "./compute-client";
+import type { Flavor } from "./flavor";
+import { FlavorApi } from "./flavor-api";
+import { flavorChanges, wasCreated, type FlavorChange, type FlavorHistory, type LiveFlavor } from "./flavor-changes";
+import { FlavorMarks, type JournalPlace } from "./flavor-marks";
+
+export interface FlavorsInputs {
+  cloud?: string;
+  flavors: Flavor[];
+  timeoutSeconds: number;
+  /** See `holderId`. The first one stays in the state. 0.1.0 recorded none. */
+  holder?: string;
+  journal?: JournalPlace;
+}
+
+export interface FlavorsState extends FlavorsInputs, FlavorHistory {
+  /** Keystone's URL and the region. What was created in one cloud must not be deleted in another. */
+  site: string;
+  /** Each flavor's id, in the order of the list. */
+  ids: string[];
+}
+
+const NO_HISTORY: FlavorHistory = { flavors: [], created: [] };
+/** A preview or a destroy should not take the whole timeout to find that Nova is gone. */
+const BRIEF_SECONDS = { diff: 3, delete: 30 };
+const DONE = { create: "was created", update: "was updated", replace: "was replaced", delete: "was deleted" };
+
+/** One resource for the whole list, so that all of it is checked against Nova before any flavor is deleted. */
+export const flavorsProvider: dynamic.ResourceProvider<FlavorsInputs, FlavorsState> = {
+  async diff(_id, state, inputs) {
+    // What cannot be confirmed counts as changed: the update then says what is wrong.
+    return { changes: hasUnknowns(inputs) || !(await isCurrent(state, inputs).catch(() => false)) };
+  },
+
+  create: async (inputs) => ({ id: "flavors", outs: await reconcile(inputs) }),
+
+  update: async (_id, state, inputs) => ({ outs: await reconcile(inputs, state) }),
+
+  async delete(_id, state) {
+    try {
+      await removeCreated(state);
+    } catch (error) {
+      // Or a Nova that is broken could never be removed. A list that only adopted flavors needs no credentials.
+      const isTolerable = error instanceof (state.created.length > 0 ? CloudUnavailable : MusterError);
+      if (!isTolerable) throw error;
+      say("flavors", `are left in Nova's database. ${messageOf(error)}`);
+    }
+  },
+};
+
+function say(subject: string, text: string): void {
+  console.log(progressLine(subject.replace(/[^\w.-]+/g, "_"), text));
+}
+
+function connect(inputs: FlavorsInputs, timeoutSeconds: number): { api: FlavorApi; site: string } {
+  const cloud = loadCloud(inputs.cloud, process.env);
+  const client = new ComputeClient(cloud, { timeoutSeconds, onRetry: (why) => say("flavors", `waiting: ${why}`) });
+  return { api: new FlavorApi(client), site: [cloud.authUrl, cloud.region].filter(Boolean).join(" ") };
+}
+
+/** A state with no holder gets one that every run derives alike, so that a run can follow one that was killed. */
+function holderOf(state: FlavorsState): string {
+  return state.holder ?? digest([state.site, state.ids], 16);
+}
+
+/** Nova's flavors. Adds to `history` those that a killed run created. */
+async function listFlavors(api: FlavorApi, marks: FlavorMarks, history: FlavorHistory): Promise<LiveFlavor[]> {
+  const live = await api.list();
+  const unrecorded = live.filter((flavor) => !wasCreated(flavor, history));
+  history.created = [...history.created, ...(await marks.findCreated(unrecorded))];
+  return live;
+}
+
+async function removeCreated(state: FlavorsState): Promise<void> {
+  const { api, site } = connect(state, Math.min(state.timeoutSeconds, BRIEF_SECONDS.delete));
+  if (site !== state.site && state.created.length > 0) {
+    throw new MusterError(`The flavors were created in ${state.site}, and the credentials are for ${site}.`);
+  }
+  const marks = new FlavorMarks(holderOf(state), site, state.journal);
+  const history = structuredClone(state);
+  try {
+    const live = await listFlavors(api, marks, history);
+    for (const change of flavorChanges([], live, history)) await apply(api, marks, change, history);
+  } catch (error) {
+    // The delete counts as done without Nova, so no later one would remove the journal.
+    if (error instanceof CloudUnavailable) await marks.dropJournal();
+    throw error;
+  }
+  await marks.dropJournal();
+}
+
+function nameOf(change: FlavorChange): string {
+  return ("live" in change ? change.live : change.target).name;
+}
+
+function reasonsOf(change: FlavorChange): string {
+  return "reasons" in change ? `: ${change.reasons.join(", ")}` : "";
+}
+
+async function isCurrent(state: FlavorsState, inputs: FlavorsInputs): Promise<boolean> {
+  const { api, site } = connect(inputs, BRIEF_SECONDS.diff);
+  const history = structuredClone(site === state.site ? state : NO_HISTORY);
+  const live = await listFlavors(api, new FlavorMarks(holderOf(state), site, inputs.journal), history);
+  const changes = flavorChanges(inputs.flavors, live, history);
+  for (const change of changes) {
+    if (change.action !== "keep") say(nameOf(change), `to ${change.action}${reasonsOf(change)}`);
+  }
+  const ids = changes.map((change) => (change.action === "keep" ? change.live.id : null));
+  const summary = (it: FlavorsInputs, ...found: unknown[]): string => digest([it.cloud, it.flavors, found], 64);
+  return summary(state, state.site, state.ids) === summary(inputs, site, ids);
+}
+
+async function reconcile(inputs: FlavorsInputs, earlier?: FlavorsState): Promise<FlavorsState> {
+  const { api, site } = connect(inputs, inputs.timeoutSeconds);
+  const history = structuredClone(earlier?.site === site ? earlier : NO_HISTORY);
+  const { flavors } = history;
+  const holder = earlier ? holderOf(earlier) : (inputs.holder ?? randomUUID());
+  const marks = new FlavorMarks(holder, site, inputs.journal);
+  const ids: string[] = [];
+  const state = (): FlavorsState => storable({ ...inputs, holder, site, ids, created: history.created });
+  try {
+    const live = await listFlavors(api, marks, history);
+    for (const change of flavorChanges(inputs.flavors, live, history)) {
+      const flavor = await apply(api, marks, change, history);
+      if (flavor) ids.push(flavor.id);
+    }
+    await marks.keepOnly(history.created);
+    return state();
+  } catch (error) {
+    if (history.created.length === 0) throw error;
+    // With these fields the engine stores which flavors were created so far.
+    const message = messageOf(error);
+    const properties = { ...state(), flavors };
+    throw Object.assign(new MusterError(message), { id: "flavors", properties, reasons: [message] });
+  }
+}
+
+/** Returns the flavor that the change leaves, and keeps `history.created` true at every step. */
+async function apply(
+  api: FlavorApi,
+  marks: FlavorMarks,
+  change: FlavorChange,
+  history: FlavorHistory,
+): Promise<LiveFlavor | undefined> {
+  if (change.action === "keep") return change.live;
+  let flavor = change.action === "create" ? undefined : change.live;
+  const isOwn = !flavor || wasCreated(flavor, history);
+  const staysPrivate = change.action === "replace" && !change.live.isPublic && !change.target.isPublic;
+  const projects = staysPrivate ? await api.projectsOf(change.live) : [];
+  if (change.action === "delete" || change.action === "replace") {
+    await api.remove(change.live);
+    history.created = history.created.filter(({ name }) => name !== change.live.name);
+    flavor = undefined;
+  }
+  if (change.action !== "delete") {
+    if (!flavor) {
+      flavor = await api.create(isOwn ? { ...change.target, id: await marks.claimId(change.target) } : change.target);
+      if (isOwn) history.created.push({ name: flavor.name, id: flavor.id });
+    }
+    for (const project of projects) await api.grant(flavor, project);
+    await api.edit(flavor, change.target);
+  }
+  say(nameOf(change), DONE[change.action] + reasonsOf(change));
+  return flavor;
+}

@@ -1,0 +1,31 @@
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import type { Data } from "./merge";
+import { messageOf } from "./errors";
+import type { Fault, Path, Report } from "./faults";
+import { readText } from "./text";
+
+/** Where a path leads that is written in a spec in `folder`. */
+export function fromSpec(folder: string, path: string): string {
+  return resolve(folder, path.replace(/^~(?=\/)/, homedir()));
+}
+
+/** Puts the content of `<key>File` under `<key>`. */
+export function inlineFile(map: Data, key: string, at: Path, folder: string, report: Report): void {
+  const file = map[`${key}File`];
+  if (typeof file !== "string") return;
+  if (map[key] !== undefined) return report([...at, `${key}File`], `cannot go with ${key}; keep one of the two`);
+  if (file.includes("\n")) return report([...at, `${key}File`], `must be a path; put the text itself under ${key}`);
+  try {
+    map[key] = readText(fromSpec(folder, file));
+  } catch (error) {
+    report([...at, `${key}File`], messageOf(error));
+  }
+}
+
+/** A fault in a file's content belongs to the key that names the file. */
+export function atWrittenKey({ path, ...rest }: Fault, data: Data): Fault {
+  const asFile = [...path.slice(0, -1), `${path.at(-1)}File`];
+  const isWritten = asFile.reduce<unknown>((node, part) => (node as Data | undefined)?.[part], data) !== undefined;
+  return { path: isWritten ? asFile : path, ...rest };
+}

@@ -1,0 +1,38 @@
+import type { Custody } from "./custody";
+import type { Marked } from "./marked";
+import type { StoredState } from "./stored-state";
+
+/** Where a spec's objects are, for the kinds whose default stack does not say it all. */
+export interface Placement {
+  name: string;
+  namespace: string;
+  /** The uid of the pod that owns them. */
+  owner?: string;
+  /** Which of these three the spec leaves to the environment. */
+  ambient: string[];
+  isNamedAfterFile: boolean;
+  namespaceIn(state: StoredState): string | undefined;
+  /** Throws if the state has lasting machines, and the environment now leads somewhere else. */
+  requireSameSurroundings(state: StoredState): void;
+}
+
+/** Things of lasting value that an update would delete. */
+export interface Doomed {
+  disks: string[];
+  others: string[];
+}
+
+/** What a spec stands for in its cluster or cloud. No method here loads Pulumi. */
+export interface Target {
+  /** The objects that it stands for, with secret values redacted. */
+  render(): object;
+  /** Whether the environment has anything to log in with. */
+  hasCredentials(): boolean;
+  /** Fails, quickly and clearly, when the cluster or cloud cannot be reached. `down` needs less of it. */
+  preflight(purpose?: "down"): Promise<void>;
+  custody: Custody;
+  placement?: Placement;
+  wouldDelete?: (state: StoredState) => Doomed;
+  /** What `sweep` lists, in an order in which it can be removed. */
+  findMarked?(options: { expired?: boolean }): Promise<Marked[]>;
+}

@@ -1,0 +1,4 @@
+import { armFixture } from "./fixture";
+import { clusterContract } from "../../cluster/contract";
+
+clusterContract(armFixture("azurestack.yaml", "stamp"));

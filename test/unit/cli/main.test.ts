@@ -1,0 +1,62 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { Progress } from "../../../cli/progress";
+import { ROOT, scratchFolder } from "../../support/files";
+import { cleanEnv, launch, ok } from "../../support/program";
+import { writeBeside } from "../../support/specs";
+
+const CLI = join(ROOT, "bin", "muster.js");
+const EXAMPLE = join(ROOT, "examples", "fleet.yaml");
+const home = scratchFolder();
+const node = (...args: string[]) => launch([process.execPath, ...args], { cwd: home, env: cleanEnv(home) }).result;
+
+test("render prints one List, and neither it nor --help loads Pulumi", async () => {
+  const spy = writeBeside("spy.js", 'process.on("exit", () => console.error(Object.keys(require.cache).join("\\n")));');
+  const [render, help] = [await ok(node("-r", spy, CLI, "render", EXAMPLE)), await ok(node("-r", spy, CLI, "--help"))];
+  expect(JSON.parse(render.stdout)).toMatchObject({ kind: "List", items: { length: 6 } });
+  for (const { stderr } of [render, help]) {
+    expect(stderr).toContain("commander");
+    expect(stderr).not.toContain("@pulumi");
+  }
+});
+
+test.each([
+  [["up"], /missing required argument/],
+  [["upp"], /Did you mean up/],
+  [["up", "absent.yaml"], /Cannot read absent\.yaml: there is no such file/],
+  [["up", EXAMPLE, "--timeout", "10"], /such as 90s/],
+  [["up", EXAMPLE, "--wait", "forever"], /address/],
+  [["up", EXAMPLE, "--inventory", "."], /is not a file/],
+  [["sandbox", "exec", "--vm", "a=explode", "--", "true"], /"explode" is not a step/],
+  [["export"], /--stack/],
+])("%j is a usage error that creates nothing", async (args, expected) => {
+  const { status, stdout, stderr } = await node(CLI, ...args);
+  expect([status, stdout, readdirSync(home)]).toEqual([2, "", []]);
+  expect(stderr).toMatch(expected);
+  expect(stderr).not.toMatch(/^\s+at /m);
+});
+
+test("run looks for its command before it creates anything", async () => {
+  expect(await node(CLI, "run", EXAMPLE, "--", "no-such-command")).toMatchObject({
+    status: 127,
+    stderr: expect.stringContaining("was not found"),
+  });
+});
+
+test("progress is redrawn on a terminal, and is one line a change in CI", () => {
+  const written = (env: object) => {
+    const chunks: string[] = [];
+    const progress = new Progress(
+      ["a", "bb"],
+      { isTTY: true, columns: 12, write: (text) => chunks.push(text) },
+      { ...env },
+    );
+    for (const text of ["starts", "starts", "is ready at last"]) progress.update("a", text);
+    return chunks;
+  };
+  expect(written({})).toEqual(["a   starts\nbb  ...\n", "\x1b[2F\x1b[Ja   is read\nbb  ...\n"]);
+  expect(written({ CI: "true" })).toEqual([
+    expect.stringMatching(/^\[.*s\] a starts\n$/),
+    expect.stringMatching(/ a is ready at last\n$/),
+  ]);
+});
