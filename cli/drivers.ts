@@ -24,7 +24,7 @@ export interface Driver<S extends Spec = Spec> {
   /** What it writes for logging in. Without this there is no inventory, and the one in --out is left alone. */
   login?(spec: S): Login;
   /** The URNs that `run` removes from a stack that had something lasting before it. Default: none. */
-  throwawayIn?(before: StoredResource[], now: StoredResource[], lasting: string[]): string[];
+  throwawayIn?(spec: S, before: StoredResource[], now: StoredResource[], lasting: string[]): string[];
   /** Updates the stack, which exists by now, then waits and writes the files. */
   up(run: UpRun<S>): Promise<void>;
   /** The stages in order, each with a pattern for `<kind> <name>` of its resources. The last match counts. */

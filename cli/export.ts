@@ -3,20 +3,20 @@ import { clusterInventory } from "../components/cluster/inventory";
 import { parseDuration } from "../lib/duration";
 import { badInput, MusterError } from "../lib/errors";
 import type { ClusterOutputs } from "../stacks/cluster/program";
-import type { FleetOutputs } from "../components/platforms/kubevirt/fleet/program";
+import type { FleetOutputs } from "../stacks/fleet/spec";
 import { ensureTools } from "../toolchain/install";
 import { TOOL_SETS } from "../toolchain/tools";
-import type { AddressesState } from "../components/platforms/kubevirt/addresses/provider";
-import { KubeClient } from "../lib/kube/client";
-import { outputsOf, type StoredState } from "../lib/stored-state";
-import { surveyKubernetes } from "../components/kubernetes/survey";
+import { confirmHosts } from "../components/fleet/confirm";
+import type { LiveFleet } from "../components/fleet/definition";
+import { fleetKeys } from "../components/fleet/schema";
+import { findPlatform } from "../components/platforms";
+import { outputsOf } from "../lib/stored-state";
 import { findBackend } from "./engine/backend";
 import { choosePassphrase } from "./engine/passphrase";
 import { stateOf, type Checkpoint } from "./engine/state";
 import { checkPlaces } from "./files/layout";
 import { SPECIAL_VALUE } from "./review/changes";
 import { Stack } from "./engine/stack";
-import { confirmHosts } from "./fleet/confirm";
 import { OutputFiles } from "./files";
 import type { UpOptions } from "./options";
 import { Progress, say } from "./progress";
@@ -33,7 +33,8 @@ export async function exportFiles(options: UpOptions): Promise<number> {
   const stack = new Stack(options.stack, backend, isProject ? "." : undefined);
   await choosePassphrase(stack, (await stack.read())?.deployment?.secrets_providers?.type === "passphrase", false);
   const state = stateOf(JSON.parse(await stack.pulumi("stack", "export", "--show-secrets"), revealed) as Checkpoint);
-  const client = await connectTo(state);
+  const platform = findPlatform(({ resources }) => Object.keys(resources).some((type) => outputsOf(state, type)));
+  const live = await platform?.fleet?.().connectTo(state);
 
   const isUnpinned = state.resources.some(({ type }) => type === "muster:index:StagedCluster");
   const { outputs: stored } = state.resources.find(({ type }) => type === "pulumi:pulumi:Stack") ?? {};
@@ -42,7 +43,8 @@ export async function exportFiles(options: UpOptions): Promise<number> {
   files.withdrawInventory();
   const outputs = await readOutputs(stack);
   if ("memory" in outputs) files.writeUnpinned(outputs.hosts, clusterInventory(outputs.hosts));
-  else files.write(await confirmed(client ?? KubeClient.connect(), outputs, options));
+  else if (live) files.write(await confirmed(live, outputs, options));
+  else throw new MusterError("The stack has nothing running. Run pulumi up first.");
   console.log(files.inventory);
   return 0;
 }
@@ -53,27 +55,15 @@ function revealed(_key: string, value: unknown): unknown {
   return typeof plaintext === "string" && SPECIAL_VALUE in (value as object) ? JSON.parse(plaintext, revealed) : value;
 }
 
-/** A client for the cluster that the stack's VMs are in, which may not be the one that kubectl would use. */
-async function connectTo(state: StoredState): Promise<KubeClient | undefined> {
-  const addresses = outputsOf<AddressesState>(state, "FleetAddresses");
-  if (!addresses) return undefined;
-  const client = KubeClient.connect(addresses.connection);
-  const ofFleet = state.resources.filter(
-    (it) => it.outputs === (addresses as unknown) || /muster:index:VmFleet|Stage/.test(it.urn),
-  );
-  await surveyKubernetes(client, { resources: ofFleet, pendingCreates: [] });
-  return client;
-}
-
-async function confirmed(client: KubeClient, outputs: FleetOutputs, options: UpOptions): Promise<FleetOutputs> {
+async function confirmed(live: Pick<LiveFleet, "watch">, outputs: FleetOutputs, options: UpOptions): Promise<FleetOutputs> {
   const progress = new Progress(outputs.hosts.map(({ name }) => name));
-  const moved = await confirmHosts(client, outputs, options.wait === "login", {
-    limits: { timeoutSeconds: parseDuration(options.timeout ?? "10m")!, imagePullGraceSeconds: 0 },
+  const moved = await confirmHosts(live, outputs, options.wait === "login", {
+    limits: { timeoutSeconds: parseDuration(options.timeout ?? fleetKeys.timeout.fallback)!, imagePullGraceSeconds: 0 },
     onProgress: (host, text) => progress.update(host, text),
   });
   if (moved.length > 0) {
     throw new MusterError(
-      `The address of ${moved.map(({ name }) => name).join(", ")} has changed since the last update. Run pulumi up first.`,
+      `The address of ${moved.join(", ")} has changed since the last update. Run pulumi up first.`,
     );
   }
   return outputs;

@@ -51,7 +51,7 @@ async function cleanUp(session: Prepared, options: UpOptions, lasting: string[])
     if (repaired) await stack.replaceState(repaired);
     const now = repaired?.deployment?.resources ?? loaded.state.resources;
     const before = [...found.state.resources, ...found.survey.adopted];
-    const targets = driverFor(spec).throwawayIn?.(before, now, lasting) ?? [];
+    const targets = driverFor(spec).throwawayIn?.(spec, before, now, lasting) ?? [];
     if (targets.length > 0) {
       OutputFiles.remove(options, stackName, stack.backend.url);
       await destroy(session, targets);

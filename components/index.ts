@@ -1,22 +1,9 @@
 export { MusterError } from "../lib/errors";
 export type { Group, Inventory, InventoryHost } from "./fleet/inventory/inventory";
-export type {
-  BootFormat,
-  CpuTopology,
-  IpFamily,
-  MachineOptions,
-  Matcher,
-  Network,
-  Owner,
-  PersistentDisk,
-  PlaybookSettings,
-  RunStrategy,
-  ScratchDisk,
-  SshSettings,
-  Storage,
-  Toleration,
-  VirtualMachineOptions,
-} from "./platforms/kubevirt/fleet/settings";
+export type { BootFormat, CpuTopology, ScratchDisk, SshSettings } from "./fleet/schema";
+export type { IpFamily, MachineOptions, Matcher, Network, PersistentDisk, RunStrategy, Storage, Toleration, VirtualMachineOptions } from "./platforms/kubevirt/machine/schema";
+export type { Owner } from "./platforms/kubevirt/manifests";
+export type { PlaybookSettings } from "./platforms/kubevirt/playbook/schema";
 export type { FleetHost } from "./platforms/kubevirt/fleet/fleet-host";
 export { VmFleet, type MachineArgs, type VmFleetArgs } from "./platforms/kubevirt/fleet/vm-fleet";
 export { HelmService, type HelmServiceArgs } from "./services/helm/helm-service";

@@ -2,8 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { PACKAGE_ROOT } from "../lib/files";
-import { namesOfPlatforms, platformNamed } from "../components/platforms";
-import { fleetSchema } from "../components/platforms/kubevirt/fleet/schema";
+import { findPlatform, namesOfPlatforms, platformNamed } from "../components/platforms";
 import { novaSchema } from "../stacks/nova/schema";
 import { specReference, type JsonSchema } from "./reference";
 
@@ -12,7 +11,7 @@ export function generatedFiles(): Record<string, string> {
   const publish = (kind: string, schema: z.ZodType): JsonSchema =>
     ({ title: `muster ${kind}`, ...z.toJSONSchema(schema, { target: "draft-7" }) }) as JsonSchema;
   const schemas = {
-    fleet: publish("fleet", fleetSchema),
+    fleet: publish("fleet", findPlatform(({ fleet }) => Boolean(fleet))!.fleet!().schema),
     cluster: publish("cluster", z.union(namesOfPlatforms(({ cluster }) => Boolean(cluster)).map((name) => platformNamed(name)!.cluster!().schema))),
     nova: publish("nova", novaSchema),
   };

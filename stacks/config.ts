@@ -15,5 +15,5 @@ export function configuredSpec(): Spec {
     : value.includes("\n")
       ? parseText(value, origin)
       : readDocument(value);
-  return loadSpec(document, { env: process.env, stack: pulumi.getStack() });
+  return loadSpec(document, { env: process.env, stack: pulumi.getStack(), config: (key) => pulumi.runtime.getConfig(key) });
 }

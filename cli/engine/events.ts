@@ -37,6 +37,7 @@ export interface Cause {
   text: string;
   /** The type of the resource that it is about, or empty. */
   type: string;
+  name?: string;
 }
 
 export class EngineError extends MusterError {
@@ -55,8 +56,9 @@ export function parseEvent(line: string): EngineEvent | undefined {
 export function causeOf(event: EngineEvent): Cause | undefined {
   const [text, urn = ""] = [diagnosticText(event), event.diagnosticEvent?.urn];
   const type = urn.split("::")[2]?.split("$").at(-1) ?? "";
+  const { name } = stepSubject({ type, urn });
   const isOwnWords = !urn || /:dynamic\/muster:|^pulumi:pulumi:Stack$/.test(type);
-  return text ? { type, text: isOwnWords ? text : `${stepSubject({ type, urn }).name}: ${text}` } : undefined;
+  return text ? { type, name, text: isOwnWords ? text : `${name}: ${text}` } : undefined;
 }
 
 /** Turns the engine's errors into one, without the wrapping that each layer has added. */

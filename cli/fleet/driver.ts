@@ -1,19 +1,17 @@
 import { messageOf, MusterError } from "../../lib/errors";
-import { KubeClient } from "../../lib/kube/client";
-import type { FleetOutputs } from "../../components/platforms/kubevirt/fleet/program";
-import type { FleetSpec } from "../../components/platforms/kubevirt/fleet/backend";
+import type { FleetOutputs } from "../../stacks/fleet/spec";
+import type { FleetSpec } from "../../stacks/fleet/spec";
 import type { Driver, UpRun } from "../drivers";
 import type { EngineEvent } from "../engine/events";
 import { showEvents } from "../engine/show";
+import { confirmHosts } from "../../components/fleet/confirm";
+import { saveDiagnostics } from "./diagnostics";
 import { Progress, say } from "../progress";
-import { confirmHosts } from "./confirm";
-import { saveDiagnostics } from "../../components/platforms/kubevirt/fleet/diagnostics";
-import { throwawayIn } from "../../components/platforms/kubevirt/fleet/throwaway";
 
 export const fleetDriver: Driver<FleetSpec> = {
   waits: ["login", "address"],
   login: ({ plan }) => ({ privateKey: plan.ssh.ownKey?.privateKey }),
-  throwawayIn,
+  throwawayIn: (spec, ...rest) => spec.throwawayIn?.(...rest) ?? [],
   stages: {
     KubeVirt: / virtualization|^Readiness /,
     machines: /^(FleetClaim|Secret|VirtualMachine|VirtualMachineInstance|Service) fleet-/,
@@ -34,7 +32,7 @@ export const fleetDriver: Driver<FleetSpec> = {
     } catch (error) {
       if (!run.interrupt.aborted) {
         const folder = run.files.diagnostics;
-        const saving = saveDiagnostics(run.files, run.spec.plan, messageOf(error));
+        const saving = saveDiagnostics(run.files, run.spec, error);
         say(
           await saving.then(
             () => `Diagnostics are in ${folder}.`,
@@ -49,28 +47,27 @@ export const fleetDriver: Driver<FleetSpec> = {
 
 async function bringUpFleet(run: UpRun<FleetSpec>): Promise<void> {
   const { spec, files, wait, interrupt } = run;
-  const { identity, limits } = spec.plan;
-  const hosts = spec.plan.hosts.filter(({ wanted }) => wanted);
+  const { plan, running: hosts } = spec;
+  const { limits } = plan;
   const began = performance.now();
   const seconds = (): number => (performance.now() - began) / 1000;
   const count = `${hosts.length} ${hosts.length === 1 ? "host" : "hosts"}`;
-  const owner = identity.owner ? `owned by the pod ${identity.owner.name}` : "with no owner pod";
-  say(`Fleet ${identity.fleet}: ${count} in the namespace ${identity.namespace}, ${owner}.`);
-  const progress = new Progress(hosts.map(({ name }) => name));
+  say(`Fleet ${plan.name}: ${count} ${spec.where}.`);
+  const progress = new Progress(hosts);
   const onProgress = (host: string, text: string): void => progress.update(host, text);
   const show = showEvents(progress);
-  let secondsForKubeVirt = 0;
+  let secondsForPlatform = 0;
   const onEvent = (event: EngineEvent): void => {
-    // Waiting for KubeVirt has a deadline of its own.
-    if (event.resOutputsEvent?.metadata.type.endsWith(":Readiness")) secondsForKubeVirt = seconds();
+    // A wait for the platform itself, such as its install, has a deadline of its own.
+    if (event.resOutputsEvent?.metadata.type.endsWith(":Readiness")) secondsForPlatform = seconds();
     show(event);
   };
   const note = (line: string): void => progress.note(line);
 
   for (;;) {
     const outputs = await run.update<FleetOutputs>(spec, { onEvent, note });
-    const spentSeconds = seconds() - secondsForKubeVirt;
-    const moved = await confirmHosts(KubeClient.connect(), outputs, wait === "login", {
+    const spentSeconds = seconds() - secondsForPlatform;
+    const moved = await confirmHosts(spec.connect(), outputs, wait === "login", {
       limits,
       onProgress,
       spentSeconds,
@@ -81,8 +78,8 @@ async function bringUpFleet(run: UpRun<FleetSpec>): Promise<void> {
       files.write(outputs);
       return say(`Ready: ${count} in ${seconds().toFixed(1)}s.`);
     }
-    if (seconds() - secondsForKubeVirt >= limits.timeoutSeconds) {
-      const names = moved.map(({ name }) => name).join(", ");
+    if (seconds() - secondsForPlatform >= limits.timeoutSeconds) {
+      const names = moved.join(", ");
       throw new MusterError(`The fleet is incomplete: time is up, and the address of ${names} keeps changing.`);
     }
   }

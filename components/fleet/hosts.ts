@@ -1,5 +1,5 @@
 import { quote, type Path, type Report } from "../../lib/faults";
-import type { HostNaming } from "../platforms/kubevirt/fleet/settings";
+import { hostKeys, type HostNaming } from "./schema";
 
 const MAX_HOSTS = 1000;
 
@@ -9,9 +9,13 @@ export interface HostEntry {
   machine: string;
 }
 
+export function hostCount({ count, names }: HostNaming): number {
+  return names?.length ?? count ?? hostKeys.count.fallback;
+}
+
 /** The fleet's hosts in the spec's order. Those with a fault are left out. */
 export function listHosts(machines: Record<string, HostNaming>, report: Report): HostEntry[] {
-  const total = Object.values(machines).reduce((sum, { count, names }) => sum + (names?.length ?? count ?? 1), 0);
+  const total = Object.values(machines).reduce((sum, machine) => sum + hostCount(machine), 0);
   if (!(total >= 1 && total <= MAX_HOSTS)) {
     report(["machines"], `asks for ${total} hosts; a fleet has 1 to ${MAX_HOSTS}`);
     return [];
@@ -22,9 +26,9 @@ export function listHosts(machines: Record<string, HostNaming>, report: Report):
     const problem = names ? undefined : hostNameProblem(machine);
     if (problem) report(at, problem);
     else if (names && count !== undefined) report([...at, "count"], "cannot go with names; keep one of the two");
-    else if (!Number.isInteger(count ?? 1) || (count ?? 1) < 0) report([...at, "count"], "must be 0, 1, 2 or more");
+    else if (!Number.isInteger(count ?? 0) || (count ?? 0) < 0) report([...at, "count"], "must be 0, 1, 2 or more");
     else {
-      (names ?? Array.from({ length: count ?? 1 }, (_, i) => `${machine}-${i}`)).forEach((name, i) => {
+      (names ?? Array.from({ length: hostCount({ count }) }, (_, i) => `${machine}-${i}`)).forEach((name, i) => {
         const fault = hosts.has(name)
           ? `the host ${quote(name)} is named twice; rename one`
           : names && hostNameProblem(name);

@@ -1,6 +1,6 @@
 import { Client } from "ssh2";
 import type { InventoryHost } from "./inventory/inventory";
-import type { Diagnosis } from "../platforms/kubevirt/addresses/diagnose";
+import type { Diagnosis } from "./readiness";
 import { messageOf } from "../../lib/errors";
 
 const AT_ONCE = 32;

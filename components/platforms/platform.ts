@@ -1,6 +1,7 @@
 import type { dynamic } from "@pulumi/pulumi";
 import type { Env } from "../../lib/process";
 import type { PlatformDefinition } from "../cluster/definition";
+import type { FleetDefinition } from "../fleet/definition";
 import type { Reviewer } from "../review";
 
 /** The providers of muster's own resources by their type. Stored state calls these names, so they may never change. */
@@ -8,6 +9,7 @@ export type Resources = Record<string, () => dynamic.ResourceProvider>;
 
 /** A place where fleets or clusters can run. Each function loads its code, so that a run loads only what it uses. */
 export interface Platform {
+  fleet?: () => FleetDefinition;
   cluster?: () => PlatformDefinition;
   resources: Resources;
   review: () => Reviewer;

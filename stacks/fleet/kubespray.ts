@@ -1,7 +1,9 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { z } from "zod";
-import type { FleetSettings, Machine } from "../../components/platforms/kubevirt/fleet/settings";
+import type { FleetSettings } from "../../components/platforms/kubevirt/fleet/schema";
+import type { Machine } from "../../components/platforms/kubevirt/machine/schema";
+import { kubeVirt } from "../../components/platforms/kubevirt";
 import { isRecord, type Data } from "../../lib/merge";
 import { labelValue } from "../../lib/names";
 import { formatCpu } from "../../lib/quantity";
@@ -12,7 +14,7 @@ import { readText } from "../../lib/text";
 import { number, parseShape, suggest, text } from "../../lib/schema";
 import type { LoadOptions } from "../spec";
 import { refuseTags } from "../tags";
-import { fleetSpec, type FleetSpec } from "../../components/platforms/kubevirt/fleet/backend";
+import { fleetSpec, type FleetSpec } from "./spec";
 
 const GROUPS: Record<string, string[]> = {
   c: ["kube_control_plane"],
@@ -107,7 +109,7 @@ export function loadKubespray(document: SpecDocument, options: LoadOptions): Fle
       ? writtenAt(Number(String(key).slice("item-".length)), ROLE_KEY_OF[String(setting)] ?? "name")
       : [layoutKey];
   };
-  const spec = fleetSpec(settings, document, options, (path, message) => report(asWritten(path), message));
+  const spec = fleetSpec(kubeVirt, settings, document, options, (path, message) => report(asWritten(path), message));
   if (faults.length > 0) throw faultsError(faults, document.locate);
   return spec;
 }

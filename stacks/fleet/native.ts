@@ -1,18 +1,18 @@
-import { collectFaults, faultsError, type Fault, type Path } from "../../lib/faults";
+import { collectFaults, faultsError, quote, type Fault, type Path } from "../../lib/faults";
 import type { Data } from "../../lib/merge";
 import type { SpecDocument } from "../document";
 import { atWrittenKey, inlineFile } from "../../lib/named-files";
-import { parseShape } from "../../lib/schema";
+import { parseShape, suggest } from "../../lib/schema";
 import type { LoadOptions } from "../spec";
-import { readPlaybook } from "../../components/platforms/kubevirt/playbook/files";
-import { fleetSchema } from "../../components/platforms/kubevirt/fleet/schema";
-import { fleetSpec, type FleetSpec } from "../../components/platforms/kubevirt/fleet/backend";
-
-const IDENTITY_KEYS = ["name", "namespace", "owner"];
+import { findPlatform, namesOfPlatforms, platformNamed } from "../../components/platforms";
+import type { Platform } from "../../components/platforms/platform";
+import { fleetSpec, type FleetSpec } from "./spec";
 
 /** Reads `kind: fleet`. */
 export function loadFleet(document: SpecDocument, options: LoadOptions): FleetSpec {
-  const { value: settings, faults: shapeFaults } = parseShape(fleetSchema, document.data);
+  const platform = platformOf(document);
+  const { schema, identityKeys } = platform.fleet!();
+  const { value: settings, faults: shapeFaults } = parseShape(schema, document.data);
   const faults = [...document.duplicates, ...shapeFaults];
   if (!settings) throw faultsError(faults, document.locate);
 
@@ -21,20 +21,16 @@ export function loadFleet(document: SpecDocument, options: LoadOptions): FleetSp
     for (const key of keys) if (map && !options.identityOnly) inlineFile(map, key, at, document.folder, later.report);
   };
   readFiles(settings.ssh, ["ssh"], ["privateKey"]);
-  readFiles(settings.install?.kubevirt, ["install", "kubevirt"], ["manifest"]);
   readFiles(settings.defaults, ["defaults"], ["cloudInit", "ignition"]);
   for (const [key, machine] of Object.entries(settings.machines))
     readFiles(machine, ["machines", key], ["cloudInit", "ignition"]);
-  const playbook = options.identityOnly
-    ? undefined
-    : settings.playbook && readPlaybook(settings.playbook, document.folder, later.report);
-  const spec = fleetSpec({ ...settings, playbook }, document, options, later.report);
+  const spec = fleetSpec(platform, settings, document, options, later.report);
 
   // A value that was dropped for its shape, stands under a misspelt key or in an unreadable file is not also missing.
   const isEcho = (fault: Fault): boolean =>
-    fault.message.startsWith("is missing") &&
+    fault.code === "missing" &&
     (shapeFaults.length > 0 || atWrittenKey(fault, document.data).path !== fault.path);
-  const matters = ({ path }: Fault): boolean => !options.identityOnly || IDENTITY_KEYS.includes(String(path[0]));
+  const matters = ({ path }: Fault): boolean => !options.identityOnly || ["name", ...identityKeys].includes(String(path[0]));
   faults.push(
     ...later.faults
       .filter((fault) => matters(fault) && !isEcho(fault))
@@ -42,4 +38,12 @@ export function loadFleet(document: SpecDocument, options: LoadOptions): FleetSp
   );
   if (faults.length > 0) throw faultsError(faults, document.locate);
   return spec;
+}
+
+function platformOf({ data: { platform: name }, locate }: SpecDocument): Platform {
+  const hasFleets = ({ fleet }: Platform): boolean => Boolean(fleet);
+  const platform = typeof name === "string" ? platformNamed(name) : name == null ? findPlatform(hasFleets) : undefined;
+  if (platform?.fleet) return platform;
+  const message = `${quote(name)} is not a platform for fleets; ${suggest(typeof name === "string" ? name : "", namesOfPlatforms(hasFleets))}`;
+  throw faultsError([{ path: ["platform"], message }], locate);
 }

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
 import { readDocument } from "../../stacks/document";
-import type { FleetSpec } from "../../components/platforms/kubevirt/fleet/backend";
+import type { FleetSpec } from "../../stacks/fleet/spec";
 import { loadSpec } from "../../stacks/load";
 import { scratchFolder } from "./files";
 

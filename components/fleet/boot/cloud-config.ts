@@ -2,7 +2,7 @@ import { parseDocument, stringify, visit } from "yaml";
 import { findAliasFault, findTagFault, isUnknownTag, lineAt, toData } from "../../../lib/yaml";
 import { isRecord, mergeByName, mergeLayers, type Data } from "../../../lib/merge";
 import { digest } from "../../../lib/names";
-import type { Guest } from "./guest";
+import type { BootContents } from "./contents";
 
 /** The user's cloud-config or script as data, or what is wrong with it. No message quotes it: it may hold secrets. */
 export function readCloudConfig(given: string | Data): Data | string {
@@ -44,7 +44,7 @@ function parseUserData(text: string): Data | string {
   return isRecord(config) ? config : "must be a #cloud-config map or a #! script";
 }
 
-export function renderCloudConfig(guest: Guest, userConfigs: Data[]): string {
+export function renderCloudConfig(guest: BootContents, userConfigs: Data[]): string {
   const own = {
     users: [
       {

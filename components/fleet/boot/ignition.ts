@@ -1,5 +1,5 @@
 import { isRecord, mergeByName, mergeLayers, type Data } from "../../../lib/merge";
-import type { Guest, Mount } from "./guest";
+import type { BootContents, Mount } from "./contents";
 
 const HOST_KEY_PATH = "/etc/ssh/ssh_host_ed25519_key";
 
@@ -41,7 +41,7 @@ function withOctalModes(config: Data): unknown {
   );
 }
 
-export function renderIgnition(guest: Guest, userConfigs: Data[]): string {
+export function renderIgnition(guest: BootContents, userConfigs: Data[]): string {
   const own = {
     ignition: { version: "3.2.0" },
     passwd: { users: [{ name: guest.user, sshAuthorizedKeys: [guest.authorizedKey] }] },

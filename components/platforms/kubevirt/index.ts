@@ -3,6 +3,7 @@ import type { Platform } from "../platform";
 
 export const kubeVirt: Platform = {
   ...KUBERNETES_NEEDS,
+  fleet: () => (require("./fleet/definition") as typeof import("./fleet/definition")).kubeVirtFleet,
   cluster: () => (require("./cluster/definition") as typeof import("./cluster/definition")).kubeVirt,
   resources: {
     FleetClaim: () => (require("./claim/provider") as typeof import("./claim/provider")).claimProvider,

@@ -1,15 +1,19 @@
 import type { Metadata } from "../../../lib/kube/objects";
-import { renderCloudConfig } from "../../fleet/boot/cloud-config";
-import { renderIgnition } from "../../fleet/boot/ignition";
+import { userData, type Login } from "../../fleet/boot/user-data";
 import { mergePatch, type Data } from "../../../lib/merge";
 import { digest, dnsLabel, withSuffix } from "../../../lib/names";
 import type { KeyPair } from "../../../lib/ssh-keys";
 import { instanceSpec, mountsOf } from "./machine/instance-spec";
 import type { ResolvedMachine } from "./machine/resolve";
 import { FLEET_LABEL, GROUPS_ANNOTATION, HOST_ANNOTATION } from "./marks";
-import type { Owner } from "./fleet/settings";
 
 // What this file renders is hashed into the names of VMIs. A change to it replaces users' running VMs.
+
+/** The pod whose deletion removes the fleet. */
+export interface Owner {
+  name: string;
+  uid: string;
+}
 
 export interface FleetIdentity {
   fleet: string;
@@ -18,11 +22,6 @@ export interface FleetIdentity {
 }
 
 export type IdentityPart = "name" | "namespace" | "owner";
-
-export interface Login {
-  user: string;
-  publicKey: string;
-}
 
 export interface Manifest {
   apiVersion: string;
@@ -100,16 +99,8 @@ export function bootData(
   login: Login,
   hostKey: KeyPair,
 ): Record<string, string> {
-  const guest = {
-    hostname: dnsLabel(host),
-    user: login.user,
-    authorizedKey: login.publicKey,
-    hostKey,
-    mounts: mountsOf(machine),
-  };
-  const render = machine.bootFormat === "ignition" ? renderIgnition : renderCloudConfig;
   return {
-    userdata: render(guest, machine.bootConfigs),
+    userdata: userData(host, machine, login, hostKey, mountsOf(machine)),
     ...(machine.networkData && { networkdata: machine.networkData }),
   };
 }

@@ -7,19 +7,20 @@ import type { Metadata } from "../../../lib/kube/objects";
 import { holderId } from "../../../lib/ci-job";
 import { HOLDER_ANNOTATION } from "../../kubernetes/holder";
 import { knownOrUndefined } from "../../pulumi/outputs";
-import { PackagedResource } from "../../pulumi/packaged-resource";
 import { providerSettings } from "../../kubernetes/provider-settings";
 import type { Env } from "../../../lib/process";
+import { FleetAddresses } from "./addresses/resource";
+import { FleetClaim } from "./claim/resource";
 import type { ClaimInputs } from "./claim/provider";
 import type { AddressWanted } from "./addresses/choose";
 import type { FleetIdentity, MachineObjects, Manifest } from "./manifests";
-import type { WaitLimits } from "./fleet/plan";
+import type { WaitLimits } from "../../fleet/readiness";
 import type { VmRecord } from "./addresses/tracker";
 
 export type Annotations = Record<string, string>;
 
 /** Where objects go, and the annotations that they all get. */
-export interface Site {
+export interface Scope {
   parent: pulumi.Resource;
   marks: pulumi.Input<Annotations>;
 }
@@ -30,7 +31,7 @@ const QUICK_DELETE = { "pulumi.com/deletionPropagationPolicy": "background" };
 export const NO_AWAIT = { ...QUICK_DELETE, "pulumi.com/skipAwait": "true" };
 
 export function marked(
-  { marks }: Site,
+  { marks }: Scope,
   metadata: pulumi.Input<Metadata>,
   further: Annotations = QUICK_DELETE,
 ): pulumi.Output<Metadata> {
@@ -60,12 +61,7 @@ export function createClaim(
   const { identity, uses, names, ambient, protect, adoptsUnmarked } = wanted;
   const hasClusterIdentifier = clusterIdentifier.apply(Boolean);
   const inputs = { connection, identity, uses, names, ambient, protect, adoptsUnmarked, hasClusterIdentifier };
-  const claim = new PackagedResource(
-    "FleetClaim",
-    `${name}-claim`,
-    { ...inputs, holder: origin, keySeed: undefined },
-    { ...opts, parent, additionalSecretOutputs: ["keySeed"] },
-  ) as PackagedResource & Record<"holder" | "keySeed", pulumi.Output<string>>;
+  const claim = new FleetClaim(`${name}-claim`, { ...inputs, holder: origin }, { ...opts, parent });
   // The claim keeps its first holder, so a later job on the same state changes no object.
   const holder = pulumi.all([knownOrUndefined(claim.holder), origin, claim.urn]).apply(([first, own]) => first ?? own);
   const marks = holder.apply((known): Annotations => ({ [HOLDER_ANNOTATION]: known }));
@@ -80,15 +76,15 @@ export interface MachineInputs {
 
 /** A host's boot Secret, and its VMI or VirtualMachine. */
 export function createMachine(
-  site: Site,
+  scope: Scope,
   name: string,
   { isLongLived, objects: given, bootData }: MachineInputs,
 ): CustomResource {
-  const { parent } = site;
+  const { parent } = scope;
   const objects = pulumi.output(given);
   const boot = new Secret(
     name,
-    { metadata: marked(site, objects.secret), stringData: pulumi.secret(bootData) },
+    { metadata: marked(scope, objects.secret), stringData: pulumi.secret(bootData) },
     { parent },
   );
   const { metadata, spec } = objects.manifest;
@@ -96,22 +92,22 @@ export function createMachine(
   const options = { parent, dependsOn: boot, deleteBeforeReplace: true };
   if (isLongLived) {
     // The spec wins over what `virtctl stop` wrote, and a delete waits for the instance and the disks.
-    const forced = marked(site, metadata, { "pulumi.com/patchForce": "true" });
+    const forced = marked(scope, metadata, { "pulumi.com/patchForce": "true" });
     return new CustomResource(name, { ...common, kind: "VirtualMachine", metadata: forced }, options);
   }
   // The name is a digest of the spec, so a real change is a replacement, and any other is the cluster's doing.
   return new CustomResource(
     name,
-    { ...common, kind: "VirtualMachineInstance", metadata: marked(site, metadata) },
+    { ...common, kind: "VirtualMachineInstance", metadata: marked(scope, metadata) },
     { ...options, ignoreChanges: ["spec"] },
   );
 }
 
 /** Nothing waits for its endpoints: the VMs behind it are waited for. */
-export function createService(site: Site, name: string, given: pulumi.Input<Manifest>): Service {
+export function createService(scope: Scope, name: string, given: pulumi.Input<Manifest>): Service {
   const manifest = pulumi.output(given);
-  const metadata = marked(site, manifest.metadata, NO_AWAIT);
-  return new Service(name, { metadata, spec: manifest.spec }, { parent: site.parent });
+  const metadata = marked(scope, manifest.metadata, NO_AWAIT);
+  return new Service(name, { metadata, spec: manifest.spec }, { parent: scope.parent });
 }
 
 export interface AddressesArgs {
@@ -138,11 +134,7 @@ export function awaitAddresses(
         wishes[i] ? [{ ...wishes[i], name: vmName, uid, resourceVersion }] : [],
       ),
     );
-  const resource = new PackagedResource(
-    "FleetAddresses",
-    name,
-    { ...target, expected, records: undefined },
-    { parent, protect: protect || undefined },
-  );
-  return (resource as PackagedResource & { records: pulumi.Output<VmRecord[]> }).records;
+  return new FleetAddresses(name, { ...target, expected }, { parent, protect: protect || undefined }).records;
 }
+
+export type { Scope as Site };

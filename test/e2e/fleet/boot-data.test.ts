@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { utils } from "ssh2";
 import { bootData } from "../../../components/platforms/kubevirt/manifests";
 import { deriveKeyPair } from "../../../lib/ssh-keys";
-import type { FleetSpec } from "../../../components/platforms/kubevirt/fleet/backend";
+import type { FleetSpec } from "../../../stacks/fleet/spec";
 import { CASES, ROOT, scratchFolder, withCases } from "../../support/files";
 import { launch, ok } from "../../support/program";
 import { fleetOf, IMAGE, load, loadFile, writeBeside } from "../../support/specs";

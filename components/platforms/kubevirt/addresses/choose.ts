@@ -1,6 +1,6 @@
 import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
-import type { IpFamily } from "../fleet/settings";
+import type { IpFamily } from "../machine/schema";
 import type { LiveVmi } from "../live-objects";
 
 export interface AddressWanted {

@@ -1,4 +1,5 @@
-import { describe, diagnose, type Diagnosis } from "./diagnose";
+import { describe, diagnose } from "./diagnose";
+import { type Diagnosis } from "../../../fleet/readiness";
 import type { VmRecord } from "./tracker";
 import type { LiveVm, LiveVmi } from "../live-objects";
 

@@ -1,15 +1,7 @@
 import type { Condition } from "../../../../lib/kube/objects";
+import type { Diagnosis } from "../../../fleet/readiness";
 import { reportedAddresses, whyUnusable, type AddressWanted } from "./choose";
 import type { LiveVmi } from "../live-objects";
-
-export interface Diagnosis {
-  /** `gone` and `failed` end the wait at once; `imagePull` and `noRoom` after their grace. */
-  state: "ready" | "waiting" | "imagePull" | "noRoom" | "failed" | "gone";
-  /** Follows the host's name. */
-  cause: string;
-  /** What to do if it stays that way. */
-  next?: string;
-}
 
 /** Says where a VM stands. `vmi` is undefined when the cluster no longer has it. */
 export function diagnose(vmi: LiveVmi | undefined, wanted: AddressWanted): Diagnosis {

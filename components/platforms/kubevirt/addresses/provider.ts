@@ -12,11 +12,11 @@ import { findLabelled } from "../objects";
 import type { FleetIdentity } from "../manifests";
 import { FLEET_LABEL } from "../marks";
 import { changedHands } from "../claim/ownership";
-import type { WaitLimits } from "../fleet/plan";
+import { waitForHosts, type WaitLimits } from "../../../fleet/readiness";
 import type { FleetTarget } from "../target";
 import { AddressTracker, type VmRecord } from "./tracker";
 import { vmisPath, vmsPath } from "../live-objects";
-import { fleetSelector, waitForHosts } from "./watch";
+import { fleetSelector, watchVms } from "./watch";
 
 export interface AddressesInputs extends FleetTarget {
   expected: VmRecord[];
@@ -109,7 +109,7 @@ async function record(inputs: AddressesInputs, earlier: VmRecord[]): Promise<Add
   const cluster = await identifyCluster(client);
   const state = (): AddressesState => storable({ ...inputs, records: tracker.vms, cluster });
   try {
-    await waitForHosts(client, inputs.identity, tracker, {
+    await waitForHosts(watchVms(client, inputs.identity, tracker), {
       limits: inputs.limits,
       onProgress: (host, text) => console.log(progressLine(host, text)),
     });
@@ -117,6 +117,6 @@ async function record(inputs: AddressesInputs, earlier: VmRecord[]): Promise<Add
   } catch (error) {
     // With these fields the engine stores the addresses seen so far, and the next run starts from them.
     const message = messageOf(error);
-    throw Object.assign(new MusterError(message), { id: "addresses", properties: state(), reasons: [message] });
+    throw Object.assign(error instanceof MusterError ? error : new MusterError(message), { id: "addresses", properties: state(), reasons: [message] });
   }
 }

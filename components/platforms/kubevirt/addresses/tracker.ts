@@ -1,7 +1,8 @@
 import { chooseAddress, type AddressWanted } from "./choose";
-import { diagnose, type Diagnosis } from "./diagnose";
+import { diagnose } from "./diagnose";
+import { type Diagnosis } from "../../../fleet/readiness";
 import { diagnoseLongLived } from "./diagnose-long-lived";
-import type { RunStrategy } from "../fleet/settings";
+import type { RunStrategy } from "../machine/schema";
 import type { LiveVm, LiveVmi } from "../live-objects";
 
 /** A VM that the fleet expects, with its last good address once it has had one. Stored in state. */

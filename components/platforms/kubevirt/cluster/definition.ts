@@ -15,7 +15,7 @@ import { loadContext } from "../../../../lib/kube/kubeconfig";
 import { machineCustody } from "../custody";
 import { placementOf } from "../fleet/placement";
 import { renderMachine } from "../fleet/render";
-import { machineOptions, storage } from "../fleet/schema";
+import { machineOptions, storage } from "../machine/schema";
 import { fromSpec } from "../../../../lib/named-files";
 import { number, strictMap, text } from "../../../../lib/schema";
 import type { ClusterContext, PlatformDefinition } from "../../../cluster/definition";

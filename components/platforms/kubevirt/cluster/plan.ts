@@ -3,10 +3,10 @@ import { quote, type Path, type Report } from "../../../../lib/faults";
 import type { ClusterIdentity } from "../../../cluster/identity";
 import { resolveMachine, type ResolvedMachine } from "../machine/resolve";
 import type { Plural } from "../kinds";
-import { checkName } from "../machine/checks";
+import { checkName } from "../../../fleet/guest-checks";
 import type { FleetIdentity, IdentityPart } from "../manifests";
-import type { WaitLimits } from "../fleet/plan";
-import type { MachineOptions, Storage } from "../fleet/settings";
+import type { WaitLimits } from "../../../fleet/readiness";
+import type { MachineOptions, Storage } from "../machine/schema";
 import type { Data } from "../../../../lib/merge";
 import { API_READINESS } from "./manifests";
 

@@ -1,13 +1,11 @@
 import { text } from "node:stream/consumers";
 import { HOST_ANNOTATION } from "../marks";
-import type { FleetPlan } from "./plan";
+import type { KubeVirtPlan } from "./plan";
 import { vmisPath, vmsPath, type LiveVmi } from "../live-objects";
 import { fleetSelector } from "../addresses/watch";
 import { messageOf } from "../../../../lib/errors";
-import { KubeClient } from "../../../../lib/kube/client";
+import type { KubeClient } from "../../../../lib/kube/client";
 import { collectionPath, type LiveObject } from "../../../../lib/kube/objects";
-import type { OutputFiles } from "../../../../cli/files";
-import { redactor } from "../../../fleet/redact";
 
 interface KubeEvent {
   type?: string;
@@ -20,15 +18,11 @@ interface KubeEvent {
 /** The error must not wait for a cluster that has stopped answering. */
 const PATIENCE_MS = 3000;
 
-/** Saves the error, and the status, events and serial console of each host that it names. What cannot be read says so. */
-export async function saveDiagnostics(files: OutputFiles, plan: FleetPlan, error: string): Promise<void> {
+/** The status, events and serial console of each of these hosts. What cannot be read says so. */
+export async function readDiagnostics(client: KubeClient, plan: KubeVirtPlan, hosts: string[]): Promise<Record<string, string>> {
   const { namespace } = plan.identity;
-  const machines = [...new Set(plan.hosts.map(({ machine }) => machine))];
-  const redact = redactor(machines.map(({ bootConfigs, networkData }) => [bootConfigs, networkData]));
-  const save = (file: string, content: string): void => files.saveDiagnostic(file, `${redact(content).trimEnd()}\n`);
-  save("error.txt", error);
-
-  const client = KubeClient.connect();
+  const files: Record<string, string> = {};
+  const save = (path: string, content: string): unknown => (files[path] = content);
   const options = { signal: AbortSignal.timeout(PATIENCE_MS), patienceSeconds: 0 };
   const list = async <T>(path: string, query: Record<string, string>): Promise<T[]> =>
     (await client.list<T>(path, query, options)).items;
@@ -40,9 +34,7 @@ export async function saveDiagnostics(files: OutputFiles, plan: FleetPlan, error
     ofFleet<LiveObject>(podsPath),
   ]);
 
-  const words = new Set(error.split(/[\s:]+/));
-  const failed = plan.hosts.filter(({ name }) => words.has(name) || words.has(`fleet-${name}`));
-  const saveHost = async ({ name: host, objects: { manifest } }: FleetPlan["hosts"][number]): Promise<unknown> => {
+  const saveHost = async ({ name: host, objects: { manifest } }: KubeVirtPlan["hosts"][number]): Promise<unknown> => {
     const { name } = manifest.metadata;
     const own = [...vms, ...vmis].filter(
       ({ metadata }) => metadata.name === name && metadata.annotations?.[HOST_ANNOTATION] === host,
@@ -83,5 +75,6 @@ export async function saveDiagnostics(files: OutputFiles, plan: FleetPlan, error
       orWhyNot(serialConsole()).then((content) => save(`${host}/console.log`, content)),
     ]);
   };
-  await Promise.all(failed.map(saveHost));
+  await Promise.all(plan.hosts.filter(({ name }) => hosts.includes(name)).map(saveHost));
+  return files;
 }

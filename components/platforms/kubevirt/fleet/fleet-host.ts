@@ -1,8 +1,8 @@
 import type { KubeSource } from "../../../../lib/kube/kubeconfig";
 import type { InventoryHost } from "../../../fleet/inventory/inventory";
-import { deriveKeyPair, type KeyPair } from "../../../../lib/ssh-keys";
+import { pinnedHost } from "../../../fleet/keys";
 import type { FleetIdentity } from "../manifests";
-import type { FleetPlan } from "./plan";
+import type { KubeVirtPlan } from "./plan";
 import type { VmRecord } from "../addresses/tracker";
 
 export interface FleetHost extends InventoryHost {
@@ -10,28 +10,11 @@ export interface FleetHost extends InventoryHost {
   vm: FleetIdentity & Omit<VmRecord, "resourceVersion"> & Pick<KubeSource, "context">;
 }
 
-export function hostKey(seed: string, host: string): KeyPair {
-  return deriveKeyPair(seed, `host ${host}`);
-}
-
-export function describeHosts(
-  { identity, ssh, hosts }: FleetPlan,
-  records: VmRecord[],
-  seed: string,
-  context?: string,
-): FleetHost[] {
-  const planned = new Map(hosts.map((host) => [host.name, host]));
+export function describeHosts(plan: KubeVirtPlan, records: VmRecord[], seed: string, context?: string): FleetHost[] {
+  const planned = new Map(plan.hosts.map((host) => [host.name, host]));
   return records.map((record) => {
-    const { name, machine, serviceName } = planned.get(record.host)!;
-    return {
-      name,
-      address: serviceName ?? record.address!,
-      port: ssh.port,
-      user: ssh.user,
-      hostKey: hostKey(seed, name).publicKey,
-      groups: machine.groups,
-      vars: machine.vars,
-      vm: { ...identity, context, ...record, resourceVersion: undefined },
-    };
+    const host = planned.get(record.host)!;
+    const vm = { ...plan.identity, context, ...record, resourceVersion: undefined };
+    return { ...pinnedHost(plan, host, host.serviceName ?? record.address!, seed), vm };
   });
 }

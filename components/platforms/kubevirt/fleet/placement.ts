@@ -1,6 +1,6 @@
 import { requireSameSurroundings } from "../claim/keep-disks";
 import type { FleetIdentity, IdentityPart } from "../manifests";
-import type { FleetPlan } from "./plan";
+import type { KubeVirtPlan } from "./plan";
 import { disksOf } from "../machine/virtual-machine";
 import { describeRef } from "../../../../lib/kube/discovery";
 import { outputsOf, type StoredResource, type StoredState } from "../../../../lib/stored-state";
@@ -28,7 +28,7 @@ export function placementOf(identity: FleetIdentity, ambient: IdentityPart[], is
 }
 
 /** What a state has of lasting value, and a plan does not. */
-export function doomedBy({ identity, names }: FleetPlan, hasInstall: boolean, state: StoredState): Doomed {
+export function doomedBy({ identity, names }: KubeVirtPlan, hasInstall: boolean, state: StoredState): Doomed {
   const doomed: Doomed = { disks: [], others: [] };
   for (const machine of machinesIn(state)) {
     const { name = "", namespace } = storedMetadata(machine);

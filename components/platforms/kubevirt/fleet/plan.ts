@@ -1,41 +1,25 @@
+import { checkDnsName, secondsOf } from "../../../../lib/checks";
 import { quote, type Report } from "../../../../lib/faults";
 import type { Env } from "../../../../lib/process";
-import { checkDnsName, secondsOf } from "../../../../lib/checks";
-import { dnsLabel } from "../../../../lib/names";
-import { readKeyPair, type KeyPair } from "../../../../lib/ssh-keys";
-import { listHosts, type HostEntry } from "../../../fleet/hosts";
-import { checkName } from "../machine/checks";
+import type { Login } from "../../../fleet/boot/user-data";
+import { checkName } from "../../../fleet/guest-checks";
+import { planFleet, type FleetPlan, type Surroundings } from "../../../fleet/plan";
+import type { VmRecord } from "../addresses/tracker";
+import type { Plural } from "../kinds";
 import { resolveMachine, type ResolvedMachine } from "../machine/resolve";
-import {
-  bareInstance,
-  bootData,
-  KEY_TO_COME,
-  stableName,
-  type FleetIdentity,
-  type IdentityPart,
-  type Login,
-  type MachineObjects,
-  type Manifest,
-} from "../manifests";
+import { runStrategyOf, virtualMachine } from "../machine/virtual-machine";
+import { bareInstance, bootData, KEY_TO_COME, stableName } from "../manifests";
+import type { FleetIdentity, IdentityPart, MachineObjects, Manifest, Owner } from "../manifests";
 import { VM_LABEL } from "../marks";
+import { planPlaybook, type PlaybookPlan } from "../playbook/plan";
 import type { StableNames } from "../claim/ownership";
 import { stableNames } from "../stable-names";
+import { kubeVirtKeys, type FleetSettings } from "./schema";
 import { hostService } from "./service";
-import type { VmRecord } from "../addresses/tracker";
-import { virtualMachine } from "../machine/virtual-machine";
-import type { Plural } from "../kinds";
-import { planPlaybook, type PlaybookPlan } from "../playbook/plan";
-import type { FleetSettings, Owner } from "./settings";
 
-export interface WaitLimits {
-  timeoutSeconds: number;
-  imagePullGraceSeconds: number;
-  noRoomGraceSeconds?: number;
-}
+type SharedHost = FleetPlan<ResolvedMachine>["hosts"][number];
 
-export interface HostPlan {
-  name: string;
-  machine: ResolvedMachine;
+export interface HostPlan extends SharedHost {
   objects: MachineObjects;
   /** What to wait for. Nothing, for a machine that is meant to be stopped. */
   wanted?: Pick<VmRecord, "host" | "network" | "ipFamily" | "runStrategy">;
@@ -44,60 +28,39 @@ export interface HostPlan {
   serviceName?: string;
 }
 
-export interface FleetPlan {
+export interface KubeVirtPlan extends FleetPlan<ResolvedMachine> {
   identity: FleetIdentity;
   /** The parts of `identity` that the settings leave to the environment. */
   ambient: IdentityPart[];
-  protect: boolean;
   names: StableNames;
-  ssh: { user: string; port: number; ownKey?: KeyPair };
-  limits: WaitLimits;
-  ttl?: string;
   hosts: HostPlan[];
+  waitForKubeVirt?: string;
   inventoryConfigMap?: string;
   playbook?: PlaybookPlan;
   /** The kinds that it has beside VMIs and Secrets. */
   uses: Plural[];
 }
 
-/** Where defaults come from. */
-export interface Surroundings {
-  env: Env;
-  defaultName: string;
+export interface KubeSurroundings extends Surroundings {
   /** Asked only when neither the settings nor POD_NAMESPACE give one. */
   kubeconfigNamespace(): string | undefined;
 }
 
 /** Decides everything about a fleet but its keys and addresses. The plan is sound only if nothing was reported. */
-export function planFleet(settings: FleetSettings, surroundings: Surroundings, report: Report): FleetPlan {
+export function planKubeVirtFleet(settings: FleetSettings, surroundings: KubeSurroundings, report: Report): KubeVirtPlan {
   const { env } = surroundings;
+  const { waitForKubeVirt, inventoryConfigMap } = settings;
   const namespace = settings.namespace ?? (env.POD_NAMESPACE || surroundings.kubeconfigNamespace() || "default");
   checkName(namespace, [], ["namespace"], report);
-  if (settings.name === "") report(["name"], "is empty; leave it out to name the fleet after the CI job");
-  const identity: FleetIdentity = {
-    fleet: dnsLabel(settings.name ?? surroundings.defaultName),
-    namespace,
-    owner: settings.owner === undefined ? podOwner(env, namespace, report) : settings.owner || undefined,
-  };
-  const ssh = planSsh(settings, env, report);
-  const limits = planLimits(settings, report);
+  const owner = settings.owner === undefined ? podOwner(env, namespace, report) : settings.owner || undefined;
+  const shared = planFleet(settings, surroundings, resolveMachine, report);
+  const identity = { fleet: shared.name, namespace, owner };
 
-  const entries = listHosts(settings.machines, report);
-  const machines = new Map(
-    // The rest of a spec that is far past the limit would only delay its refusal.
-    Object.entries(settings.machines)
-      .slice(0, entries.length > 0 ? undefined : 100)
-      .map(([key, own]) => [key, resolveMachine(key, own, settings.defaults ?? {}, report)]),
-  );
-  const login = { user: ssh.user, publicKey: (ssh.ownKey ?? KEY_TO_COME).publicKey };
-  const clusterDomain = planClusterDomain(settings, machines, report);
-  const hosts = entries.map(({ name, machine }) =>
-    planHost(identity, name, machines.get(machine)!, login, clusterDomain),
-  );
-  checkCollisions(entries, hosts, settings, report);
-  const { ttl, protect = false, inventoryConfigMap } = settings;
-  if (protect && ttl !== undefined)
-    report(["ttl"], "cannot go with protect, as muster sweep would take the fleet; keep one");
+  const login = { user: shared.ssh.user, publicKey: (shared.ssh.ownKey ?? KEY_TO_COME).publicKey };
+  const clusterDomain = planClusterDomain(settings, shared.hosts, report);
+  const hosts = shared.hosts.map((host) => planHost(identity, host, login, clusterDomain));
+  checkCollisions(hosts, settings, report);
+  if (waitForKubeVirt !== undefined) secondsOf(waitForKubeVirt, ["waitForKubeVirt"], report);
   if (inventoryConfigMap !== undefined) checkName(inventoryConfigMap, [], ["inventoryConfigMap"], report);
   const playbook = settings.playbook && planPlaybook(settings.playbook, report);
   const features = {
@@ -115,14 +78,14 @@ export function planFleet(settings: FleetSettings, surroundings: Surroundings, r
     ),
     ...(inventoryConfigMap && { configmaps: [inventoryConfigMap] }),
   };
-  return { identity, ambient, protect, names, ssh, limits, ttl, hosts, inventoryConfigMap, playbook, uses };
+  return { ...shared, identity, ambient, names, hosts, waitForKubeVirt, inventoryConfigMap, playbook, uses };
 }
 
 /** Names are joined with "-", so the host `db` with the disk `log-data` meets the host `db-log` with the disk `data`. */
-function checkCollisions(entries: HostEntry[], hosts: HostPlan[], { playbook }: FleetSettings, report: Report): void {
+function checkCollisions(hosts: HostPlan[], { playbook }: FleetSettings, report: Report): void {
   const users = new Map<string, string>();
-  for (const [i, { name: host, objects, service }] of hosts.entries()) {
-    const at = ["machines", entries[i]!.machine];
+  for (const { name: host, key, objects, service } of hosts) {
+    const at = ["machines", key];
     if (playbook && host === "playbook")
       report(at, 'the host "playbook" would share its name with the playbook\'s own objects; rename the host');
     for (const [plural, names] of Object.entries(stableNames([objects], service ? [service] : []))) {
@@ -137,13 +100,13 @@ function checkCollisions(entries: HostEntry[], hosts: HostPlan[], { playbook }: 
 
 /** The cluster's DNS domain, if hosts are addressed by Service. */
 function planClusterDomain(
-  { addressBy, clusterDomain = "cluster.local" }: FleetSettings,
-  machines: Map<string, ResolvedMachine>,
+  { addressBy, clusterDomain = kubeVirtKeys.clusterDomain.fallback }: FleetSettings,
+  hosts: SharedHost[],
   report: Report,
 ): string | undefined {
   if (addressBy !== "service") return undefined;
   checkDnsName(clusterDomain, ["clusterDomain"], report);
-  for (const [key, { networks, addressNetwork }] of machines) {
+  for (const { key, machine: { networks, addressNetwork } } of hosts) {
     if (networks.some(({ name, multus }) => name === addressNetwork && multus)) {
       report(
         ["addressBy"],
@@ -156,8 +119,7 @@ function planClusterDomain(
 
 function planHost(
   identity: FleetIdentity,
-  name: string,
-  given: ResolvedMachine,
+  { name, key, machine: given }: SharedHost,
   login: Login,
   clusterDomain: string | undefined,
 ): HostPlan {
@@ -165,9 +127,10 @@ function planHost(
   // A VirtualMachine always has the label, since it would take a restart to give it one later.
   const machine =
     (given.virtualMachine ?? clusterDomain) ? { ...given, labels: { ...given.labels, [VM_LABEL]: stable } } : given;
-  const runStrategy = machine.virtualMachine && (machine.virtualMachine.runStrategy ?? "Always");
+  const runStrategy = runStrategyOf(machine);
   return {
     name,
+    key,
     machine,
     objects: runStrategy
       ? virtualMachine(identity, name, machine, stable)
@@ -203,39 +166,4 @@ function podOwner(
     );
   }
   return { name, uid };
-}
-
-function planSsh({ ssh = {} }: FleetSettings, env: Env, report: Report): FleetPlan["ssh"] {
-  const user = ssh.user ?? "muster";
-  if (!/^[a-z_][a-z0-9_.-]{0,31}$/.test(user)) {
-    report(
-      ["ssh", "user"],
-      `${quote(user)} is not a user name; use at most 32 lower-case letters, digits, "_" and "-"`,
-    );
-  }
-  const given = env.MUSTER_SSH_PORT || (ssh.port ?? 22);
-  const port = Number(given);
-  if (!Number.isInteger(port) || port < 1 || port > 65535)
-    report(["ssh", "port"], `${quote(given)} must be from 1 to 65535`);
-  const ownKey = ssh.privateKey === undefined ? undefined : readKeyPair(ssh.privateKey);
-  if (typeof ownKey !== "string") return { user, port, ownKey };
-  report(["ssh", "privateKey"], ownKey);
-  return { user, port };
-}
-
-function planLimits(settings: FleetSettings, report: Report): WaitLimits {
-  const seconds = (
-    key: "timeout" | "imagePullGrace" | "noRoomGrace" | "ttl" | "waitForKubeVirt",
-  ): number | undefined => {
-    const text = settings[key];
-    return text === undefined ? undefined : secondsOf(text, [key], report);
-  };
-  seconds("ttl");
-  seconds("waitForKubeVirt");
-  return {
-    timeoutSeconds: seconds("timeout") ?? 600,
-    // Long enough for the kubelet's first retry, which comes after 10 s.
-    imagePullGraceSeconds: seconds("imagePullGrace") ?? 20,
-    noRoomGraceSeconds: seconds("noRoomGrace"),
-  };
 }

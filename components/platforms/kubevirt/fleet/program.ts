@@ -1,25 +1,30 @@
-import type { FleetHost } from "./fleet-host";
-import { VmFleet, type VmFleetArgs } from "./vm-fleet";
-import type { InstallSettings } from "../install/settings";
+import * as pulumi from "@pulumi/pulumi";
+import type { Env } from "../../../../lib/process";
+import type { FleetResources } from "../../../fleet/definition";
 import { ambientKubernetes } from "../../../kubernetes/provider";
+import type { FleetInstall } from "../install/schema";
+import type { KubeVirtPlan } from "./plan";
+import { createFleet } from "./resources";
 
-/** The outputs of a fleet's stack, as `pulumi stack output --json --show-secrets` gives them. */
-export interface FleetOutputs {
-  inventory: object;
-  sshPrivateKey: string;
-  knownHosts: string;
-  hosts: FleetHost[];
+/** Creates the provider, and the install that the fleet comes after. */
+export function prepareFleet(install?: FleetInstall): pulumi.ComponentResourceOptions {
+  const providers = [ambientKubernetes()];
+  if (!install) return { providers };
+  const { Virtualization } = require("../install/virtualization") as typeof import("../install/virtualization");
+  return { providers, dependsOn: new Virtualization("virtualization", install.args, { providers }) };
 }
 
-export function fleetProgram(
-  name: string,
-  args: VmFleetArgs,
-  install?: InstallSettings,
-): Record<keyof FleetOutputs, unknown> {
-  const providers = [ambientKubernetes()];
-  const operators = (): typeof import("../install/virtualization") =>
-    require("../install/virtualization") as ReturnType<typeof operators>;
-  const dependsOn = install && new (operators().Virtualization)("virtualization", install, { providers });
-  const { inventory, sshPrivateKey, knownHosts, hosts } = new VmFleet(name, args, { providers, dependsOn });
-  return { inventory, sshPrivateKey, knownHosts, hosts };
+/** Creates a fleet from the plan that its spec was checked by. */
+export function createPlanned(parent: pulumi.ComponentResource, name: string, known: KubeVirtPlan, env: Env): FleetResources {
+  const { hosts, uses, waitForKubeVirt, protect } = known;
+  const outline = {
+    hosts: hosts.map((host) => ({ name: host.name, isLongLived: Boolean(host.machine.virtualMachine) })),
+    hasServices: uses.includes("services"),
+    hasInventoryConfigMap: uses.includes("configmaps"),
+    hasPlaybook: uses.includes("jobs"),
+    waitForKubeVirt,
+    protect,
+  };
+  const plan = pulumi.output(undefined).apply(() => known);
+  return createFleet(parent, name, outline, { plan, openPlan: plan }, env);
 }

@@ -1,5 +1,5 @@
 import { objectMetadata, type MachineObjects } from "../manifests";
-import type { FleetPlan } from "./plan";
+import type { KubeVirtPlan } from "./plan";
 import { withSuffix } from "../../../../lib/names";
 import { playbookJobSpec, playbookSecretData } from "../playbook/job";
 import type { Metadata } from "../../../../lib/kube/objects";
@@ -7,7 +7,7 @@ import type { Metadata } from "../../../../lib/kube/objects";
 const NOT_KNOWN = "[known once the VMs run]";
 
 export function renderFleet(
-  { identity, hosts, inventoryConfigMap, playbook }: FleetPlan,
+  { identity, hosts, inventoryConfigMap, playbook }: KubeVirtPlan,
   first: object[] = [],
 ): object {
   const items = hosts.flatMap(({ machine, objects, service }) => [

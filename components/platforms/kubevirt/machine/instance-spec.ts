@@ -1,9 +1,10 @@
-import type { Mount } from "../../../fleet/boot/guest";
+import type { Mount } from "../../../fleet/boot/contents";
 import type { Data } from "../../../../lib/merge";
 import { dnsLabel } from "../../../../lib/names";
 import { formatBytes, formatCpu, parseBytes } from "../../../../lib/quantity";
 import type { ResolvedMachine } from "./resolve";
-import type { PersistentDisk, ScratchDisk } from "../fleet/settings";
+import { mountKeys, type ScratchDisk } from "../../../fleet/schema";
+import { binding, type PersistentDisk } from "./schema";
 
 // What this file renders is hashed into the names of VMIs. A change to it replaces users' running VMs.
 
@@ -21,7 +22,7 @@ function serial(name: string): string {
 }
 
 export function mountsOf(machine: ResolvedMachine): Mount[] {
-  return dataDisks(machine).flatMap(({ name, mountPath: path, filesystem = "ext4" }) =>
+  return dataDisks(machine).flatMap(({ name, mountPath: path, filesystem = mountKeys.filesystem.fallback }) =>
     path ? [{ device: `/dev/disk/by-id/virtio-${serial(name)}`, path, filesystem }] : [],
   );
 }
@@ -35,7 +36,7 @@ export function instanceSpec(
 ): Data {
   const { networks, nodeSelector, tolerations, virtualMachine } = machine;
   const disk = (name: string): Data => ({ name, disk: { bus: "virtio" } });
-  const canMigrate = virtualMachine && networks.every(({ binding, multus }) => multus ?? binding === "masquerade");
+  const canMigrate = virtualMachine && networks.every((network) => network.multus ?? network.binding === "masquerade");
   const { root = { containerDisk: containerDisk(machine) }, ...others } = stored;
   return {
     hostname: dnsLabel(host),
@@ -52,7 +53,7 @@ export function instanceSpec(
           disk("boot"),
           ...dataDisks(machine).map(({ name }) => ({ ...disk(name), serial: serial(name) })),
         ],
-        interfaces: networks.map(({ name, binding = "bridge" }) => ({ name, [binding]: {} })),
+        interfaces: networks.map(({ name, binding: kind = binding.fallback }) => ({ name, [kind]: {} })),
       },
     },
     networks: networks.map(({ name, multus }) =>

@@ -1,18 +1,14 @@
 import type { Path, Report } from "../../../../lib/faults";
 import { under } from "../../../../lib/checks";
-import { checkDisks, checkSize } from "./checks";
-import type { MachineOptions, Storage, VirtualMachineOptions } from "../fleet/settings";
+import { checkDisks, checkSize } from "../../../fleet/guest-checks";
+import type { MachineOptions, Storage, VirtualMachineOptions } from "./schema";
+import type { Layer } from "../../../fleet/guest";
 
 const SIZING = ["cpu", "memory", "cpuRequestRatio", "memoryRequestRatio"] as const;
 
-export interface Layer {
-  at: Path;
-  options: MachineOptions;
-}
-
 /** Merges and checks the layers' `virtualMachine`. Undefined means a bare VMI. */
 export function resolveVirtualMachine(
-  layers: Layer[],
+  layers: Layer<MachineOptions>[],
   hostCount: number,
   report: Report,
 ): VirtualMachineOptions | undefined {

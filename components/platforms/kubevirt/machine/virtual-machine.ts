@@ -4,7 +4,7 @@ import { canonicalSize, instanceSpec } from "./instance-spec";
 import type { ResolvedMachine } from "./resolve";
 import { instanceTemplate, objectMetadata, type FleetIdentity, type MachineObjects } from "../manifests";
 import { FLEET_LABEL } from "../marks";
-import type { Matcher, Storage } from "../fleet/settings";
+import { runStrategy, type Matcher, type RunStrategy, type Storage } from "./schema";
 
 /** A long-lived machine. It keeps its name, so an edit is an update that leaves its disks and MAC addresses alone. */
 export function virtualMachine(
@@ -13,7 +13,7 @@ export function virtualMachine(
   machine: ResolvedMachine,
   name: string,
 ): MachineObjects {
-  const { runStrategy = "Always", instancetype, preference, rootDisk, disks = [] } = machine.virtualMachine ?? {};
+  const { instancetype, preference, rootDisk, disks = [] } = machine.virtualMachine ?? {};
   const stored: (Storage & { name: string })[] = [
     ...(rootDisk ? [{ source: imageSource(machine), ...rootDisk, name: "root" }] : []),
     ...disks,
@@ -37,7 +37,7 @@ export function virtualMachine(
     instanceSpec(host, machine, secretName, Object.fromEntries(volumes)),
   );
   const spec = {
-    runStrategy,
+    runStrategy: runStrategyOf(machine),
     ...(instancetype && { instancetype: matcher(instancetype) }),
     ...(preference && { preference: matcher(preference) }),
     ...(dataVolumeTemplates.length > 0 && { dataVolumeTemplates }),
@@ -48,6 +48,11 @@ export function virtualMachine(
     manifest: { apiVersion: "kubevirt.io/v1", kind: "VirtualMachine", metadata, spec },
     secret: objectMetadata(identity, secretName, host),
   };
+}
+
+/** Undefined for a bare VMI. */
+export function runStrategyOf({ virtualMachine: options }: ResolvedMachine): RunStrategy | undefined {
+  return options && (options.runStrategy ?? runStrategy.fallback);
 }
 
 function matcher(given: string | Matcher): Matcher {

@@ -1,6 +1,6 @@
 import { readdirSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import type { PlaybookSettings } from "../fleet/settings";
+import type { PlaybookSettings } from "./schema";
 import { messageOf } from "../../../../lib/errors";
 import { quote, type Path, type Report } from "../../../../lib/faults";
 import { readText } from "../../../../lib/text";

@@ -1,6 +1,6 @@
 import { quote, type Report } from "../../../../lib/faults";
 import { secondsOf, under } from "../../../../lib/checks";
-import type { PlaybookSettings } from "../fleet/settings";
+import type { PlaybookSettings } from "./schema";
 
 export interface PlaybookPlan {
   image: string;

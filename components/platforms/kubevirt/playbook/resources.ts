@@ -5,7 +5,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { KubeSource } from "../../../../lib/kube/kubeconfig";
 import type { FleetHost } from "../fleet/fleet-host";
 import { objectMetadata } from "../manifests";
-import type { FleetPlan } from "../fleet/plan";
+import type { KubeVirtPlan } from "../fleet/plan";
 import { marked, NO_AWAIT, type Site } from "../resources";
 import { digest, withSuffix } from "../../../../lib/names";
 import { PackagedResource } from "../../../pulumi/packaged-resource";
@@ -15,8 +15,8 @@ import { playbookJobSpec, playbookSecretData } from "./job";
 export interface PlaybookInputs {
   site: Site;
   connection: pulumi.Output<KubeSource>;
-  plan: pulumi.Output<FleetPlan>;
-  openPlan: pulumi.Output<FleetPlan>;
+  plan: pulumi.Output<KubeVirtPlan>;
+  openPlan: pulumi.Output<KubeVirtPlan>;
   hosts: pulumi.Output<FleetHost[]>;
   loginKey: pulumi.Output<KeyPair>;
   dependsOn: pulumi.Resource[];
@@ -71,7 +71,7 @@ export function runPlaybook(
 }
 
 /** A restart counts only where it wipes the root disk. */
-function machineVersions({ hosts: planned }: FleetPlan, hosts: FleetHost[]): unknown {
+function machineVersions({ hosts: planned }: KubeVirtPlan, hosts: FleetHost[]): unknown {
   return hosts.map(({ name, vm }) => {
     const { machine, objects } = planned.find((host) => host.name === name)!;
     return [vm.uid, objects.manifest.spec, machine.virtualMachine?.rootDisk ? "" : vm.instanceUid];

@@ -1,6 +1,7 @@
 import { createServer } from "node:http";
 import { AddressTracker } from "../../../../components/platforms/kubevirt/addresses/tracker";
-import { waitForHosts } from "../../../../components/platforms/kubevirt/addresses/watch";
+import { waitForHosts } from "../../../../components/fleet/readiness";
+import { watchVms } from "../../../../components/platforms/kubevirt/addresses/watch";
 import { KubeClient } from "../../../../lib/kube/client";
 import { listenOnLoopback } from "../../../../sandbox/ports";
 
@@ -25,7 +26,7 @@ test("an address that came and went before the wait began is found in the VMI's 
   const tracker = new AddressTracker([{ host: "a", name: "vm", uid: "u", network: "default", resourceVersion: "1" }]);
   try {
     const limits = { timeoutSeconds: 5, imagePullGraceSeconds: 0 };
-    await waitForHosts(client, { fleet: "f", namespace: "ci" }, tracker, { limits, onProgress: () => undefined });
+    await waitForHosts(watchVms(client, { fleet: "f", namespace: "ci" }, tracker), { limits, onProgress: () => undefined });
   } finally {
     server.close().closeAllConnections();
   }

@@ -1,4 +1,4 @@
-import { soak } from "../soak/soak";
+import { soak } from "../../soak/soak";
 
 // Among them are kills, API faults, lost state, another cluster and a name that has changed hands.
 const SEEDS = [3, 4, 9, 20, 22, 51];

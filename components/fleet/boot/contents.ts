@@ -7,7 +7,7 @@ export interface Mount {
 }
 
 /** What muster needs of a guest, whichever boot format carries it. */
-export interface Guest {
+export interface BootContents {
   hostname: string;
   user: string;
   authorizedKey: string;

@@ -1,0 +1,104 @@
+import { formatDuration } from "../../lib/duration";
+import { ExitStatus, MusterError } from "../../lib/errors";
+import { poll } from "../../lib/poll";
+
+export interface Diagnosis {
+  /** `gone` and `failed` end the wait at once; `imagePull` and `noRoom` after their grace. */
+  state: "ready" | "waiting" | "imagePull" | "noRoom" | "failed" | "gone";
+  /** Follows the host's name. */
+  cause: string;
+  /** What to do if it stays that way. */
+  next?: string;
+}
+
+export interface HostStatus extends Diagnosis {
+  host: string;
+  /** The IP to log in at. A host that is ready has one. */
+  address?: string;
+  /** Whether the VM or its address is no longer the one that the watch began with. */
+  hasMoved?: boolean;
+}
+
+/** A platform's view of a fleet's hosts while they start. */
+export interface HostWatch {
+  /** Whom it asks, such as "the cluster at https://example.com". */
+  source: string;
+  /** Keeps the statuses current until the signal aborts. */
+  follow(signal: AbortSignal): Promise<unknown>;
+  /** Asked often, so it must answer at once. Undefined until the platform has listed the VMs. */
+  statuses(): HostStatus[] | undefined;
+  /** Finds out more about hosts that will never be ready. */
+  explain?(lost: HostStatus[]): Promise<HostStatus[]>;
+}
+
+export interface WaitLimits {
+  timeoutSeconds: number;
+  imagePullGraceSeconds: number;
+  noRoomGraceSeconds?: number;
+}
+
+export interface WaitOptions {
+  limits: WaitLimits;
+  /** Called when a host's line changes. */
+  onProgress(host: string, text: string): void;
+  /** A further test for a host that has its address. It is asked often and must answer at once. */
+  confirm?(status: HostStatus): Diagnosis;
+  /** How much of the timeout an earlier wait has used. */
+  spentSeconds?: number;
+  signal?: AbortSignal;
+}
+
+/** Returns when every host is ready at the same moment, and throws as soon as one never will be. */
+export async function waitForHosts(watch: HostWatch, options: WaitOptions): Promise<void> {
+  const { limits, signal } = options;
+  /** Each host's latest status, and when it entered that state, in seconds. */
+  const latest = new Map<string, HostStatus & { since: number }>();
+  const unready = (): (HostStatus & { since: number })[] => [...latest.values()].filter(({ state }) => state !== "ready");
+
+  const judge = async (): Promise<boolean> => {
+    const [statuses, now] = [watch.statuses(), performance.now() / 1000];
+    for (const status of statuses ?? []) {
+      const [{ host }, before] = [status, latest.get(status.host)];
+      const diagnosis = status.state === "ready" ? (options.confirm?.(status) ?? status) : status;
+      latest.set(host, { ...diagnosis, host, since: before?.state === diagnosis.state ? before.since : now });
+      if (before?.cause !== diagnosis.cause) options.onProgress(host, diagnosis.cause);
+    }
+    const lost = unready().filter(({ state, since }) => now - since >= graceSeconds(state, limits));
+    if (lost.length === 0) return statuses !== undefined && unready().length === 0;
+    throw failure(`${lost.length} of ${latest.size} hosts cannot be used`, (await watch.explain?.(lost)) ?? lost);
+  };
+  const onTimeout = (): MusterError => {
+    const after = `after ${formatDuration(limits.timeoutSeconds)}`;
+    if (latest.size === 0) return new MusterError(`Timed out ${after}: ${watch.source} did not list the VMs.`);
+    return failure(`timed out ${after}, with ${unready().length} of ${latest.size} hosts not ready`, unready());
+  };
+  // At least a moment, so that a timeout can say who is missing.
+  const timeoutSeconds = Math.max(1, limits.timeoutSeconds - (options.spentSeconds ?? 0));
+  const stop = new AbortController();
+  const either = signal ? AbortSignal.any([signal, stop.signal]) : stop.signal;
+  try {
+    const verdict = poll(judge, { timeoutSeconds, onTimeout, intervalMs: 25, signal: either });
+    await Promise.race([watch.follow(stop.signal).then(() => verdict), verdict]);
+  } finally {
+    stop.abort();
+  }
+}
+
+function graceSeconds(state: Diagnosis["state"], limits: WaitLimits): number {
+  if (state === "imagePull") return limits.imagePullGraceSeconds;
+  if (state === "noRoom") return limits.noRoomGraceSeconds ?? Infinity;
+  return state === "waiting" ? Infinity : 0;
+}
+
+function failure(summary: string, statuses: HostStatus[]): MusterError {
+  const isNoRoom = statuses.every(({ state }) => state === "noRoom");
+  const entries = statuses.map(({ host, cause, next }, i) => {
+    const advice = next && next !== statuses[i + 1]?.next ? next.split("\n") : [];
+    return [`  ${host} ${cause}`, ...advice].join("\n    ");
+  });
+  const message = [`${isNoRoom ? "No room in the cluster" : "The fleet is incomplete"}: ${summary}.`, ...entries].join("\n");
+  const hosts = statuses.map(({ host }) => host);
+  return isNoRoom
+ ? new MusterError(message, ExitStatus.noRoom, { code: "noRoom", hosts })
+ : new MusterError(message, ExitStatus.failed, { code: "incomplete", hosts });
+}

@@ -1,0 +1,122 @@
+import { z } from "zod";
+import { data, number, setting, strictMap, text } from "../../lib/schema";
+
+// The keys that a fleet has on every platform. A platform's schema adds its own beside them.
+
+type MapOf<Keys extends z.ZodRawShape> = z.output<z.ZodObject<Keys>>;
+
+const bootConfig = z.union([z.string(), data], "must be a map or text");
+
+export const topologyKeys = {
+  cores: setting(number, 1, "Cores per socket."),
+  sockets: setting(number, 1),
+  threads: setting(number, 1, "Threads per core."),
+};
+
+export const mountKeys = {
+  name: text.describe("The disk's name in the VM."),
+  mountPath: text.optional().describe("Where the guest mounts it. Without one the disk is left blank."),
+  filesystem: setting(z.enum(["ext4", "xfs"]), "ext4"),
+};
+
+const scratchDisk = strictMap({ ...mountKeys, size: text.describe("Such as 10Gi.") });
+
+export const machineKeys = {
+  cpu: setting(
+    z.union([number, strictMap(topologyKeys)], "must be a number, or a map of cores, sockets and threads"),
+    1,
+    "A number of cores, or a topology. Their product is the CPU limit.",
+  ),
+  memory: setting(text, "2Gi", "The guest's memory, and its limit."),
+  scratchDisks: z.array(scratchDisk).optional().describe("Empty disks that last as long as the VM."),
+  groups: z.array(text).optional().describe("Ansible groups."),
+  vars: data.optional().describe("Ansible host variables. Their text is never evaluated as a template."),
+  bootFormat: z
+    .enum(["cloud-init", "ignition"])
+    .optional()
+    .describe("Default: ignition when ignition is set, else cloud-init."),
+  cloudInit: bootConfig
+    .optional()
+    .describe("A cloud-config, as a map or text, or a #! script. Merged with muster's own."),
+  ignition: bootConfig.optional().describe("An Ignition 3 config, as a map or JSON. Merged with muster's own."),
+  networkData: z
+    .string()
+    .optional()
+    .describe("cloud-init's network configuration, as text. Most images need it for a second network."),
+};
+
+/** A spec has these too. A program reads its files itself. */
+export const machineFileKeys = {
+  cloudInitFile: text.optional().describe("cloudInit from a file, relative to the spec."),
+  ignitionFile: text.optional().describe("ignition from a file, relative to the spec."),
+};
+
+export const hostKeys = {
+  count: setting(number, 1, "Makes the hosts <machine>-0, <machine>-1 and so on."),
+  names: z.array(text).optional().describe("The hosts' exact names, in place of count."),
+};
+
+export const sshKeys = {
+  user: setting(text, "muster", "The user that is created, with passwordless sudo."),
+  port: setting(number, 22, "The port that the guests' sshd listens on. MUSTER_SSH_PORT wins over it."),
+  privateKey: z
+    .string()
+    .optional()
+    .describe("Your own login key, without a passphrase, for a secret Pulumi config value. Default: a fresh ed25519 key."),
+};
+
+export const fleetKeys = {
+  name: text
+    .optional()
+    .describe(
+      "The label muster/fleet, and the start of every object's name. Any text is made to fit. Default: from the CI job's id, else the file's name.",
+    ),
+  timeout: setting(text, "10m", "How long to wait for every host."),
+  // Long enough for a kubelet's first retry, which comes after 10 s.
+  imagePullGrace: setting(text, "20s", "How long an image may fail to pull."),
+  noRoomGrace: text
+    .optional()
+    .describe("How long a VM may be unschedulable or over quota. Default: until the timeout."),
+  ttl: text
+    .optional()
+    .describe("How long a fleet with no owner may live before muster sweep --expired takes it. Default: for ever."),
+  protect: setting(z.boolean(), false, "Refuses an edit that would delete a disk, and down, until it is taken out."),
+  ssh: strictMap(sshKeys).optional(),
+};
+
+export const specKeys = {
+  kind: z.literal("fleet"),
+  ...fleetKeys,
+  ssh: strictMap({
+    ...sshKeys,
+    privateKeyFile: text.optional().describe("The same from a file, relative to the spec."),
+  }).optional(),
+};
+
+/** `defaults` and `machines`, for machines with these keys. */
+export function machinesOf<Keys extends z.ZodRawShape>(
+  keys: Keys,
+): {
+  defaults: z.ZodOptional<z.ZodType<MapOf<Keys>>>;
+  machines: z.ZodRecord<z.ZodString, z.ZodType<MapOf<typeof hostKeys & Keys>>>;
+} {
+  return {
+    defaults: strictMap(keys).optional().describe("The keys of a machine, for every machine."),
+    machines: z
+      .record(z.string(), strictMap({ ...hostKeys, ...keys }))
+      .describe("Each machine by name, in the order that their hosts get in the inventory."),
+  };
+}
+
+export type CpuTopology = MapOf<typeof topologyKeys>;
+export type MountedDisk = MapOf<typeof mountKeys>;
+export type ScratchDisk = z.output<typeof scratchDisk>;
+export type GuestOptions = MapOf<typeof machineKeys>;
+export type BootFormat = NonNullable<GuestOptions["bootFormat"]>;
+export type HostNaming = MapOf<typeof hostKeys>;
+export type SshSettings = MapOf<typeof sshKeys>;
+
+export interface SharedSettings<Options extends GuestOptions = GuestOptions> extends MapOf<typeof fleetKeys> {
+  defaults?: Options;
+  machines: Record<string, Options & HostNaming>;
+}

@@ -1,0 +1,88 @@
+import { holderId, jobName } from "../../../../lib/ci-job";
+import { KubeClient } from "../../../../lib/kube/client";
+import { loadContext } from "../../../../lib/kube/kubeconfig";
+import { inlineFile } from "../../../../lib/named-files";
+import { digest } from "../../../../lib/names";
+import { outputsOf, type StoredState } from "../../../../lib/stored-state";
+import type { FleetDefinition } from "../../../fleet/definition";
+import type { InventoryHost } from "../../../fleet/inventory/inventory";
+import type { HostWatch } from "../../../fleet/readiness";
+import { surveyKubernetes } from "../../../kubernetes/survey";
+import type { AddressesState } from "../addresses/provider";
+import { AddressTracker } from "../addresses/tracker";
+import { watchVms } from "../addresses/watch";
+import { machineCustody } from "../custody";
+import { withInstall } from "../install/custody";
+import { fleetInstall } from "../install/schema";
+import { readPlaybook } from "../playbook/files";
+import { requireKubeVirt } from "../preflight";
+import { sweepFleet } from "../sweep";
+import { readDiagnostics } from "./diagnostics";
+import type { FleetHost } from "./fleet-host";
+import { doomedBy, placementOf } from "./placement";
+import { planKubeVirtFleet } from "./plan";
+import { renderFleet } from "./render";
+import { fleetSpecSchema, type FleetSpecSettings } from "./schema";
+import { throwawayIn } from "./throwaway";
+
+export const kubeVirtFleet: FleetDefinition<FleetSpecSettings> = {
+  schema: fleetSpecSchema,
+  identityKeys: ["namespace", "owner"],
+
+  load(given, context, report) {
+    const { env, folder, identityOnly, config, project, resource } = context;
+    const upstream = given.install?.kubevirt;
+    if (upstream && !identityOnly) inlineFile(upstream, "manifest", ["install", "kubevirt"], folder, report);
+    const playbook = given.playbook && !identityOnly ? readPlaybook(given.playbook, folder, report) : undefined;
+    const source = { kubeconfig: config?.("kubernetes:kubeconfig"), context: config?.("kubernetes:context") };
+    const kubeconfigNamespace = (): string | undefined => loadContext(source, env)?.namespace;
+    const plan = planKubeVirtFleet({ ...given, playbook }, { ...context, kubeconfigNamespace }, report);
+    const { identity } = plan;
+    const { fleet, namespace, owner } = identity;
+    const install = given.install && fleetInstall(given.install, fleet, report);
+
+    let client: KubeClient | undefined;
+    const connect = (): KubeClient => (client ??= KubeClient.connect(source, env));
+    const originOf = ({ location }: StoredState): string =>
+      holderId({ ...env, PULUMI_BACKEND_URL: location?.backend }, { project, stack: location?.stack ?? "", resource }, owner?.uid);
+    const program = (): typeof import("./program") => require("./program") as typeof import("./program");
+    return {
+      plan,
+      running: plan.hosts.flatMap(({ name, wanted }) => (wanted ? [name] : [])),
+      where: `in the namespace ${namespace}, ${owner ? `owned by the pod ${owner.name}` : "with no owner pod"}`,
+      // Jobs that share a backend and a fleet's name must not share a stack.
+      defaultStack: owner ? `${fleet}-${digest(owner.uid)}` : fleet,
+      isDisposable: !install && !plan.uses.includes("virtualmachines"),
+      render: () => renderFleet(plan, install?.objects),
+      hasCredentials: () => Boolean(loadContext(source, env)),
+      async preflight(purpose) {
+        const mayLackKubeVirt = purpose === "down" || install || plan.waitForKubeVirt;
+        await (mayLackKubeVirt ? connect().get("/version") : requireKubeVirt(connect()));
+      },
+      prepare: () => program().prepareFleet(install),
+      create: (parent, name, engineEnv) => program().createPlanned(parent, name, plan, engineEnv),
+      connect: () => ({
+        watch: (hosts) => watchHosts(connect(), hosts),
+        diagnostics: (hosts) => readDiagnostics(connect(), plan, hosts),
+      }),
+      findMarked: async ({ expired }) => sweepFleet(connect(), identity, expired),
+      custody: withInstall(machineCustody({ connect, identity, originOf }), connect, Boolean(install)),
+      placement: placementOf(identity, plan.ambient, !jobName(env)),
+      wouldDelete: (state) => doomedBy(plan, Boolean(install), state),
+      throwawayIn,
+    };
+  },
+
+  async connectTo(state) {
+    const client = KubeClient.connect(outputsOf<AddressesState>(state, "FleetAddresses")?.connection);
+    // The user's own program may have objects in other clusters too.
+    const resources = state.resources.filter(({ urn }) => /muster:index:(VmFleet|StagedCluster)\$/.test(urn));
+    await surveyKubernetes(client, { resources, pendingCreates: [] });
+    return { watch: (hosts) => watchHosts(client, hosts) };
+  },
+};
+
+function watchHosts(client: KubeClient, hosts: InventoryHost[]): HostWatch {
+  const vms = (hosts as FleetHost[]).map(({ vm }) => vm);
+  return watchVms(client, vms[0]!, new AddressTracker(vms));
+}

@@ -1,0 +1,86 @@
+import type { CustomResource } from "@pulumi/kubernetes/apiextensions/customResource";
+import { ConfigMap } from "@pulumi/kubernetes/core/v1/configMap";
+import * as pulumi from "@pulumi/pulumi";
+import type { Env } from "../../../../lib/process";
+import type { FleetResources } from "../../../fleet/definition";
+import { buildInventory, buildKnownHosts } from "../../../fleet/inventory/inventory";
+import { hostKey, loginKey as loginKeyOf } from "../../../fleet/keys";
+import { providerSettings } from "../../../kubernetes/provider-settings";
+import { waitForKubeVirt } from "../install/kubevirt-ready";
+import { bootData, objectMetadata } from "../manifests";
+import { TTL_ANNOTATION } from "../marks";
+import { runPlaybook } from "../playbook/resources";
+import { awaitAddresses, createClaim, createMachine, createService, marked, type Scope } from "../resources";
+import { describeHosts, type FleetHost } from "./fleet-host";
+import type { KubeVirtPlan } from "./plan";
+
+/** What decides which resources there are. It is known at once, so that a preview lists them all. */
+export interface Outline {
+  hosts: { name: string; isLongLived: boolean }[];
+  hasServices: boolean;
+  hasInventoryConfigMap: boolean;
+  hasPlaybook: boolean;
+  waitForKubeVirt?: pulumi.Input<string | undefined>;
+  protect?: boolean;
+}
+
+export interface Plans {
+  plan: pulumi.Output<KubeVirtPlan>;
+  /** The same plan with no mark of secrecy, to be read only for what may stand in plain state. */
+  openPlan: pulumi.Output<KubeVirtPlan>;
+}
+
+export function createFleet(
+  parent: pulumi.ComponentResource,
+  name: string,
+  outline: Outline,
+  { plan, openPlan }: Plans,
+  env: Env,
+): FleetResources<FleetHost> & { vms: Record<string, CustomResource> } {
+  const { connection } = providerSettings(parent);
+  const dependsOn = waitForKubeVirt(parent, name, outline.waitForKubeVirt, openPlan.identity.namespace);
+  // Pulumi's own protection is for the claim and the addresses: on the VMs it would also refuse edits that cost no disk.
+  const protect = outline.protect || undefined;
+  const { holder, marks, keySeed } = createClaim(parent, name, openPlan, env, { dependsOn, protect });
+  const scope: Scope = {
+    parent,
+    marks: pulumi.all([marks, openPlan.ttl]).apply(([own, ttl]) => ({ ...own, ...(ttl && { [TTL_ANNOTATION]: ttl }) })),
+  };
+  const loginKey = pulumi.all([plan, keySeed]).apply(([known, seed]) => loginKeyOf(known, seed));
+
+  const vms = outline.hosts.map(({ name: host, isLongLived }, i) =>
+    createMachine(scope, `${name}-${host}`, {
+      isLongLived,
+      objects: openPlan.apply(({ hosts }) => hosts[i]!.objects),
+      // Nested, since pulumi.all would copy the whole plan for each host.
+      bootData: pulumi
+        .all([keySeed, loginKey.publicKey])
+        .apply(([seed, publicKey]) =>
+          plan.apply(({ ssh: { user }, hosts }) => bootData(host, hosts[i]!.machine, { user, publicKey }, hostKey(seed, host))),
+        ),
+    }),
+  );
+  const services = (outline.hasServices ? outline.hosts : []).map(({ name: host }, i) =>
+    createService(scope, `${name}-${host}`, openPlan.apply(({ hosts }) => hosts[i]!.service!)),
+  );
+  const { identity, limits } = openPlan;
+  const wanted = openPlan.apply(({ hosts }) => hosts.map((host) => host.wanted));
+  const records = awaitAddresses(parent, `${name}-addresses`, { connection, identity, limits, holder, protect, vms, wanted });
+  const context = pulumi.unsecret(connection.apply((source) => source.context));
+  const hosts = pulumi.all([openPlan, records, pulumi.unsecret(keySeed), context]).apply((values) => describeHosts(...values));
+
+  if (outline.hasInventoryConfigMap) publishInventory(scope, `${name}-inventory`, hosts, openPlan);
+  if (outline.hasPlaybook)
+    runPlaybook(`${name}-playbook`, { site: scope, plan, openPlan, loginKey, connection, hosts, dependsOn: services });
+  const byHost = Object.fromEntries(outline.hosts.map((host, i) => [host.name, vms[i]!]));
+  return { hosts, privateKey: loginKey.privateKey, vms: byHost };
+}
+
+function publishInventory(scope: Scope, name: string, hosts: pulumi.Output<FleetHost[]>, openPlan: Plans["openPlan"]): void {
+  const metadata = openPlan.apply(({ identity, inventoryConfigMap }) => objectMetadata(identity, inventoryConfigMap!));
+  const data = hosts.apply((all) => ({
+    "inventory.json": `${JSON.stringify(buildInventory(all), null, 2)}\n`,
+    known_hosts: buildKnownHosts(all),
+  }));
+  new ConfigMap(name, { metadata: marked(scope, metadata), data }, { parent: scope.parent });
+}
