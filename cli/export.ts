@@ -55,16 +55,18 @@ function revealed(_key: string, value: unknown): unknown {
   return typeof plaintext === "string" && SPECIAL_VALUE in (value as object) ? JSON.parse(plaintext, revealed) : value;
 }
 
-async function confirmed(live: Pick<LiveFleet, "watch">, outputs: FleetOutputs, options: UpOptions): Promise<FleetOutputs> {
+async function confirmed(
+  live: Pick<LiveFleet, "watch">,
+  outputs: FleetOutputs,
+  options: UpOptions,
+): Promise<FleetOutputs> {
   const progress = new Progress(outputs.hosts.map(({ name }) => name));
   const moved = await confirmHosts(live, outputs, options.wait === "login", {
     limits: { timeoutSeconds: parseDuration(options.timeout ?? fleetKeys.timeout.fallback)!, imagePullGraceSeconds: 0 },
     onProgress: (host, text) => progress.update(host, text),
   });
   if (moved.length > 0) {
-    throw new MusterError(
-      `The address of ${moved.join(", ")} has changed since the last update. Run pulumi up first.`,
-    );
+    throw new MusterError(`The address of ${moved.join(", ")} has changed since the last update. Run pulumi up first.`);
   }
   return outputs;
 }

@@ -1,7 +1,17 @@
 export { MusterError } from "../lib/errors";
 export type { Group, Inventory, InventoryHost } from "./fleet/inventory/inventory";
 export type { BootFormat, CpuTopology, ScratchDisk, SshSettings } from "./fleet/schema";
-export type { IpFamily, MachineOptions, Matcher, Network, PersistentDisk, RunStrategy, Storage, Toleration, VirtualMachineOptions } from "./platforms/kubevirt/machine/schema";
+export type {
+  IpFamily,
+  MachineOptions,
+  Matcher,
+  Network,
+  PersistentDisk,
+  RunStrategy,
+  Storage,
+  Toleration,
+  VirtualMachineOptions,
+} from "./platforms/kubevirt/machine/schema";
 export type { Owner } from "./platforms/kubevirt/manifests";
 export type { PlaybookSettings } from "./platforms/kubevirt/playbook/schema";
 export type { FleetHost } from "./platforms/kubevirt/fleet/fleet-host";

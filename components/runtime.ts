@@ -5,9 +5,11 @@ import type { Resources } from "./platforms/platform";
 
 /** The resources that belong to no platform. */
 const SHARED: Resources = {
-  FlavorList: () => (require("./services/nova/flavors-provider") as typeof import("./services/nova/flavors-provider")).flavorsProvider,
+  FlavorList: () =>
+    (require("./services/nova/flavors-provider") as typeof import("./services/nova/flavors-provider")).flavorsProvider,
   HelmRelease: () => (require("./services/helm/release") as typeof import("./services/helm/release")).releaseProvider,
-  Readiness: () => (require("./kubernetes/readiness/provider") as typeof import("./kubernetes/readiness/provider")).readinessProvider,
+  Readiness: () =>
+    (require("./kubernetes/readiness/provider") as typeof import("./kubernetes/readiness/provider")).readinessProvider,
 };
 
 /** Stored state calls this function, with a resource's type. */

@@ -12,7 +12,12 @@ export function generatedFiles(): Record<string, string> {
     ({ title: `muster ${kind}`, ...z.toJSONSchema(schema, { target: "draft-7" }) }) as JsonSchema;
   const schemas = {
     fleet: publish("fleet", findPlatform(({ fleet }) => Boolean(fleet))!.fleet!().schema),
-    cluster: publish("cluster", z.union(namesOfPlatforms(({ cluster }) => Boolean(cluster)).map((name) => platformNamed(name)!.cluster!().schema))),
+    cluster: publish(
+      "cluster",
+      z.union(
+        namesOfPlatforms(({ cluster }) => Boolean(cluster)).map((name) => platformNamed(name)!.cluster!().schema),
+      ),
+    ),
     nova: publish("nova", novaSchema),
   };
   return {

@@ -15,5 +15,9 @@ export function configuredSpec(): Spec {
     : value.includes("\n")
       ? parseText(value, origin)
       : readDocument(value);
-  return loadSpec(document, { env: process.env, stack: pulumi.getStack(), config: (key) => pulumi.runtime.getConfig(key) });
+  return loadSpec(document, {
+    env: process.env,
+    stack: pulumi.getStack(),
+    config: (key) => pulumi.runtime.getConfig(key),
+  });
 }

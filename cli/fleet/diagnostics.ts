@@ -14,7 +14,9 @@ export async function saveDiagnostics(files: OutputFiles, spec: FleetSpec, error
 
   const named = (error instanceof MusterError && error.failure?.hosts) || [];
   const resources = error instanceof EngineError ? error.causes.map(({ name }) => name) : [];
-  const failed = hosts.map(({ name }) => name).filter((name) => named.includes(name) || resources.includes(`${FLEET_RESOURCE}-${name}`));
+  const failed = hosts
+    .map(({ name }) => name)
+    .filter((name) => named.includes(name) || resources.includes(`${FLEET_RESOURCE}-${name}`));
   if (failed.length === 0) return;
   for (const [file, content] of Object.entries(await spec.connect().diagnostics(failed))) save(file, content);
 }

@@ -22,7 +22,8 @@ export async function confirmHosts(
     await waitForHosts(watch, {
       ...options,
       // By IP, since the inventory may have a name that means nothing here.
-      confirm: probe && (({ host, address, cause }) => probe.status({ ...byName.get(host)!, address: address! }, cause)),
+      confirm:
+        probe && (({ host, address, cause }) => probe.status({ ...byName.get(host)!, address: address! }, cause)),
     });
   } finally {
     probe?.close();

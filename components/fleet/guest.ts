@@ -4,7 +4,14 @@ import type { Data } from "../../lib/merge";
 import { readCloudConfig } from "./boot/cloud-config";
 import { readIgnition } from "./boot/ignition";
 import { checkGuestOptions } from "./guest-checks";
-import { machineKeys, topologyKeys, type BootFormat, type CpuTopology, type GuestOptions, type ScratchDisk } from "./schema";
+import {
+  machineKeys,
+  topologyKeys,
+  type BootFormat,
+  type CpuTopology,
+  type GuestOptions,
+  type ScratchDisk,
+} from "./schema";
 
 /** What every platform knows of a machine, with the fleet's defaults and muster's own applied. */
 export interface ResolvedGuest {
@@ -42,7 +49,10 @@ export function resolveGuest(key: string, own: GuestOptions, defaults: GuestOpti
   const bootFormat = impliedFormat(own) ?? impliedFormat(defaults) ?? "cloud-init";
   const unused = bootFormat === "ignition" ? "cloudInit" : "ignition";
   if (own[unused])
-    report(["machines", key, unused], `would be ignored, as ${key} boots by ${bootFormat}; remove it or set bootFormat`);
+    report(
+      ["machines", key, unused],
+      `would be ignored, as ${key} boots by ${bootFormat}; remove it or set bootFormat`,
+    );
   return {
     cpu: { cores: countOf("cores"), sockets: countOf("sockets"), threads: countOf("threads") },
     memory: own.memory ?? defaults.memory ?? machineKeys.memory.fallback,

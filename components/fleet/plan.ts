@@ -68,7 +68,11 @@ function planSsh({ ssh = {} }: SharedSettings, env: Env, report: Report): FleetP
 }
 
 function planLimits(settings: SharedSettings, report: Report): WaitLimits {
-  const { timeout = fleetKeys.timeout.fallback, imagePullGrace = fleetKeys.imagePullGrace.fallback, noRoomGrace } = settings;
+  const {
+    timeout = fleetKeys.timeout.fallback,
+    imagePullGrace = fleetKeys.imagePullGrace.fallback,
+    noRoomGrace,
+  } = settings;
   return {
     timeoutSeconds: secondsOf(timeout, ["timeout"], report),
     imagePullGraceSeconds: secondsOf(imagePullGrace, ["imagePullGrace"], report),

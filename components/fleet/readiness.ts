@@ -53,7 +53,8 @@ export async function waitForHosts(watch: HostWatch, options: WaitOptions): Prom
   const { limits, signal } = options;
   /** Each host's latest status, and when it entered that state, in seconds. */
   const latest = new Map<string, HostStatus & { since: number }>();
-  const unready = (): (HostStatus & { since: number })[] => [...latest.values()].filter(({ state }) => state !== "ready");
+  const unready = (): (HostStatus & { since: number })[] =>
+    [...latest.values()].filter(({ state }) => state !== "ready");
 
   const judge = async (): Promise<boolean> => {
     const [statuses, now] = [watch.statuses(), performance.now() / 1000];
@@ -96,9 +97,11 @@ function failure(summary: string, statuses: HostStatus[]): MusterError {
     const advice = next && next !== statuses[i + 1]?.next ? next.split("\n") : [];
     return [`  ${host} ${cause}`, ...advice].join("\n    ");
   });
-  const message = [`${isNoRoom ? "No room in the cluster" : "The fleet is incomplete"}: ${summary}.`, ...entries].join("\n");
+  const message = [`${isNoRoom ? "No room in the cluster" : "The fleet is incomplete"}: ${summary}.`, ...entries].join(
+    "\n",
+  );
   const hosts = statuses.map(({ host }) => host);
   return isNoRoom
- ? new MusterError(message, ExitStatus.noRoom, { code: "noRoom", hosts })
- : new MusterError(message, ExitStatus.failed, { code: "incomplete", hosts });
+    ? new MusterError(message, ExitStatus.noRoom, { code: "noRoom", hosts })
+    : new MusterError(message, ExitStatus.failed, { code: "incomplete", hosts });
 }

@@ -62,7 +62,9 @@ export const sshKeys = {
   privateKey: z
     .string()
     .optional()
-    .describe("Your own login key, without a passphrase, for a secret Pulumi config value. Default: a fresh ed25519 key."),
+    .describe(
+      "Your own login key, without a passphrase, for a secret Pulumi config value. Default: a fresh ed25519 key.",
+    ),
 };
 
 export const fleetKeys = {

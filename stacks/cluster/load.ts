@@ -73,7 +73,8 @@ function asOtherPlatforms(fault: Fault, { data }: SpecDocument): Fault {
   if (!isUnknownKey(fault)) return fault;
   const covers = (other: Fault): boolean => isUnknownKey(other) && other.path.every((key, i) => key === fault.path[i]);
   const takers = clusterPlatforms().filter(
-    (platform) => !parseShape(platformNamed(platform)!.cluster!().schema, { ...data, platform }).faults.some(covers));
+    (platform) => !parseShape(platformNamed(platform)!.cluster!().schema, { ...data, platform }).faults.some(covers),
+  );
   if (takers.length === 0) return fault;
   return {
     ...fault,

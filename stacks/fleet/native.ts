@@ -28,9 +28,9 @@ export function loadFleet(document: SpecDocument, options: LoadOptions): FleetSp
 
   // A value that was dropped for its shape, stands under a misspelt key or in an unreadable file is not also missing.
   const isEcho = (fault: Fault): boolean =>
-    fault.code === "missing" &&
-    (shapeFaults.length > 0 || atWrittenKey(fault, document.data).path !== fault.path);
-  const matters = ({ path }: Fault): boolean => !options.identityOnly || ["name", ...identityKeys].includes(String(path[0]));
+    fault.code === "missing" && (shapeFaults.length > 0 || atWrittenKey(fault, document.data).path !== fault.path);
+  const matters = ({ path }: Fault): boolean =>
+    !options.identityOnly || ["name", ...identityKeys].includes(String(path[0]));
   faults.push(
     ...later.faults
       .filter((fault) => matters(fault) && !isEcho(fault))

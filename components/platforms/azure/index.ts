@@ -3,10 +3,13 @@ import type { Platform } from "../platform";
 const shared = {
   resources: {
     ArmClaim: () => (require("./resources/claim") as typeof import("./resources/claim")).claimProvider,
-    ArmResource: () => (require("./stack-hub/arm-resource") as typeof import("./stack-hub/arm-resource")).armResourceProvider,
-    IgnitionAccess: () => (require("./resources/ignition-access") as typeof import("./resources/ignition-access")).accessProvider,
+    ArmResource: () =>
+      (require("./stack-hub/arm-resource") as typeof import("./stack-hub/arm-resource")).armResourceProvider,
+    IgnitionAccess: () =>
+      (require("./resources/ignition-access") as typeof import("./resources/ignition-access")).accessProvider,
     OwnedRecords: () => (require("./resources/records") as typeof import("./resources/records")).ownedRecordsProvider,
-    StorageObject: () => (require("./resources/storage-object") as typeof import("./resources/storage-object")).storageObjectProvider,
+    StorageObject: () =>
+      (require("./resources/storage-object") as typeof import("./resources/storage-object")).storageObjectProvider,
   },
   review: () => ({}),
   tools: [],

@@ -1,13 +1,6 @@
 import { holderOf, isSameOrigin, isSameState } from "../../kubernetes/holder";
 import type { ClaimState } from "./claim/provider";
-import {
-  asMarked,
-  describeMachine,
-  findObjects,
-  isLongLived,
-  lastingMachines,
-  type FleetObject,
-} from "./objects";
+import { asMarked, describeMachine, findObjects, isLongLived, lastingMachines, type FleetObject } from "./objects";
 import type { FleetIdentity } from "./manifests";
 import type { KubeClient } from "../../../lib/kube/client";
 import { outputsOf, type StoredState } from "../../../lib/stored-state";

@@ -19,12 +19,21 @@ const machines = {
 };
 
 function load(settings, context, report) {
-  const plan = muster("components/fleet/plan").planFleet(settings, context, muster("components/fleet/guest").resolveGuest, report);
+  const plan = muster("components/fleet/plan").planFleet(
+    settings,
+    context,
+    muster("components/fleet/guest").resolveGuest,
+    report,
+  );
   const folder = resolve(context.folder, settings.folder);
   const fileOf = (host) => join(folder, `${plan.name}.${host}`);
   const addressOf = (host) => (existsSync(fileOf(host)) ? readFileSync(fileOf(host), "utf8") : undefined);
   const running = plan.hosts.map(({ name }) => name);
-  const leftover = (name) => ({ description: name, standing: "foreign", remove: async () => rmSync(join(folder, name)) });
+  const leftover = (name) => ({
+    description: name,
+    standing: "foreign",
+    remove: async () => rmSync(join(folder, name)),
+  });
   return {
     plan,
     running,
@@ -46,7 +55,9 @@ function load(settings, context, report) {
       const inputs = { files: running.map(fileOf), seed: undefined };
       const { seed } = new PackagedResource("Files", name, inputs, { parent, additionalSecretOutputs: ["seed"] });
       return {
-        hosts: unsecret(seed).apply((known) => plan.hosts.map((host) => pinnedHost(plan, host, addressOf(host.name), known))),
+        hosts: unsecret(seed).apply((known) =>
+          plan.hosts.map((host) => pinnedHost(plan, host, addressOf(host.name), known)),
+        ),
         privateKey: seed.apply((known) => loginKey(plan, known).privateKey),
       };
     },

@@ -82,7 +82,11 @@ export function loadedArm(
   };
   const custody = (): Custody & Pick<LoadedPlatform, "findMarked"> => {
     requirePackages(plan.profile.name, packages);
-    return (require("../custody/custody") as typeof import("../custody/custody")).armCustody({ plan, connect, isForDown: identityOnly });
+    return (require("../custody/custody") as typeof import("../custody/custody")).armCustody({
+      plan,
+      connect,
+      isForDown: identityOnly,
+    });
   };
   return {
     render: () => describe(plan, masters),

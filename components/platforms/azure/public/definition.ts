@@ -48,8 +48,7 @@ export const azure: PlatformDefinition<z.output<typeof schema>> = {
     const settings = { ...given, ...armDefaults(given, context, report), cloud };
     const plan = planAzure(settings, context.identity, context.env, atWrittenKeys(report));
     return loadedArm(plan, context, ["@pulumi/azure-native", ...CLIENT_PACKAGES], () => {
-      const { azurePlatform, azureProvider } =
-        require("./renderer") as typeof import("./renderer");
+      const { azurePlatform, azureProvider } = require("./renderer") as typeof import("./renderer");
       return { platform: azurePlatform(plan), providers: [azureProvider("azure", plan)] };
     });
   },

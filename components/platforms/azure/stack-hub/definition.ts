@@ -30,8 +30,7 @@ export const azureStack: PlatformDefinition<z.output<typeof schema>> = {
     const settings = { ...given, ...armDefaults(given, context, report), armEndpoint };
     const plan = planAzureStack(settings, context.identity, atWrittenKeys(report));
     return loadedArm(plan, context, CLIENT_PACKAGES, () => {
-      const { azureStackPlatform } =
-        require("./renderer") as typeof import("./renderer");
+      const { azureStackPlatform } = require("./renderer") as typeof import("./renderer");
       return { platform: azureStackPlatform(plan), providers: [] };
     });
   },

@@ -117,6 +117,10 @@ async function record(inputs: AddressesInputs, earlier: VmRecord[]): Promise<Add
   } catch (error) {
     // With these fields the engine stores the addresses seen so far, and the next run starts from them.
     const message = messageOf(error);
-    throw Object.assign(error instanceof MusterError ? error : new MusterError(message), { id: "addresses", properties: state(), reasons: [message] });
+    throw Object.assign(error instanceof MusterError ? error : new MusterError(message), {
+      id: "addresses",
+      properties: state(),
+      reasons: [message],
+    });
   }
 }

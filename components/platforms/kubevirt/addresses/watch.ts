@@ -16,7 +16,11 @@ export function fleetSelector({ fleet }: FleetIdentity): Record<string, string> 
 export function watchVms(client: KubeClient, identity: FleetIdentity, tracker: AddressTracker): HostWatch {
   const unlisted = new Set(tracker.hasLongLived ? [vmisPath, vmsPath] : [vmisPath]);
   const atStart = tracker.vms.map(({ address, instanceUid }) => ({ address, instanceUid }));
-  const follow = <T extends LiveObject>(pathOf: typeof vmisPath, watcher: Watcher<T>, signal: AbortSignal): Promise<void> => {
+  const follow = <T extends LiveObject>(
+    pathOf: typeof vmisPath,
+    watcher: Watcher<T>,
+    signal: AbortSignal,
+  ): Promise<void> => {
     const onList = async (objects: T[]): Promise<void> => {
       await watcher.onList(objects);
       unlisted.delete(pathOf);
@@ -43,7 +47,10 @@ export function watchVms(client: KubeClient, identity: FleetIdentity, tracker: A
         },
         onChange: (vmi, deleted) => tracker.observe(vmi, deleted),
       };
-      return Promise.all([follow(vmisPath, instances, signal), tracker.hasLongLived && follow(vmsPath, machines, signal)]);
+      return Promise.all([
+        follow(vmisPath, instances, signal),
+        tracker.hasLongLived && follow(vmsPath, machines, signal),
+      ]);
     },
     statuses: () => (unlisted.size > 0 ? undefined : tracker.vms.map(statusOf)),
     explain: (lost) => explainLoss(client, identity, lost),
@@ -81,6 +88,8 @@ async function explainLoss(client: KubeClient, identity: FleetIdentity, lost: Ho
     `If it vanishes again, check that the owner pod ${namespace}/${owner.name} exists with the uid ${owner.uid}.`;
   const problem = hasVanished ? await ownerProblem(client, identity).catch(() => undefined) : undefined;
   return lost.map((status) =>
-    status.state === "gone" ? { ...status, next: problem ?? [status.next, ownerHint].filter(Boolean).join("\n") } : status,
+    status.state === "gone"
+      ? { ...status, next: problem ?? [status.next, ownerHint].filter(Boolean).join("\n") }
+      : status,
   );
 }

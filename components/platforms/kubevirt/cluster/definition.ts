@@ -3,11 +3,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { bootstrapHost, masterHosts } from "../../../cluster/identity";
 import * as manifests from "./manifests";
-import {
-  CLUSTER_KINDS,
-  planKubeVirtCluster,
-  type KubeVirtClusterPlan,
-} from "./plan";
+import { CLUSTER_KINDS, planKubeVirtCluster, type KubeVirtClusterPlan } from "./plan";
 import { requireKubeVirt, requireNamespace, requireRights } from "../preflight";
 import { sweepFleet } from "../sweep";
 import { KubeClient } from "../../../../lib/kube/client";
@@ -83,8 +79,7 @@ export const kubeVirt: PlatformDefinition<z.output<typeof schema>> = {
         await requireNamespace(client, namespace);
       },
       build(engineEnv) {
-        const { kubeVirtPlatform } =
-          require("./stages") as typeof import("./stages");
+        const { kubeVirtPlatform } = require("./stages") as typeof import("./stages");
         const { ambientKubernetes } =
           require("../../../kubernetes/provider") as typeof import("../../../kubernetes/provider");
         return {

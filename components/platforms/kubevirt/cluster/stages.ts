@@ -5,15 +5,7 @@ import type { Env } from "../../../../lib/process";
 import type { ClusterPlatform, Machines, MachineStage, Stage } from "../../../cluster/platform";
 import type { ResolvedMachine } from "../machine/resolve";
 import type { MachineObjects, Manifest } from "../manifests";
-import {
-  awaitAddresses,
-  createClaim,
-  createMachine,
-  createService,
-  marked,
-  type Claim,
-  type Site,
-} from "../resources";
+import { awaitAddresses, createClaim, createMachine, createService, marked, type Claim, type Site } from "../resources";
 import { stableNames } from "../stable-names";
 import { providerSettings } from "../../../kubernetes/provider-settings";
 import { apiServices, bootstrapObjects, bootstrapSshPolicy, clusterPolicy, masterObjects } from "./manifests";

@@ -44,7 +44,11 @@ export const kubeVirtFleet: FleetDefinition<FleetSpecSettings> = {
     let client: KubeClient | undefined;
     const connect = (): KubeClient => (client ??= KubeClient.connect(source, env));
     const originOf = ({ location }: StoredState): string =>
-      holderId({ ...env, PULUMI_BACKEND_URL: location?.backend }, { project, stack: location?.stack ?? "", resource }, owner?.uid);
+      holderId(
+        { ...env, PULUMI_BACKEND_URL: location?.backend },
+        { project, stack: location?.stack ?? "", resource },
+        owner?.uid,
+      );
     const program = (): typeof import("./program") => require("./program") as typeof import("./program");
     return {
       plan,

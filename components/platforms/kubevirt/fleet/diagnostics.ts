@@ -19,7 +19,11 @@ interface KubeEvent {
 const PATIENCE_MS = 3000;
 
 /** The status, events and serial console of each of these hosts. What cannot be read says so. */
-export async function readDiagnostics(client: KubeClient, plan: KubeVirtPlan, hosts: string[]): Promise<Record<string, string>> {
+export async function readDiagnostics(
+  client: KubeClient,
+  plan: KubeVirtPlan,
+  hosts: string[],
+): Promise<Record<string, string>> {
   const { namespace } = plan.identity;
   const files: Record<string, string> = {};
   const save = (path: string, content: string): unknown => (files[path] = content);

@@ -47,7 +47,11 @@ export interface KubeSurroundings extends Surroundings {
 }
 
 /** Decides everything about a fleet but its keys and addresses. The plan is sound only if nothing was reported. */
-export function planKubeVirtFleet(settings: FleetSettings, surroundings: KubeSurroundings, report: Report): KubeVirtPlan {
+export function planKubeVirtFleet(
+  settings: FleetSettings,
+  surroundings: KubeSurroundings,
+  report: Report,
+): KubeVirtPlan {
   const { env } = surroundings;
   const { waitForKubeVirt, inventoryConfigMap } = settings;
   const namespace = settings.namespace ?? (env.POD_NAMESPACE || surroundings.kubeconfigNamespace() || "default");
@@ -106,7 +110,10 @@ function planClusterDomain(
 ): string | undefined {
   if (addressBy !== "service") return undefined;
   checkDnsName(clusterDomain, ["clusterDomain"], report);
-  for (const { key, machine: { networks, addressNetwork } } of hosts) {
+  for (const {
+    key,
+    machine: { networks, addressNetwork },
+  } of hosts) {
     if (networks.some(({ name, multus }) => name === addressNetwork && multus)) {
       report(
         ["addressBy"],

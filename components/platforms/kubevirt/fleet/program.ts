@@ -15,7 +15,12 @@ export function prepareFleet(install?: FleetInstall): pulumi.ComponentResourceOp
 }
 
 /** Creates a fleet from the plan that its spec was checked by. */
-export function createPlanned(parent: pulumi.ComponentResource, name: string, known: KubeVirtPlan, env: Env): FleetResources {
+export function createPlanned(
+  parent: pulumi.ComponentResource,
+  name: string,
+  known: KubeVirtPlan,
+  env: Env,
+): FleetResources {
   const { hosts, uses, waitForKubeVirt, protect } = known;
   const outline = {
     hosts: hosts.map((host) => ({ name: host.name, isLongLived: Boolean(host.machine.virtualMachine) })),

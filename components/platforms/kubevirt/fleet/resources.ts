@@ -56,18 +56,34 @@ export function createFleet(
       bootData: pulumi
         .all([keySeed, loginKey.publicKey])
         .apply(([seed, publicKey]) =>
-          plan.apply(({ ssh: { user }, hosts }) => bootData(host, hosts[i]!.machine, { user, publicKey }, hostKey(seed, host))),
+          plan.apply(({ ssh: { user }, hosts }) =>
+            bootData(host, hosts[i]!.machine, { user, publicKey }, hostKey(seed, host)),
+          ),
         ),
     }),
   );
   const services = (outline.hasServices ? outline.hosts : []).map(({ name: host }, i) =>
-    createService(scope, `${name}-${host}`, openPlan.apply(({ hosts }) => hosts[i]!.service!)),
+    createService(
+      scope,
+      `${name}-${host}`,
+      openPlan.apply(({ hosts }) => hosts[i]!.service!),
+    ),
   );
   const { identity, limits } = openPlan;
   const wanted = openPlan.apply(({ hosts }) => hosts.map((host) => host.wanted));
-  const records = awaitAddresses(parent, `${name}-addresses`, { connection, identity, limits, holder, protect, vms, wanted });
+  const records = awaitAddresses(parent, `${name}-addresses`, {
+    connection,
+    identity,
+    limits,
+    holder,
+    protect,
+    vms,
+    wanted,
+  });
   const context = pulumi.unsecret(connection.apply((source) => source.context));
-  const hosts = pulumi.all([openPlan, records, pulumi.unsecret(keySeed), context]).apply((values) => describeHosts(...values));
+  const hosts = pulumi
+    .all([openPlan, records, pulumi.unsecret(keySeed), context])
+    .apply((values) => describeHosts(...values));
 
   if (outline.hasInventoryConfigMap) publishInventory(scope, `${name}-inventory`, hosts, openPlan);
   if (outline.hasPlaybook)
@@ -76,7 +92,12 @@ export function createFleet(
   return { hosts, privateKey: loginKey.privateKey, vms: byHost };
 }
 
-function publishInventory(scope: Scope, name: string, hosts: pulumi.Output<FleetHost[]>, openPlan: Plans["openPlan"]): void {
+function publishInventory(
+  scope: Scope,
+  name: string,
+  hosts: pulumi.Output<FleetHost[]>,
+  openPlan: Plans["openPlan"],
+): void {
   const metadata = openPlan.apply(({ identity, inventoryConfigMap }) => objectMetadata(identity, inventoryConfigMap!));
   const data = hosts.apply((all) => ({
     "inventory.json": `${JSON.stringify(buildInventory(all), null, 2)}\n`,

@@ -26,7 +26,10 @@ export interface MachineArgs extends MachineDefaultsArgs, HostNaming {}
 
 type PlainKey = "addressBy" | "protect";
 
-export interface VmFleetArgs extends Inputs<Omit<FleetSettings, PlainKey | "ssh" | "defaults" | "machines" | "playbook">>, Pick<FleetSettings, PlainKey> {
+export interface VmFleetArgs
+  extends
+    Inputs<Omit<FleetSettings, PlainKey | "ssh" | "defaults" | "machines" | "playbook">>,
+    Pick<FleetSettings, PlainKey> {
   ssh?: Inputs<SshSettings>;
   defaults?: MachineDefaultsArgs;
   /** In the order that their hosts get in the inventory. */
@@ -48,7 +51,11 @@ export class VmFleet extends Fleet<FleetHost> {
 
   constructor(name: string, { env = process.env, ...args }: VmFleetArgs, opts?: pulumi.ComponentResourceOptions) {
     let made!: ReturnType<typeof createFleet>;
-    super(name, (parent) => (made = createFleet(parent, name, outlineOf(name, args), plansOf(parent, name, args, env), env)), opts);
+    super(
+      name,
+      (parent) => (made = createFleet(parent, name, outlineOf(name, args), plansOf(parent, name, args, env), env)),
+      opts,
+    );
     this.vms = made.vms;
   }
 }

@@ -11,7 +11,8 @@ type Optional = "imagePullSecret" | "ipFamily";
 
 /** A machine with the fleet's defaults and muster's own applied. */
 export interface ResolvedMachine
-  extends ResolvedGuest,
+  extends
+    ResolvedGuest,
     Required<Omit<MachineOptions, keyof GuestOptions | Optional | "patch" | "virtualMachine">>,
     Pick<MachineOptions, Optional> {
   patches: Data[];
@@ -33,7 +34,8 @@ export function resolveMachine(key: string, own: Machine, defaults: MachineOptio
   const image = pick("image");
   const virtualMachine = resolveVirtualMachine(layers, hostCount(own), report);
   const { claim, source } = virtualMachine?.rootDisk ?? {};
-  if ((image ?? claim ?? source) === undefined) report([...at, "image"], "is missing; set it here or under defaults", "missing");
+  if ((image ?? claim ?? source) === undefined)
+    report([...at, "image"], "is missing; set it here or under defaults", "missing");
   const networks = pick("networks") ?? [POD_NETWORK];
   const names = networks.map(({ name }) => name);
   const addressNetwork = pick("addressNetwork") ?? networks.find(({ multus }) => !multus)?.name ?? names[0] ?? "";

@@ -18,7 +18,10 @@ export const playbookKeys = {
 
 export const playbookSchema = strictMap({
   content: z.string().describe("The playbook's text."),
-  files: z.record(z.string(), z.string()).optional().describe("Further files, by their path from the playbook's folder."),
+  files: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe("Further files, by their path from the playbook's folder."),
   ...playbookKeys,
 });
 

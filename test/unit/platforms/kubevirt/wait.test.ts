@@ -26,7 +26,10 @@ test("an address that came and went before the wait began is found in the VMI's 
   const tracker = new AddressTracker([{ host: "a", name: "vm", uid: "u", network: "default", resourceVersion: "1" }]);
   try {
     const limits = { timeoutSeconds: 5, imagePullGraceSeconds: 0 };
-    await waitForHosts(watchVms(client, { fleet: "f", namespace: "ci" }, tracker), { limits, onProgress: () => undefined });
+    await waitForHosts(watchVms(client, { fleet: "f", namespace: "ci" }, tracker), {
+      limits,
+      onProgress: () => undefined,
+    });
   } finally {
     server.close().closeAllConnections();
   }
