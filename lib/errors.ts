@@ -19,6 +19,8 @@ export class MusterError extends Error {
   ) {
     super(message);
     this.stack = "";
+    // The SDK puts "error serializing property" before the message once for each input that waited for the value.
+    Object.defineProperty(this, "message", { get: () => message, set: () => undefined });
   }
 }
 

@@ -1,3 +1,5 @@
+import { setImmediate } from "node:timers/promises";
+import { runInThisContext } from "node:vm";
 import * as pulumi from "@pulumi/pulumi";
 
 export interface Registered {
@@ -56,14 +58,31 @@ export async function underMocks<T>(program: () => T, { preview = false, outputs
     }
     return register(request, done);
   };
-  const result = program();
-  await pulumi.runtime.waitForRPCs();
+  const result = await untilSettled(program);
   const named = (name: string, type?: string) => {
     const found = resources.find((it) => it.name === name && (!type || it.type === type));
     if (!found) throw new Error(`no resource ${name} among ${resources.map((it) => it.name).join(", ")}`);
     return found;
   };
   return { result, resources, named, warnings: warn.mock.calls.map(([message]) => message) };
+}
+
+/** An error in an Output rejects many promises that nobody awaits. Like a Pulumi program, this fails with the first. */
+async function untilSettled<T>(program: () => T) {
+  const realProcess: NodeJS.Process = runInThisContext("process");
+  const jestListeners = realProcess.listeners("unhandledRejection");
+  const errors: unknown[] = [];
+  realProcess.removeAllListeners("unhandledRejection").on("unhandledRejection", (error) => errors.push(error));
+  try {
+    const result = program();
+    await pulumi.runtime.waitForRPCs().catch((error) => errors.push(error));
+    await setImmediate();
+    if (errors.length > 0) throw errors[0];
+    return result;
+  } finally {
+    realProcess.removeAllListeners("unhandledRejection");
+    for (const listener of jestListeners) realProcess.on("unhandledRejection", listener);
+  }
 }
 
 export function valueOf<T>(output: pulumi.Output<T>): Promise<T> {
