@@ -13,7 +13,7 @@ import {
   type Document,
 } from "yaml";
 import { isRecord, type Data } from "../lib/merge";
-import { badInput, messageOf } from "../lib/errors";
+import { badInput } from "../lib/errors";
 import { readText } from "../lib/text";
 import type { Fault, Path } from "../lib/faults";
 import { findAliasFault, findTagFault, isUnknownTag, toData } from "../lib/yaml";

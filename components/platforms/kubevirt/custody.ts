@@ -1,5 +1,5 @@
 import { holderOf, isSameOrigin, isSameState } from "../../kubernetes/holder";
-import type { ClaimState } from "./claim/provider";
+import type { ClaimState } from "./claim/state";
 import { asMarked, describeMachine, findObjects, isLongLived, lastingMachines, type FleetObject } from "./objects";
 import type { FleetIdentity } from "./manifests";
 import type { KubeClient } from "../../../lib/kube/client";

@@ -11,7 +11,7 @@ import { providerSettings } from "../../kubernetes/provider-settings";
 import type { Env } from "../../../lib/process";
 import { FleetAddresses } from "./addresses/resource";
 import { FleetClaim } from "./claim/resource";
-import type { ClaimInputs } from "./claim/provider";
+import type { ClaimInputs } from "./claim/state";
 import type { AddressWanted } from "./addresses/choose";
 import type { FleetIdentity, MachineObjects, Manifest } from "./manifests";
 import type { WaitLimits } from "../../fleet/readiness";

@@ -2,7 +2,7 @@ import { MusterError } from "../../../../lib/errors";
 import { loadContext, type KubeSource } from "../../../../lib/kube/kubeconfig";
 import { progressLine } from "../../../../lib/progress-line";
 import { digest } from "../../../../lib/names";
-import type { ClaimInputs } from "./provider";
+import type { ClaimInputs } from "./state";
 import type { FleetObject } from "../objects";
 import type { FleetIdentity, IdentityPart } from "../manifests";
 

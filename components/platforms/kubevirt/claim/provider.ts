@@ -10,31 +10,10 @@ import { hasUnknowns, storable } from "../../../pulumi/stored";
 import { isSurveyed } from "../../../pulumi/surveyed";
 import { wasCompleted } from "../addresses/provider";
 import { guardDisks } from "./keep-disks";
-import type { Plural } from "../kinds";
 import { asMarked, findObjects, isLongLived, lastingMachines, type FleetObject } from "../objects";
-import type { IdentityPart } from "../manifests";
-import { requireFreeName, requireFreeObjectNames, requireStillHeld, type StableNames } from "./ownership";
+import { requireFreeName, requireFreeObjectNames, requireStillHeld } from "./ownership";
 import { ownerProblem, requireKubeVirt, requireNamespace, requireRights } from "../preflight";
-import type { FleetTarget } from "../target";
-
-export interface ClaimInputs extends FleetTarget {
-  /** As an input the origin alone, and as an output the whole holder. */
-  holder: string;
-  uses?: Plural[];
-  names?: StableNames;
-  /** The parts of `identity` that come from the environment. */
-  ambient?: IdentityPart[];
-  protect?: boolean;
-  hasClusterIdentifier?: boolean;
-  /** Takes objects with no holder for this stack's. 0.1.0 made a cluster's objects so, and without a claim. */
-  adoptsUnmarked?: boolean;
-}
-
-export interface ClaimState extends ClaimInputs {
-  /** What every key of the fleet is derived from. */
-  keySeed: string;
-  cluster?: ClusterId;
-}
+import type { ClaimInputs, ClaimState } from "./state";
 
 /**
  * The first resource of a fleet, and the last to go. It is created only if the name is free, so from then on whatever

@@ -1,6 +1,6 @@
 import type { CustomResourceOptions, Input, Output } from "@pulumi/pulumi";
 import { PackagedResource } from "../../../pulumi/packaged-resource";
-import type { ClaimInputs, ClaimState } from "./provider";
+import type { ClaimInputs, ClaimState } from "./state";
 
 type Args = { [Key in keyof ClaimInputs]: Input<ClaimInputs[Key]> };
 

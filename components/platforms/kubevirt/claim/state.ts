@@ -1,0 +1,24 @@
+import type { ClusterId } from "../../../../lib/kube/cluster-id";
+import type { Plural } from "../kinds";
+import type { IdentityPart } from "../manifests";
+import type { FleetTarget } from "../target";
+import type { StableNames } from "./ownership";
+
+export interface ClaimInputs extends FleetTarget {
+  /** As an input the origin alone, and as an output the whole holder. */
+  holder: string;
+  uses?: Plural[];
+  names?: StableNames;
+  /** The parts of `identity` that come from the environment. */
+  ambient?: IdentityPart[];
+  protect?: boolean;
+  hasClusterIdentifier?: boolean;
+  /** Takes objects with no holder for this stack's. 0.1.0 made a cluster's objects so, and without a claim. */
+  adoptsUnmarked?: boolean;
+}
+
+export interface ClaimState extends ClaimInputs {
+  /** What every key of the fleet is derived from. */
+  keySeed: string;
+  cluster?: ClusterId;
+}
