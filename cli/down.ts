@@ -100,7 +100,7 @@ export async function tearDown(session: Session, options: FileOptions, loaded: L
 /** With `targets`, only those resources and what depends on them go, and the stack stays. */
 export async function destroy({ spec, stack }: Session, targets?: string[]): Promise<void> {
   const progress = new Progress();
-  const onEvent = (driverFor(spec).showEvents ?? showEvents)(progress);
+  const onEvent = (driverFor(spec).showEvents ?? showEvents)(progress, spec.platform.review());
   // Whatever a delete that was not recorded has removed, the next one finds gone.
   await outlastTrouble(
     () => stack.destroy({ onEvent, skipCheckpoints: true }, targets),

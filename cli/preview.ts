@@ -2,12 +2,12 @@ import { MusterError } from "../lib/errors";
 import { parseProgressLine } from "../lib/progress-line";
 import { diagnosticText, type EngineEvent } from "./engine/events";
 import { outlastTrouble } from "./engine/retry";
-import { showEvents } from "./engine/show";
+import { showDiagnostics } from "./engine/show";
 import type { StateOptions } from "./options";
 import { Progress } from "./progress";
 import { asMarkdown } from "./review/markdown";
 import { previewOffline } from "./review/offline";
-import { buildReview, type Findings, type Review } from "./review/review";
+import { buildReview, type PreviewResult, type Review } from "./review/review";
 import { asText } from "./review/text";
 import { openSession, readSpec, type Source } from "./session";
 import { surveyForUpdate } from "./up";
@@ -27,20 +27,20 @@ export async function preview(specPath: string, options: Options): Promise<numbe
       ? await previewOffline(spec, options.stack ?? spec.defaultStack)
       : await previewLive(readSpec(specPath, options), options);
   const review = buildReview(spec, findings.stack ?? options.stack ?? spec.defaultStack, findings);
-  console.log(FORMATS[options.format](review));
+  console.log(FORMATS[options.format](review, spec.platform.review()));
   if (!options.expectNoChanges || review.changes.length === 0) return 0;
   throw new MusterError(
     review.checked ? "No changes were expected." : "Only a cluster can confirm that nothing changes.",
   );
 }
 
-async function previewLive(source: Source, options: StateOptions): Promise<Findings> {
+async function previewLive(source: Source, options: StateOptions): Promise<PreviewResult> {
   // Pulumi would preview an unreachable cluster without a complaint.
   await source.spec.preflight();
   const session = await openSession(source, options);
   const { spec, stack, stackName } = session;
   const { state } = await surveyForUpdate(session, "preview");
-  const findings: Findings = {
+  const findings: PreviewResult = {
     checked: true,
     stack: stackName,
     disks: spec.wouldDelete?.(state).disks,
@@ -48,7 +48,7 @@ async function previewLive(source: Source, options: StateOptions): Promise<Findi
     notes: [],
   };
   const progress = new Progress();
-  const show = showEvents(progress);
+  const show = showDiagnostics(progress);
   const onEvent = (event: EngineEvent): void => {
     if (event.diagnosticEvent) show(event);
     const line = parseProgressLine(diagnosticText(event) ?? "");

@@ -1,7 +1,7 @@
 import { clusterInventory } from "../../components/cluster/inventory";
 import type { ClusterOutputs } from "../../stacks/cluster/program";
 import type { ClusterSpec } from "../../stacks/cluster/spec";
-import type { Driver } from "../drivers";
+import type { Driver } from "../driver-interface";
 import { Progress, say } from "../progress";
 import { connectToCluster, waitForBootstrap } from "./bootstrap-complete";
 import { showStages } from "./show";
@@ -26,7 +26,7 @@ export const clusterDriver: Driver<ClusterSpec> = {
         onEvent: showStages(progress),
         note: (line) => progress.note(line),
       });
-      // Written before the wait too: a bootstrap that never completes is when one needs to log in.
+      // The inventory is written before the wait too, so that one can log in to a bootstrap that never completes.
       files.writeUnpinned(outputs.hosts, clusterInventory(outputs.hosts));
       return outputs;
     };

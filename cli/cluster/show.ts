@@ -1,17 +1,22 @@
 import { stepSubject, type EngineEvent } from "../engine/events";
-import { showEvents } from "../engine/show";
+import { showDiagnostics } from "../engine/show";
 import type { Progress } from "../progress";
 
-const DONE: Record<string, string> = { create: "created", update: "updated", replace: "replaced", delete: "deleted" };
+const PAST_TENSE: Record<string, string> = {
+  create: "created",
+  update: "updated",
+  replace: "replaced",
+  delete: "deleted",
+};
 
 /** Shows what happens to each resource, under the name of its stage. */
 export function showStages(progress: Progress): (event: EngineEvent) => void {
-  const showOthers = showEvents(progress);
+  const showDiagnostic = showDiagnostics(progress);
   return (event) => {
     const step = event.resOutputsEvent?.metadata;
-    if (!step) return showOthers(event);
+    if (!step) return showDiagnostic(event);
     const stage = /muster:index:(\w+)Stage\$/.exec(step.urn)?.[1]?.toLowerCase();
-    if (!stage || !DONE[step.op]) return;
-    progress.update(stage, `${DONE[step.op]} ${stepSubject(step).name.split(`-${stage}-`).at(-1)}`);
+    if (!stage || !PAST_TENSE[step.op]) return;
+    progress.update(stage, `${PAST_TENSE[step.op]} ${stepSubject(step).name.split(`-${stage}-`).at(-1)}`);
   };
 }

@@ -1,8 +1,7 @@
 import { messageOf, MusterError } from "../../lib/errors";
-import type { FleetOutputs } from "../../stacks/fleet/spec";
-import type { FleetSpec } from "../../stacks/fleet/spec";
-import type { Driver, UpRun } from "../drivers";
-import type { EngineEvent } from "../engine/events";
+import type { FleetOutputs, FleetSpec } from "../../stacks/fleet/spec";
+import type { Driver, UpRun } from "../driver-interface";
+import { stepSubject, type EngineEvent } from "../engine/events";
 import { showEvents } from "../engine/show";
 import { confirmHosts } from "../../components/fleet/confirm";
 import { saveDiagnostics } from "./diagnostics";
@@ -12,12 +11,6 @@ export const fleetDriver: Driver<FleetSpec> = {
   waits: ["login", "address"],
   login: ({ plan }) => ({ privateKey: plan.ssh.ownKey?.privateKey }),
   throwawayIn: (spec, ...rest) => spec.throwawayIn?.(...rest) ?? [],
-  stages: {
-    KubeVirt: / virtualization|^Readiness /,
-    machines: /^(FleetClaim|Secret|VirtualMachine|VirtualMachineInstance|Service) fleet-/,
-    inventory: /^(FleetAddresses|ConfigMap) fleet-/,
-    playbook: / fleet-playbook$/,
-  },
 
   removedBy({ plan: { hosts } }, name, stage) {
     if (stage !== "machines" || hosts.some((host) => host.name === name)) return undefined;
@@ -55,18 +48,19 @@ async function bringUpFleet(run: UpRun<FleetSpec>): Promise<void> {
   say(`Fleet ${plan.name}: ${count} ${spec.where}.`);
   const progress = new Progress(hosts);
   const onProgress = (host: string, text: string): void => progress.update(host, text);
-  const show = showEvents(progress);
-  let secondsForPlatform = 0;
+  const reviewer = spec.platform.review();
+  const show = showEvents(progress, reviewer);
+  let installSeconds = 0;
   const onEvent = (event: EngineEvent): void => {
-    // A wait for the platform itself, such as its install, has a deadline of its own.
-    if (event.resOutputsEvent?.metadata.type.endsWith(":Readiness")) secondsForPlatform = seconds();
+    const step = event.resOutputsEvent?.metadata;
+    if (step && stepSubject(step).kind === reviewer.installWaitKind) installSeconds = seconds();
     show(event);
   };
   const note = (line: string): void => progress.note(line);
 
   for (;;) {
     const outputs = await run.update<FleetOutputs>(spec, { onEvent, note });
-    const spentSeconds = seconds() - secondsForPlatform;
+    const spentSeconds = seconds() - installSeconds;
     const moved = await confirmHosts(spec.connect(), outputs, wait === "login", {
       limits,
       onProgress,
@@ -78,7 +72,7 @@ async function bringUpFleet(run: UpRun<FleetSpec>): Promise<void> {
       files.write(outputs);
       return say(`Ready: ${count} in ${seconds().toFixed(1)}s.`);
     }
-    if (seconds() - secondsForPlatform >= limits.timeoutSeconds) {
+    if (seconds() - installSeconds >= limits.timeoutSeconds) {
       const names = moved.join(", ");
       throw new MusterError(`The fleet is incomplete: time is up, and the address of ${names} keeps changing.`);
     }

@@ -1,10 +1,11 @@
 import type { InventoryHost } from "../../components/fleet/inventory/inventory";
 import { isRecord, type Data } from "../../lib/merge";
 import { UNKNOWN } from "../../components/pulumi/stored";
+import type { Reviewer } from "../../components/review";
 import { stepSubject, type Step } from "../engine/events";
-import { hostOf } from "../engine/show";
+import { displayedResource } from "../engine/show";
 
-/** What a reviewer must not miss comes first. */
+/** In the order of a preview, which has the destructive actions first. */
 export const ACTIONS = ["replace", "delete", "create", "update"] as const;
 
 export type Action = (typeof ACTIONS)[number];
@@ -23,55 +24,47 @@ export interface Change {
   fields: Field[];
 }
 
-/** Follows from any other change to a VM, so it would only hide the cause. */
-const DERIVED = /^metadata\.(name|annotations\.muster\/holder)$|[sS]ecretRef\.name$/;
-/** These only wait or check, and their inputs are nothing that a user wrote. */
-const BOOKKEEPING = ["FleetClaim", "FleetAddresses", "ArmClaim", "InstallClaim", "Readiness", "PlaybookRun"];
 /** The engine writes a secret as a map with this key, or as `[secret]`. */
 export const SPECIAL_VALUE = "4dabf18193072939515e22adb298388d";
 
-/** Whether a step is about something real. Pulumi's groupings, providers and reads are not. */
+/** Whether a step is about a resource on the platform. Components, providers and stack references are not. */
 export function isResource(step: Step): boolean {
   return Boolean((step.new ?? step.old)?.custom) && !step.type.startsWith("pulumi:");
 }
 
-export function subjectOf(step: Step): { kind: string; name: string } {
-  const { kind, name } = stepSubject(step);
-  const inputs = (step.new ?? step.old)?.inputs as Data | undefined;
-  return { kind: kind === "ArmResource" ? String(inputs?.kind) : kind, name: hostOf(step) ?? name };
-}
-
 /** What a previewed step would change, if anything. */
-export function changeOf(step: Step): Change | undefined {
+export function changeOf(step: Step, reviewer: Reviewer): Change | undefined {
+  if (step.type === "pulumi:pulumi:Stack") return inventoryChange(step);
   const action = ACTIONS.find((it) => it === step.op);
-  if (action && isResource(step)) return { action, ...subjectOf(step), fields: fieldsOf(step) };
-  return step.type === "pulumi:pulumi:Stack" ? inventoryChange(step) : undefined;
+  if (!action || !isResource(step)) return undefined;
+  const { kind, name } = displayedResource(step, reviewer);
+  return { action, kind, name, fields: fieldsOf(step, reviewer) };
 }
 
-/** A host's variables are in no resource. */
+/** A host's variables are in no resource, so their changes are read from the stack's outputs. */
 function inventoryChange({ old, new: next }: Step): Change | undefined {
   const [before, after] = [old, next].map((state) => {
     const { hosts } = (state?.outputs ?? {}) as { hosts?: InventoryHost[] };
     return Array.isArray(hosts) && Object.fromEntries(hosts.map((host) => [host.name, { ...host, vm: null }]));
   });
   if (!before || !after) return undefined;
-  // A host that comes or goes shows in its resources.
+  // A host that is added or removed is left out, because its resources show that already.
   const common = (hosts: Data): Data =>
     Object.fromEntries(Object.entries(hosts).filter(([name]) => name in before && name in after));
   const fields = differences(common(before), common(after), "").filter((field) => "after" in field);
   return fields.length > 0 ? { action: "update", kind: "Output", name: "inventory", fields } : undefined;
 }
 
-function fieldsOf(step: Step): Field[] {
+function fieldsOf(step: Step, { internalKinds, derivedFields, hiddenCauses }: Reviewer): Field[] {
   const { kind } = stepSubject(step);
-  if (!step.old || !step.new || step.op === "create" || BOOKKEEPING.includes(kind)) return [];
+  if (!step.old || !step.new || step.op === "create" || internalKinds?.includes(kind)) return [];
   const isReplaced = step.op === "replace";
   const all = differences(step.old.inputs, step.new.inputs, "");
-  const causes = all.filter(({ path }) => !DERIVED.test(path));
-  // A VMI's name is a digest of its manifest and its boot data.
-  if (kind === "VirtualMachineInstance" && isReplaced) return causes.length > 0 ? causes : [{ path: "boot data" }];
+  const causes = all.filter(({ path }) => !derivedFields?.test(path));
+  const hiddenCause = hiddenCauses?.[kind];
+  if (hiddenCause && isReplaced) return causes.length > 0 ? causes : [{ path: hiddenCause }];
 
-  // The engine names the fields that count, also a secret one, whose two values look alike here.
+  // The engine's list has only the fields that cause the step. It includes secret ones, which are masked in the inputs.
   const named = (isReplaced ? step.keys : step.diffs)?.filter((key) => !key.startsWith("__")) ?? [];
   if (named.length === 0) return causes;
   return [...new Set(named)].flatMap((key) => {

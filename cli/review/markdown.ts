@@ -1,6 +1,6 @@
+import type { Machine, Reviewer } from "../../components/review";
 import { formatBytes } from "../../lib/quantity";
 import type { Action, Change } from "./changes";
-import type { Machine } from "./machines";
 import { describeTotals, UNCHECKED, type Review } from "./review";
 import { describeField } from "./text";
 
@@ -13,22 +13,29 @@ const MAX_LITERAL = 200;
 const VERBS = { replace: "Replace", delete: "Delete", create: "Create", update: "Update" };
 const COLOURS = { replace: "#cf222e", delete: "#cf222e", create: "#1a7f37", update: "#9a6700" };
 
-/** A pull-request comment. Each list is cut as far as the limit demands. */
-export function asMarkdown(review: Review): string {
+/** A pull-request comment. Each list is cut as far as the limit figures. */
+export function asMarkdown(review: Review, reviewer: Reviewer): string {
   for (let rows = 256; ; rows >>= 1) {
-    const text = render(review, rows);
+    const text = render(review, reviewer, rows);
     if (Buffer.byteLength(text) <= COMMENT_LIMIT || rows === 0) return text;
   }
 }
 
 function render(
   { kind, stack, checked, disks, totals, changes, notes, machines, stages }: Review,
+  reviewer: Reviewer,
   rows: number,
 ): string {
-  const list = (...actions: Action[]): string[] => changeItems(changes.filter((it) => actions.includes(it.action)));
-  const section = (title: string, items: string[], above: string[] = [], below: string[] = []): string[] => {
+  const list = (...actions: Action[]): string[] =>
+    changeItems(
+      changes.filter((it) => actions.includes(it.action)),
+      reviewer,
+    );
+  const section = (title: string, items: string[], header: string[] = [], footer: string[] = []): string[] => {
     const rest = items.length > rows ? [`And ${items.length - rows} more, which \`--format json\` lists.`] : [];
-    return items.length > 0 ? [`#### ${title}`, [...above, ...items.slice(0, rows), ...below].join("\n"), ...rest] : [];
+    return items.length > 0
+      ? [`#### ${title}`, [...header, ...items.slice(0, rows), ...footer].join("\n"), ...rest]
+      : [];
   };
   const [heading, ...created] = section("To create", list("create"));
   return [
@@ -46,10 +53,10 @@ function render(
   ].join("\n\n");
 }
 
-/** One item for all hosts that share a fate and its cause. A VM and its Secret share a name, and the VM has the cause. */
-function changeItems(changes: Change[]): string[] {
+/** One list item for all names with the same action and cause. Of the resources of one name, the primary has the cause. */
+function changeItems(changes: Change[], { primaryKinds }: Reviewer): string[] {
   const subjects = groupBy(changes, ({ action, name }) => [action, name]).map((group) => ({
-    ...(group.find(({ kind }) => kind.startsWith("VirtualMachine")) ?? group[0]!),
+    ...(group.find(({ kind }) => primaryKinds?.test(kind)) ?? group[0]!),
     kind: group.map(({ kind }) => kind).join(", "),
   }));
   return groupBy(subjects, ({ action, kind, fields }) => [action, kind, fields]).map((group) => {
@@ -61,29 +68,29 @@ function changeItems(changes: Change[]): string[] {
   });
 }
 
-/** The rows, and what stands above and below them. */
+/** The table's rows, its header and its line of totals. Only the rows may be cut. */
 function machineTable(machines: Machine[]): [string[], string[], string[]] {
   const row = (cells: unknown[]): string => `| ${cells.join(" | ")} |`;
-  const demands = ({ cpus, memoryBytes, requestedCpus, requestedMemoryBytes }: Omit<Machine, "name">): string[] =>
+  const figures = ({ cpus, memoryBytes, requestedCpus, requestedMemoryBytes }: Omit<Machine, "name">): string[] =>
     [cpus, memoryBytes, requestedCpus, requestedMemoryBytes].map((amount, i) =>
       amount === undefined ? "" : i % 2 ? formatBytes(amount) : String(Number(amount.toFixed(3))),
     );
-  const sized = machines.filter(({ size }) => !size);
+  const withFigures = machines.filter(({ size }) => !size);
   const sum = (key: keyof Omit<Machine, "name" | "size">): [string, number] => [
     key,
-    sized.reduce((total, machine) => total + (machine[key] ?? 0), 0),
+    withFigures.reduce((total, machine) => total + (machine[key] ?? 0), 0),
   ];
   const total = Object.fromEntries(
     (["cpus", "memoryBytes", "requestedCpus", "requestedMemoryBytes"] as const).map(sum),
   );
-  const [hasSizes, hasDemands] = [sized.length < machines.length, sized.length > 0];
+  const [hasSizes, hasFigures] = [withFigures.length < machines.length, withFigures.length > 0];
   const columns = (first: unknown[], size: string, amounts: string[]): string =>
-    row([...first, ...(hasSizes ? [size] : []), ...(hasDemands ? amounts : [])]);
+    row([...first, ...(hasSizes ? [size] : []), ...(hasFigures ? amounts : [])]);
   const cell = (text: string): string => text.replace(/[|\\]/g, "?");
   return [
     groupBy(machines, (machine) => ({ ...machine, name: "" })).map((group) => {
       const { size } = group[0]!;
-      return columns([cell(names(group)), group.length], size ? cell(code(size)) : "", demands(group[0]!));
+      return columns([cell(names(group)), group.length], size ? cell(code(size)) : "", figures(group[0]!));
     }),
     [
       columns(["Hosts", "Count"], "Size", ["CPUs", "Memory", "Requested CPUs", "Requested memory"]),
@@ -91,15 +98,15 @@ function machineTable(machines: Machine[]): [string[], string[], string[]] {
     ],
     [
       columns(
-        [hasSizes && hasDemands ? "**In all**, without sizes" : "**In all**", machines.length],
+        [hasSizes && hasFigures ? "**In all**, without sizes" : "**In all**", machines.length],
         "",
-        demands(total),
+        figures(total),
       ),
     ],
   ];
 }
 
-/** No text of the user's gets in here. */
+/** A Mermaid graph. It needs no escaping, because it has no text that a user wrote. */
 function stageGraph(stages: Review["stages"]): string {
   const nodes = stages.map(
     ({ name, totals }, i) => `s${i}["<b>${name}</b><br>${describeTotals(totals).join("<br>") || "no change"}"]`,
@@ -120,7 +127,7 @@ function abridge(items: string[], most: number): string[] {
   return items.length > most ? [...items.slice(0, most - 1), `and ${items.length - most + 1} more`] : items;
 }
 
-/** In a code span nothing is a link, a mention or HTML. */
+/** Wraps a user's text in a code span, where it cannot become a link, a mention or HTML. */
 function code(text: string): string {
   const line = text.replace(/\p{Cc}/gu, " ").slice(0, MAX_LITERAL);
   const longest = Math.max(0, ...(line.match(/`+/g) ?? []).map((run) => run.length));

@@ -1,8 +1,9 @@
+import type { Machine } from "../../components/review";
 import type { Spec } from "../../stacks/spec";
 import { driverFor } from "../drivers";
 import { stepSubject, type Step } from "../engine/events";
+import { displayedResource } from "../engine/show";
 import { ACTIONS, changeOf, isResource, type Action, type Change } from "./changes";
-import { machineOf, type Machine } from "./machines";
 
 export type Totals = Record<Action, number>;
 
@@ -10,7 +11,7 @@ export type Totals = Record<Action, number>;
 export interface Review {
   kind: string;
   stack: string;
-  /** Whether a cluster and the stack's state were asked. If not, this is what a first `up` would create. */
+  /** Whether the platform and the stack's state were read. If not, this is what a first `up` would create. */
   checked: boolean;
   /** The disks that would be deleted, as `namespace/name`. */
   disks: string[];
@@ -23,7 +24,8 @@ export interface Review {
   stages: { name: string; totals: Totals }[];
 }
 
-export interface Findings {
+/** What a live or an offline preview has collected. */
+export interface PreviewResult {
   checked: boolean;
   /** The stack that was read. */
   stack?: string;
@@ -35,21 +37,25 @@ export interface Findings {
 export const UNCHECKED =
   "Nothing was checked against a cluster, and no state was read. This is what a first up would create.";
 
-export function buildReview(spec: Spec, stack: string, { checked, disks = [], steps, notes }: Findings): Review {
+export function buildReview(spec: Spec, stack: string, { checked, disks = [], steps, notes }: PreviewResult): Review {
   const driver = driverFor(spec);
+  const reviewer = spec.platform.review();
+  const stages = driver.stages ?? reviewer.stages ?? {};
   const stageOf = (step: Step): string | undefined => {
     const { kind, name } = stepSubject(step);
-    return Object.keys(driver.stages).findLast((stage) => driver.stages[stage]!.test(`${kind} ${name}`));
+    return Object.keys(stages).findLast((stage) => stages[stage]!.test(`${kind} ${name}`));
   };
   const changes = steps.flatMap((step) => {
-    const [change, stage] = [changeOf(step), stageOf(step)];
+    const [change, stage] = [changeOf(step, reviewer), stageOf(step)];
     const cause = change?.action === "delete" && driver.removedBy?.(spec, change.name, stage);
     return change ? [{ ...change, ...(cause && { fields: [cause] }), stage }] : [];
   });
   const rank = ({ action }: Change): number => ACTIONS.indexOf(action);
-  changes.sort((a, b) => rank(a) - rank(b) || naturally(`${a.name} ${a.kind}`, `${b.name} ${b.kind}`));
-  // A replacement takes several steps.
-  const machines = new Map(steps.flatMap((step) => machineOf(step) ?? []).map((machine) => [machine.name, machine]));
+  changes.sort((a, b) => rank(a) - rank(b) || compareNames(`${a.name} ${a.kind}`, `${b.name} ${b.kind}`));
+  const remaining = steps.filter((step) => step.new && !step.op.startsWith("delete"));
+  const vms = remaining.flatMap((step) => reviewer.machineOf?.(displayedResource(step, reviewer)) ?? []);
+  // A replacement takes several steps, and its machine must count once.
+  const machines = new Map(vms.map((machine) => [machine.name, machine]));
   const present = new Set(steps.filter(isResource).map(stageOf));
   return {
     kind: spec.kind,
@@ -59,14 +65,14 @@ export function buildReview(spec: Spec, stack: string, { checked, disks = [], st
     totals: totalsOf(changes),
     changes,
     notes: [...new Set(notes)],
-    machines: [...machines.values()].sort((a, b) => naturally(a.name, b.name)),
-    stages: Object.keys(driver.stages)
+    machines: [...machines.values()].sort((a, b) => compareNames(a.name, b.name)),
+    stages: Object.keys(stages)
       .filter((name) => present.has(name))
       .map((name) => ({ name, totals: totalsOf(changes.filter(({ stage }) => stage === name)) })),
   };
 }
 
-/** Such as `2 to replace`, for each action that there is. */
+/** A phrase such as `2 to replace` for each action that occurs. */
 export function describeTotals(totals: Totals): string[] {
   return ACTIONS.filter((action) => totals[action] > 0).map((action) => `${totals[action]} to ${action}`);
 }
@@ -76,6 +82,6 @@ function totalsOf(changes: Change[]): Totals {
   return Object.fromEntries(ACTIONS.map((action) => [action, count(action)])) as Totals;
 }
 
-function naturally(a: string, b: string): number {
+function compareNames(a: string, b: string): number {
   return a.localeCompare(b, "en", { numeric: true });
 }

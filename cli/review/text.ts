@@ -15,7 +15,7 @@ export function asText({ checked, disks, changes, totals }: Review): string {
   return [...lost, ...lines, "", `${describeTotals(totals).join(", ")}.`, ...(checked ? [] : [UNCHECKED])].join("\n");
 }
 
-/** `literal` sets off each piece that a user wrote. */
+/** `literal` escapes the path and the values, which a user wrote. */
 export function describeField(
   { path, before, after }: Field,
   literal: (text: string) => string,

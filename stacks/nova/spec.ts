@@ -7,6 +7,7 @@ import { loadCloud } from "../../components/services/nova/clouds";
 import { checkFlavors } from "../../components/services/nova/flavor";
 import { instancetypeManifests } from "../../components/services/nova/instancetypes";
 import { exposedEndpoints, ingressName, novaRelease, planNova } from "../../components/services/nova/nova-plan";
+import { novaReviewer } from "../../components/services/nova/review";
 import { KUBERNETES_NEEDS } from "../../components/kubernetes/needs";
 import { messageOf } from "../../lib/errors";
 import { collectFaults, faultsError, type Report } from "../../lib/faults";
@@ -53,7 +54,7 @@ export function loadNova(whole: SpecDocument, { env, timeout, offline, identityO
   const requireCredentials = (): unknown => !offline && flavors.length > 0 && loadCloud(settings.cloud, env);
   return {
     kind: "nova",
-    platform: { ...KUBERNETES_NEEDS, tools: [...KUBERNETES_NEEDS.tools, "helm"], review: () => ({}) },
+    platform: { ...KUBERNETES_NEEDS, tools: [...KUBERNETES_NEEDS.tools, "helm"], review: () => novaReviewer },
     release,
     defaultStack: `${release.namespace}.${release.name}`,
     render() {

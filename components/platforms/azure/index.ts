@@ -11,11 +11,11 @@ const shared = {
     StorageObject: () =>
       (require("./resources/storage-object") as typeof import("./resources/storage-object")).storageObjectProvider,
   },
-  review: () => ({}),
+  review: () => (require("./review") as typeof import("./review")).azureReviewer,
   tools: [],
 } satisfies Partial<Platform>;
 
-/** What every request of muster's own needs. */
+/** The packages of muster's own client for Resource Manager. */
 const CLIENT_PACKAGES = ["@azure/core-rest-pipeline", "@azure/identity"];
 
 export const azure: Platform = {

@@ -11,6 +11,6 @@ export const kubeVirt: Platform = {
     PlaybookRun: () => (require("./playbook/run") as typeof import("./playbook/run")).playbookRunProvider,
     InstallClaim: () => (require("./install/claim") as typeof import("./install/claim")).installClaimProvider,
   },
-  review: () => ({}),
+  review: () => (require("./review") as typeof import("./review")).kubeVirtReviewer,
   packages: [],
 };

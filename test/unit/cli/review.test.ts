@@ -26,8 +26,9 @@ function vmStep(host: string, before: unknown, after: unknown) {
   return step("replace", "VirtualMachineInstance", vm(before), vm(after));
 }
 
+const fleet = load(fleetOf({ node: {} }));
 const markdownOf = (steps: any[]) =>
-  asMarkdown(buildReview(load(fleetOf({ node: {} })), "ci", { checked: true, steps, notes: [] }));
+  asMarkdown(buildReview(fleet, "ci", { checked: true, steps, notes: [] }), fleet.platform.review());
 
 test("without credentials or a toolchain, a preview lists the machines and says that it checked nothing", async () => {
   const spec = fleetOf({ db: { cpu: 4, memory: "8Gi", cloudInit: "#!/bin/sh\necho hunter2" }, web: { count: 2 } });
@@ -66,7 +67,7 @@ test("a replacement names only the fields that force it, and a secret one withou
     { size: "a", tags: { a: 1 }, os: { data: secret("one") }, key: "[secret]" },
     { size: "b", tags: { a: 2 }, os: { data: secret("two") }, key: "[secret]" },
   ];
-  expect(changeOf(step("replace", "Disk", before, after, { keys: ["size", "os", "key"] }))!.fields).toEqual([
+  expect(changeOf(step("replace", "Disk", before, after, { keys: ["size", "os", "key"] }), {})!.fields).toEqual([
     { path: "size", before: "a", after: "b" },
     { path: "os.data" },
     { path: "key" },
@@ -113,5 +114,14 @@ test("the inventory's update lists changed variables, and not a host that comes 
     outputs: { hosts: [{ name: "db-0", vars: { tier } }, { name: other }] },
   });
   const stack: any = { op: "same", type: "pulumi:pulumi:Stack", old: state("a", "gone"), new: state("b", "come") };
-  expect(changeOf(stack)!.fields).toEqual([{ path: "db-0.vars.tier", before: "a", after: "b" }]);
+  expect(changeOf(stack, {})!.fields).toEqual([{ path: "db-0.vars.tier", before: "a", after: "b" }]);
+});
+
+test("a platform with an empty reviewer has its changes as Pulumi names them, and no stages or machines", () => {
+  const spec = { ...fleet, platform: { ...fleet.platform, review: () => ({}) } };
+  const review = buildReview(spec, "ci", { checked: true, steps: [vmStep("node-0", "a", "b")], notes: [] });
+  expect(asMarkdown(review, {}).split("\n\n").slice(1)).toEqual([
+    "#### Replacements and deletions",
+    '- **Replace** `fleet-x` (VirtualMachineInstance)\n  - `spec.image`: `"a"` → `"b"`',
+  ]);
 });
