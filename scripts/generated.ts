@@ -2,29 +2,28 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { PACKAGE_ROOT } from "../lib/files";
-import { findPlatform, namesOfPlatforms, platformNamed } from "../components/platforms";
+import { namesOfPlatforms, platformNamed } from "../components/platforms";
 import { novaSchema } from "../stacks/nova/schema";
-import { specReference, type JsonSchema } from "./reference";
+import { jsonSchemaOf, specReference } from "./reference";
+
+/** The schema of each platform that has this kind of spec, by the platform's name. */
+function platformSchemas(kind: "fleet" | "cluster"): Record<string, z.ZodType> {
+  const names = namesOfPlatforms((platform) => Boolean(platform[kind]));
+  return Object.fromEntries(names.map((name) => [name, platformNamed(name)![kind]!().schema]));
+}
 
 /** The files that are made from the zod schemas, by their path. */
 export function generatedFiles(): Record<string, string> {
-  const publish = (kind: string, schema: z.ZodType): JsonSchema =>
-    ({ title: `muster ${kind}`, ...z.toJSONSchema(schema, { target: "draft-7" }) }) as JsonSchema;
-  const schemas = {
-    fleet: publish("fleet", findPlatform(({ fleet }) => Boolean(fleet))!.fleet!().schema),
-    cluster: publish(
-      "cluster",
-      z.union(
-        namesOfPlatforms(({ cluster }) => Boolean(cluster)).map((name) => platformNamed(name)!.cluster!().schema),
-      ),
-    ),
-    nova: publish("nova", novaSchema),
+  const [fleet, cluster] = [platformSchemas("fleet"), platformSchemas("cluster")];
+  const publish = (kind: string, choices: z.ZodType[]): Record<string, string> => {
+    const schema = { title: `muster ${kind}`, ...jsonSchemaOf(choices.length > 1 ? z.union(choices) : choices[0]!) };
+    return { [`schema/${kind}.json`]: `${JSON.stringify(schema, null, 2)}\n` };
   };
   return {
-    ...Object.fromEntries(
-      Object.entries(schemas).map(([kind, schema]) => [`schema/${kind}.json`, `${JSON.stringify(schema, null, 2)}\n`]),
-    ),
-    "docs/spec.md": specReference(schemas),
+    ...publish("fleet", Object.values(fleet)),
+    ...publish("cluster", Object.values(cluster)),
+    ...publish("nova", [novaSchema]),
+    "docs/spec.md": specReference(fleet, cluster, novaSchema),
   };
 }
 

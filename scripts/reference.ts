@@ -1,7 +1,7 @@
-import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
 
 /** As much of JSON Schema as zod writes for a spec. */
-export interface JsonSchema {
+interface JsonSchema {
   type?: string;
   description?: string;
   const?: unknown;
@@ -14,10 +14,12 @@ export interface JsonSchema {
 }
 
 type Row = [key: string, type: string, fallback: string, meaning: string];
+type ByPlatform = Record<string, z.ZodType>;
 
+const TABLE_HEADER = ["| Key | Type | Default | Meaning |", "| --- | --- | --- | --- |"];
 const TYPES: Record<string, string> = { string: "text", number: "number", boolean: "boolean", object: "map" };
 
-const INTRODUCTION = `<!-- npm run schema writes this page from the schemas in stacks/. -->
+const INTRODUCTION = `<!-- npm run schema writes this page from the schemas in the code. -->
 
 # Spec reference
 
@@ -25,36 +27,36 @@ A spec is one YAML or JSON file. A path in it is relative to the file, a duratio
 \`no\`, \`0777\` and \`1.10\` stay text. \`muster render <spec>\` checks one without a cluster. For completion in an editor,
 name its file in [schema/](../schema) in a first line, as the examples do.`;
 
-/** The text of docs/spec.md. */
-export function specReference({ fleet, cluster, nova }: Record<"fleet" | "cluster" | "nova", JsonSchema>): string {
-  const machine = fleet.properties!.machines!.additionalProperties as JsonSchema;
-  const platforms = new Map(cluster.anyOf!.map((schema) => [schema.properties!.platform!.const, rowsOf(schema)]));
-  const listed: Row[] = [];
-  const sharedBy = (...names: unknown[]): Row[] => {
-    const has = (rows: Row[], row: Row): boolean => rows.some((other) => isDeepStrictEqual(other, row));
-    const isShared = (row: Row): boolean => names.every((name) => has(platforms.get(name)!, row));
-    const rows = platforms.get(names[0])!.filter((row) => isShared(row) && !has(listed, row));
-    listed.push(...rows);
-    return rows;
-  };
-  const sections: [string, Row[]][] = [
-    ["Fleet", rowsOf(fleet).filter(([key]) => !/^(defaults|machines)\./.test(key))],
-    ["Machine", rowsOf(machine)],
-    ["Cluster", sharedBy(...platforms.keys())],
-    ["Cluster on azure or azurestack", sharedBy("azure", "azurestack")],
-    ...[...platforms.keys()].map((name): [string, Row[]] => [`Cluster on ${String(name)}`, sharedBy(name)]),
-    ["Nova", rowsOf(nova)],
-  ];
-  return `${[INTRODUCTION, ...sections.map(([title, rows]) => `## ${title}\n\n${table(rows)}`)].join("\n\n")}\n`;
+export function jsonSchemaOf(schema: z.ZodType): JsonSchema {
+  return z.toJSONSchema(schema, { target: "draft-7" }) as JsonSchema;
 }
 
-function table(rows: Row[]): string {
-  const lines = [
-    ["Key", "Type", "Default", "Meaning"],
-    ["---", "---", "---", "---"],
-    ...rows.map(([key, ...rest]) => [`\`${key}\``, ...rest]),
+/** The text of docs/spec.md. */
+export function specReference(fleets: ByPlatform, clusters: ByPlatform, nova: z.ZodType): string {
+  const sections = [
+    ...sectionsOf("Fleet", fleets, (fleet) => rowsOf(fleet).filter(([key]) => !/^(defaults|machines)\./.test(key))),
+    ...sectionsOf("Machine", fleets, (fleet) => rowsOf(fleet.properties!.machines!.additionalProperties as JsonSchema)),
+    ...sectionsOf("Cluster", clusters, rowsOf),
+    ...sectionsOf("Nova", { nova }, rowsOf),
   ];
-  return lines.map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+  return `${[INTRODUCTION, ...sections].join("\n\n")}\n`;
+}
+
+/** Lists each row once, in a section for exactly the platforms that have it. The most widely shared come first. */
+function sectionsOf(title: string, schemas: ByPlatform, select: (schema: JsonSchema) => Row[]): string[] {
+  const platformsByLine = new Map<string, Set<string>>();
+  for (const [name, schema] of Object.entries(schemas)) {
+    for (const [key, ...cells] of select(jsonSchemaOf(schema))) {
+      const line = `| \`${key}\` | ${cells.join(" | ")} |`;
+      platformsByLine.set(line, new Set(platformsByLine.get(line)).add(name));
+    }
+  }
+  const sections = new Map<string, string[]>();
+  for (const [line, names] of [...platformsByLine].sort(([, a], [, b]) => b.size - a.size)) {
+    const heading = names.size === Object.keys(schemas).length ? title : `${title} on ${[...names].join(" or ")}`;
+    sections.set(heading, [...(sections.get(heading) ?? TABLE_HEADER), line]);
+  }
+  return [...sections].map(([heading, lines]) => `## ${heading}\n\n${lines.join("\n")}`);
 }
 
 function rowsOf(schema: JsonSchema, prefix: string = ""): Row[] {
@@ -62,7 +64,7 @@ function rowsOf(schema: JsonSchema, prefix: string = ""): Row[] {
   return [
     ...Object.entries(properties).flatMap(([name, value]): Row[] => {
       const key = prefix ? `${prefix}.${name}` : name;
-      // A placeholder such as <host> would pass for HTML.
+      // A placeholder such as <host> would be taken for HTML.
       const [meaning = "", fallback] = (value.description ?? "").replaceAll("<", "&lt;").split(/ ?Default: /);
       const shown = fallback?.replace(/\.$/, "") ?? (required.includes(name) ? "required" : "");
       return [[key, typeOf(value), shown, meaning], ...rowsOf(value, key)];

@@ -22,7 +22,7 @@ beforeAll(async () => {
   await sh("git init -q; git add -A; git -c user.name=test -c user.email=test@example.com commit -qm test", checkout);
 });
 
-/** The installed muster, in the place of the sandbox's, does the main job with no download. */
+/** The installed package runs a playbook on a fleet with no download, and without Azure's optional packages. */
 async function expectMainJob(job: Job) {
   for (const file of ["fleet.yaml", "playbook.yml", "azure.yaml", "assets"])
     cpSync(join(ROOT, "examples", file), job.path(file), { recursive: true });
@@ -36,7 +36,7 @@ async function expectMainJob(job: Job) {
   expect([status, stderr]).toEqual([1, expect.stringMatching(/^error: .*npm install "@pulumi\/azure-native@.*\n$/)]);
 }
 
-/** A stranger's program brings VMs up, and takes them down from another place. */
+/** A user's own program creates VMs, and destroys them after its folder has moved. */
 async function expectLibrary(job: Job) {
   Object.assign(job.env, { PULUMI_BACKEND_URL: `file://${scratchFolder()}`, PULUMI_CONFIG_PASSPHRASE: "test" });
   await ok(job.pulumi("stack", "init", "dev"));
@@ -85,6 +85,7 @@ test("from npm pack, as the Dockerfile installs it, it does the main job and ser
     "index.ts",
     `import { VmFleet } from "@muster-ci/muster";
     export type { StagedCluster } from "@muster-ci/muster/cluster";
+    export type { KubeVirtClusterSettings } from "@muster-ci/muster/kubevirt-cluster";
     export const inventory = ${FLEET};`,
   );
   await expectLibrary(job);
