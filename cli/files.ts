@@ -16,8 +16,9 @@ import {
   sshFiles,
   type SshFiles,
   type Suffixes,
+  type Owner,
 } from "./files/layout";
-import { isSameOwner, Manifest, type FileKind, type Owner } from "./files/manifest";
+import { isSameOwner, Manifest, type FileKind } from "./files/manifest";
 import { findUnrecorded } from "./files/unrecorded";
 
 export interface Access {

@@ -4,7 +4,12 @@ import { digest, dnsLabel } from "../../lib/names";
 import { badInput } from "../../lib/errors";
 import { tryLock } from "../engine/lock";
 import type { FileOptions } from "../options";
-import type { Owner } from "./manifest";
+
+export interface Owner {
+  stack: string;
+  /** A digest, since a URL may hold a password. Files of 0.1.0 do not tell their backend. */
+  backend?: string;
+}
 
 export interface SshFiles {
   key: string;

@@ -5,15 +5,9 @@ import { digest } from "../../lib/names";
 import { writeByRename } from "../../lib/files";
 import { say } from "../progress";
 import { ignoreInGit, isTaken, makeFolder, namesIn, textOf } from "./disk";
-import { realFolder, realPath } from "./layout";
+import { realFolder, realPath, type Owner } from "./layout";
 
 export type FileKind = "inventory" | "ssh" | "diagnostic";
-
-export interface Owner {
-  stack: string;
-  /** A digest, since a URL may hold a password. Files of 0.1.0 do not tell their backend. */
-  backend?: string;
-}
 
 export interface WrittenFile {
   path: string;

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { z } from "zod";
 import type { FleetSettings } from "../../components/platforms/kubevirt/fleet/schema";
 import type { Machine } from "../../components/platforms/kubevirt/machine/schema";
-import { kubeVirt } from "../../components/platforms/kubevirt";
+import { platformNamed } from "../../components/platforms";
 import { isRecord, type Data } from "../../lib/merge";
 import { labelValue } from "../../lib/names";
 import { formatCpu } from "../../lib/quantity";
@@ -109,6 +109,7 @@ export function loadKubespray(document: SpecDocument, options: LoadOptions): Fle
       ? writtenAt(Number(String(key).slice("item-".length)), ROLE_KEY_OF[String(setting)] ?? "name")
       : [layoutKey];
   };
+  const kubeVirt = platformNamed("kubevirt")!;
   const spec = fleetSpec(kubeVirt, settings, document, options, (path, message) => report(asWritten(path), message));
   if (faults.length > 0) throw faultsError(faults, document.locate);
   return spec;

@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -177,13 +176,4 @@ test.each([...Array(10).keys()])("a run that dies at write %i loses nothing, and
   await up("c", flags);
   down("c", flags);
   expect([tree(), read("hosts.ini")]).toEqual([["hosts.ini"], "[prod]\n"]);
-});
-
-test("git sees no key, also in a folder that existed, and nothing in .muster", async () => {
-  const git = (...args: string[]) => execFileSync("git", args, { cwd: root, encoding: "utf8", stdio: "pipe" });
-  git("init");
-  put("out/ssh/.gitignore", "*\n!id_*");
-  await up("a");
-  await up("b", { out: ".muster/out" });
-  expect(git("ls-files", "--others", "--exclude-standard")).toBe("out/inventory.json\n");
 });

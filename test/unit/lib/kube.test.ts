@@ -43,8 +43,9 @@ test("a 403 is final, but not just after a lost connection, and a 429 and a 503 
 });
 
 test("a login plugin is asked again after a 401", async () => {
-  const script = `echo x >> "$0"; echo "{\\"status\\":{\\"token\\":\\"t$(grep -c x "$0")\\"}}"`;
-  const exec = { apiVersion: "v1", command: "sh", args: ["-c", script, writeBeside("calls", "")] };
+  const script = `fs.appendFileSync(process.argv[1], "x");
+    console.log(JSON.stringify({ status: { token: "t" + fs.statSync(process.argv[1]).size } }));`;
+  const exec = { apiVersion: "v1", command: process.execPath, args: ["-e", script, writeBeside("calls", "")] };
   const { client, requests } = await clientOf([reply(401), reply(200, {})], { exec });
   await client.get("/x");
   expect(requests.map(({ authorization }) => authorization)).toEqual(["Bearer t1", "Bearer t2"]);
