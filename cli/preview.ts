@@ -52,7 +52,7 @@ async function previewLive(source: Source, options: StateOptions): Promise<Previ
   const onEvent = (event: EngineEvent): void => {
     if (event.diagnosticEvent) show(event);
     const line = parseProgressLine(diagnosticText(event) ?? "");
-    if (line?.text.startsWith("to ")) findings.notes.push(`${line.subject} ${line.text}`);
+    if (line?.isPlanned) findings.notes.push(`${line.subject} ${line.text}`);
     // The stack's own step has its outputs only at the end.
     const { metadata } = event.resourcePreEvent ?? event.resOutputsEvent ?? {};
     const isWanted = Boolean(event.resOutputsEvent) === (metadata?.type === "pulumi:pulumi:Stack");

@@ -55,8 +55,8 @@ export const flavorsProvider: dynamic.ResourceProvider<FlavorsInputs, FlavorsSta
   },
 };
 
-function say(subject: string, text: string): void {
-  console.log(progressLine(subject.replace(/[^\w.-]+/g, "_"), text));
+function say(subject: string, text: string, isPlanned?: boolean): void {
+  console.log(progressLine(subject.replace(/[^\w.-]+/g, "_"), text, isPlanned));
 }
 
 function connect(inputs: FlavorsInputs, timeoutSeconds: number): { api: FlavorApi; site: string } {
@@ -110,7 +110,7 @@ async function isCurrent(state: FlavorsState, inputs: FlavorsInputs): Promise<bo
   const live = await listFlavors(api, new FlavorMarks(holderOf(state), site, inputs.journal), history);
   const changes = flavorChanges(inputs.flavors, live, history);
   for (const change of changes) {
-    if (change.action !== "keep") say(nameOf(change), `to ${change.action}${reasonsOf(change)}`);
+    if (change.action !== "keep") say(nameOf(change), `to ${change.action}${reasonsOf(change)}`, true);
   }
   const ids = changes.map((change) => (change.action === "keep" ? change.live.id : null));
   const summary = (it: FlavorsInputs, ...found: unknown[]): string => digest([it.cloud, it.flavors, found], 64);
