@@ -4,7 +4,7 @@ import type { LoginProbe } from "./login";
 import { waitForHosts, type WaitOptions } from "./readiness";
 
 /**
- * Holds a stack's outputs against the platform, and with `login` waits until every host accepts one. A VM that fails
+ * Checks a stack's outputs against the platform, and with `login` waits until every host accepts one. A VM that fails
  * meanwhile ends the wait at once. Returns the hosts whose address is no longer the recorded one.
  */
 export async function confirmHosts(
@@ -21,7 +21,7 @@ export async function confirmHosts(
   try {
     await waitForHosts(watch, {
       ...options,
-      // By IP, since the inventory may have a name that means nothing here.
+      // It logs in by IP, since the inventory may have a DNS name that resolves only in the cluster.
       confirm:
         probe && (({ host, address, cause }) => probe.status({ ...byName.get(host)!, address: address! }, cause)),
     });

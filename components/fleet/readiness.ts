@@ -5,7 +5,7 @@ import { poll } from "../../lib/poll";
 export interface Diagnosis {
   /** `gone` and `failed` end the wait at once; `imagePull` and `noRoom` after their grace. */
   state: "ready" | "waiting" | "imagePull" | "noRoom" | "failed" | "gone";
-  /** Follows the host's name. */
+  /** The rest of a sentence that starts with the host's name. */
   cause: string;
   /** What to do if it stays that way. */
   next?: string;
@@ -56,7 +56,7 @@ export async function waitForHosts(watch: HostWatch, options: WaitOptions): Prom
   const unready = (): (HostStatus & { since: number })[] =>
     [...latest.values()].filter(({ state }) => state !== "ready");
 
-  const judge = async (): Promise<boolean> => {
+  const areAllReady = async (): Promise<boolean> => {
     const [statuses, now] = [watch.statuses(), performance.now() / 1000];
     for (const status of statuses ?? []) {
       const [{ host }, before] = [status, latest.get(status.host)];
@@ -66,19 +66,19 @@ export async function waitForHosts(watch: HostWatch, options: WaitOptions): Prom
     }
     const lost = unready().filter(({ state, since }) => now - since >= graceSeconds(state, limits));
     if (lost.length === 0) return statuses !== undefined && unready().length === 0;
-    throw failure(`${lost.length} of ${latest.size} hosts cannot be used`, (await watch.explain?.(lost)) ?? lost);
+    throw unreadyError(`${lost.length} of ${latest.size} hosts cannot be used`, (await watch.explain?.(lost)) ?? lost);
   };
   const onTimeout = (): MusterError => {
     const after = `after ${formatDuration(limits.timeoutSeconds)}`;
     if (latest.size === 0) return new MusterError(`Timed out ${after}: ${watch.source} did not list the VMs.`);
-    return failure(`timed out ${after}, with ${unready().length} of ${latest.size} hosts not ready`, unready());
+    return unreadyError(`timed out ${after}, with ${unready().length} of ${latest.size} hosts not ready`, unready());
   };
-  // At least a moment, so that a timeout can say who is missing.
+  // The wait lasts at least a second, so that a timeout can say which hosts are missing.
   const timeoutSeconds = Math.max(1, limits.timeoutSeconds - (options.spentSeconds ?? 0));
   const stop = new AbortController();
   const either = signal ? AbortSignal.any([signal, stop.signal]) : stop.signal;
   try {
-    const verdict = poll(judge, { timeoutSeconds, onTimeout, intervalMs: 25, signal: either });
+    const verdict = poll(areAllReady, { timeoutSeconds, onTimeout, intervalMs: 25, signal: either });
     await Promise.race([watch.follow(stop.signal).then(() => verdict), verdict]);
   } finally {
     stop.abort();
@@ -91,7 +91,7 @@ function graceSeconds(state: Diagnosis["state"], limits: WaitLimits): number {
   return state === "waiting" ? Infinity : 0;
 }
 
-function failure(summary: string, statuses: HostStatus[]): MusterError {
+function unreadyError(summary: string, statuses: HostStatus[]): MusterError {
   const isNoRoom = statuses.every(({ state }) => state === "noRoom");
   const entries = statuses.map(({ host, cause, next }, i) => {
     const advice = next && next !== statuses[i + 1]?.next ? next.split("\n") : [];

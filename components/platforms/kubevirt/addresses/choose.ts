@@ -14,7 +14,7 @@ export interface AddressWanted {
 export function chooseAddress(vmi: LiveVmi, wanted: AddressWanted): string | undefined {
   if (vmi.status?.phase !== "Running") return wanted.address;
   const usable = reportedAddresses(vmi, wanted.network).filter((address) => !whyUnusable(address, vmi, wanted));
-  // The last good one first: a cluster's virtual IP may join it on the same device.
+  // The last good address comes first, since a cluster's virtual IP may join it on the same device.
   const candidates = [...usable.filter((address) => address === wanted.address), ...usable, wanted.address];
   return candidates.find((address) => isIP(address ?? "") === 4) ?? candidates[0];
 }
@@ -29,7 +29,7 @@ export function reportedAddresses(vmi: LiveVmi, network: string): string[] {
 export function whyUnusable(address: string, vmi: LiveVmi, { network, ipFamily }: AddressWanted): string | undefined {
   const ip = ipaddr.parse(address);
   if (ip.range() === "linkLocal") return "link-local";
-  // Not all of 127.0.0.0/8, where the sandbox's VMs live.
+  // The rest of 127.0.0.0/8 is usable, since the sandbox's VMs are there.
   if (address === "127.0.0.1" || (ip.kind() === "ipv6" && ip.range() === "loopback")) return "loopback";
   if (["unspecified", "multicast", "broadcast"].includes(ip.range())) return "not a host's address";
   if (masqueradeRanges(vmi, network).some(([base, bits]) => base.kind() === ip.kind() && ip.match(base, bits))) {
@@ -38,7 +38,7 @@ export function whyUnusable(address: string, vmi: LiveVmi, { network, ipFamily }
   return ipFamily && ip.kind() !== ipFamily ? `not ${ipFamily}` : undefined;
 }
 
-/** Only under masquerade: with a bridge, 10.0.2.0/24 is a common pod range. */
+/** The guest's private ranges under masquerade. A bridge has none, and there 10.0.2.0/24 is a common pod range. */
 function masqueradeRanges({ spec }: LiveVmi, network: string): ReturnType<typeof ipaddr.parseCIDR>[] {
   if (!spec?.domain?.devices?.interfaces?.some(({ name, masquerade }) => name === network && masquerade)) return [];
   const pod = spec.networks?.find(({ name }) => name === network)?.pod;

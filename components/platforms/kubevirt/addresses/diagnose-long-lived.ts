@@ -1,10 +1,15 @@
 import { describe, diagnose } from "./diagnose";
-import { type Diagnosis } from "../../../fleet/readiness";
-import type { VmRecord } from "./tracker";
+import type { Diagnosis } from "../../../fleet/readiness";
+import type { AddressWanted } from "./choose";
+import type { RunStrategy } from "../machine/schema";
 import type { LiveVm, LiveVmi } from "../live-objects";
 
-/** Says where a VirtualMachine stands. Unlike a bare VMI, it may well be between two instances. */
-export function diagnoseLongLived(vm: LiveVm | undefined, vmi: LiveVmi | undefined, record: VmRecord): Diagnosis {
+/** Says whether a VirtualMachine is ready, and if not why. Unlike a bare VMI, it may well be between two instances. */
+export function diagnoseLongLived(
+  vm: LiveVm | undefined,
+  vmi: LiveVmi | undefined,
+  record: AddressWanted & { runStrategy?: RunStrategy },
+): Diagnosis {
   if (!vm || vm.metadata.deletionTimestamp)
     return { ...diagnose(undefined, record), cause: "vanished: its VirtualMachine was deleted" };
   const { printableStatus = "Starting", conditions = [] } = vm.status ?? {};

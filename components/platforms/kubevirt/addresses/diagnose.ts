@@ -3,7 +3,7 @@ import type { Diagnosis } from "../../../fleet/readiness";
 import { reportedAddresses, whyUnusable, type AddressWanted } from "./choose";
 import type { LiveVmi } from "../live-objects";
 
-/** Says where a VM stands. `vmi` is undefined when the cluster no longer has it. */
+/** Says whether a VM is ready, and if not why. `vmi` is undefined when the cluster no longer has it. */
 export function diagnose(vmi: LiveVmi | undefined, wanted: AddressWanted): Diagnosis {
   if (!vmi || vmi.metadata.deletionTimestamp) {
     const next = "Run muster up or pulumi up --refresh, which create it again.";

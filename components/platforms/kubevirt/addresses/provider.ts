@@ -31,10 +31,10 @@ export interface AddressesState extends AddressesInputs {
 }
 
 /** The fleets whose addresses this process has deleted. Their claims are deleted later in the same update. */
-const completed = new Set<string>();
+const deletedFleets = new Set<string>();
 
 export function wasCompleted(identity: FleetIdentity): boolean {
-  return completed.has(digest(identity, 64));
+  return deletedFleets.has(digest(identity, 64));
 }
 
 /**
@@ -43,7 +43,7 @@ export function wasCompleted(identity: FleetIdentity): boolean {
  */
 export const addressesProvider: dynamic.ResourceProvider<AddressesInputs, AddressesState> = {
   async diff(_id, state, inputs) {
-    // What cannot be confirmed counts as changed: the update then says what is wrong.
+    // Records that cannot be confirmed count as changed, and the update then says what is wrong.
     return { changes: hasUnknowns(inputs) || !(await isCurrent(inputs, state.records).catch(() => false)) };
   },
 
@@ -55,7 +55,7 @@ export const addressesProvider: dynamic.ResourceProvider<AddressesInputs, Addres
 
   async delete(_id, state) {
     if (!isSurveyed()) await inspect(state, "delete");
-    completed.add(digest(state.identity, 64));
+    deletedFleets.add(digest(state.identity, 64));
   },
 };
 
@@ -65,7 +65,7 @@ async function inspect(state: AddressesState, purpose: "refresh" | "delete"): Pr
   const client = KubeClient.connect(connection);
   const objects = await findLabelled(client, identity.namespace, `${FLEET_LABEL}=${identity.fleet}`);
   const isRecorded = objects.some(({ metadata }) => expected.some(({ uid }) => uid === metadata.uid));
-  // State of 0.1.0 names no cluster. There the Secret of a VM that is gone must do as a sign of the right one.
+  // State of 0.1.0 names no cluster. Any object of the fleet, such as a Secret, then shows that this is the right one.
   const isHere = isRecorded || (!recorded && objects.length > 0);
   const cluster = await requireSameCluster(client, {
     recorded,
@@ -73,7 +73,7 @@ async function inspect(state: AddressesState, purpose: "refresh" | "delete"): Pr
     isDisposable: !expected.some(({ runStrategy }) => runStrategy),
   });
 
-  // With a holder, the claim does this on a refresh. Without one, a VM that was made again looks like another's.
+  // On a refresh, the claim checks whose the VMs are. But state of 0.1.0 has no holder, so the claim cannot.
   if (purpose === "delete" || (!holder && !isRecorded)) {
     const read = ({ name, runStrategy }: VmRecord): Promise<LiveObject | undefined> =>
       client.get(`${(runStrategy ? vmsPath : vmisPath)(identity.namespace)}/${name}`);

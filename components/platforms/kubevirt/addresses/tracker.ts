@@ -1,6 +1,6 @@
 import { chooseAddress, type AddressWanted } from "./choose";
 import { diagnose } from "./diagnose";
-import { type Diagnosis } from "../../../fleet/readiness";
+import type { Diagnosis } from "../../../fleet/readiness";
 import { diagnoseLongLived } from "./diagnose-long-lived";
 import type { RunStrategy } from "../machine/schema";
 import type { LiveVm, LiveVmi } from "../live-objects";
@@ -9,7 +9,7 @@ import type { LiveVm, LiveVmi } from "../live-objects";
 export interface VmRecord extends AddressWanted {
   host: string;
   name: string;
-  /** That of the VMI, or of the VirtualMachine when there is a `runStrategy`. */
+  /** The uid of the VMI, or of the VirtualMachine when there is a `runStrategy`. */
   uid: string;
   runStrategy?: RunStrategy;
   /** The VMI that the address belongs to. A VirtualMachine has a new one after each restart. */
@@ -48,7 +48,7 @@ export class AddressTracker {
     return this.instances.get(vm.uid);
   }
 
-  /** Takes the whole truth: whatever is not listed is gone. */
+  /** Takes a complete list, so a VMI that is not in it is gone. */
   observeAll(vmis: LiveVmi[]): void {
     this.instances = new Map();
     for (const vmi of vmis) this.observe(vmi, false);
@@ -65,7 +65,7 @@ export class AddressTracker {
     this.noteAddress(vmi);
   }
 
-  /** Takes only the address, as from a status that is already past. */
+  /** Takes only the address from this status, which may be an old one. */
   noteAddress(vmi: LiveVmi): void {
     const record = this.recordOf(vmi);
     if (record?.instanceUid === vmi.metadata.uid) record.address = chooseAddress(vmi, record);
