@@ -9,7 +9,7 @@ import { OutputFiles } from "./files";
 import { checkPlaces } from "./files/layout";
 import type { FileOptions, StateOptions } from "./options";
 import { Progress, say } from "./progress";
-import { loadState, openSession, otherSpecOf, readSpec, type Loaded, type Session } from "./session";
+import { loadState, openSession, otherSpecOf, readSpec, type LoadedState, type Session } from "./session";
 
 export async function down(
   specPath: string,
@@ -19,7 +19,7 @@ export async function down(
   if (source.spec.protect) throw protectedError(specPath);
   checkPlaces(options);
   if (!options.forget) await source.spec.preflight("down");
-  const session = await openSession(source, options);
+  const session = await openSession(source, options, "down");
   const other = otherSpecOf(session);
   if (other?.protect) throw protectedError(other.file.path);
   if (options.forget) return forget(session, options);
@@ -52,18 +52,18 @@ async function forget({ stack, stackName, records }: Session, options: FileOptio
 }
 
 /** Removes all that is the stack's, and then the stack. Fails if anything with the spec's name or marks is left. */
-export async function tearDown(session: Session, options: FileOptions, loaded: Loaded): Promise<void> {
+export async function tearDown(session: Session, options: FileOptions, loaded: LoadedState): Promise<void> {
   const { spec, stack, stackName, records } = session;
   const { checkpoint } = loaded;
   const survey = await spec.custody.survey(loaded.state);
-  // Protection that the spec never asked for is someone's own, and stays.
+  // Protection is lifted only if it came from the spec. What a user has set with `pulumi state protect` stays.
   const repaired = checkpoint && mended(checkpoint, survey, records.get(stackName)?.protect !== false);
   const state = { ...loaded.state, resources: [...loaded.state.resources, ...survey.adopted] };
-  const own = (leftovers: Leftover[], ...standings: Leftover["standing"][]): Leftover[] =>
-    leftovers.filter(({ standing }) => standings.includes(standing));
+  const only = (leftovers: Leftover[], ...wanted: Leftover["standing"][]): Leftover[] =>
+    leftovers.filter(({ standing }) => wanted.includes(standing));
 
   const before = await spec.custody.findLeftovers(state);
-  const strays = own(before, "unrecorded");
+  const strays = only(before, "unrecorded");
   if (repaired) await stack.replaceState(repaired);
   else if (checkpoint && strays.length > 0) await stack.requirePassphrase();
   const restoreInventory = new OutputFiles(options, stackName, stack.backend.url).withdrawOwnInventory();
@@ -71,7 +71,7 @@ export async function tearDown(session: Session, options: FileOptions, loaded: L
   if (checkpoint) {
     await destroy(session).catch(async (error) => {
       if (!stack.hasChanged && strays.length === 0) restoreInventory();
-      // Pulumi drops what goes with a group before it deletes the group. With the whole state, `up` can go on too.
+      // Pulumi forgets a `deletedWith` resource before it deletes the other one, so the earlier state is put back.
       else if (!spec.isDisposable) await stack.replaceState(repaired ?? checkpoint).catch(() => undefined);
       throw error;
     });
@@ -80,10 +80,10 @@ export async function tearDown(session: Session, options: FileOptions, loaded: L
   records.remove(stackName);
 
   const after = await spec.custody.findLeftovers(state);
-  await removeAll(own(after, "recorded", "unrecorded"));
+  await removeAll(only(after, "recorded", "unrecorded"));
   const left = [
-    ...own(after, "foreign").map(({ description }) => `${description}: is not known to be this stack's`),
-    ...own(after, "retained").map(({ description }) => `${description}: has retainOnDelete`),
+    ...only(after, "foreign").map(({ description }) => `${description}: is not known to be this stack's`),
+    ...only(after, "retained").map(({ description }) => `${description}: has retainOnDelete`),
   ];
   if (left.length === 0)
     left.push(...survey.changedHands.map(({ description }) => `${description}: has changed hands`));
@@ -101,7 +101,7 @@ export async function tearDown(session: Session, options: FileOptions, loaded: L
 export async function destroy({ spec, stack }: Session, targets?: string[]): Promise<void> {
   const progress = new Progress();
   const onEvent = (driverFor(spec).showEvents ?? showEvents)(progress, spec.platform.review());
-  // Whatever a delete that was not recorded has removed, the next one finds gone.
+  // Checkpoints are not needed, since deleting what is gone already succeeds.
   await outlastTrouble(
     () => stack.destroy({ onEvent, skipCheckpoints: true }, targets),
     (line) => progress.note(line),

@@ -5,7 +5,7 @@ import { badInput, MusterError } from "../lib/errors";
 import type { ClusterOutputs } from "../stacks/cluster/program";
 import type { FleetOutputs } from "../stacks/fleet/spec";
 import { ensureTools } from "../toolchain/install";
-import { TOOL_SETS } from "../toolchain/tools";
+import { PULUMI_TOOL } from "../toolchain/tools";
 import { confirmHosts } from "../components/fleet/confirm";
 import type { LiveFleet } from "../components/fleet/definition";
 import { fleetKeys } from "../components/fleet/schema";
@@ -28,10 +28,13 @@ export async function exportFiles(options: UpOptions): Promise<number> {
   if (!isProject && !options.stack)
     throw badInput("Run this in the folder of the Pulumi project, or name a stack with --stack.");
   checkPlaces(options);
-  await ensureTools(TOOL_SETS.core, say);
+  await ensureTools([PULUMI_TOOL], say);
   const backend = findBackend(options);
-  const stack = new Stack(options.stack, backend, isProject ? "." : undefined);
-  await choosePassphrase(stack, (await stack.read())?.deployment?.secrets_providers?.type === "passphrase", false);
+  const stack = new Stack(options.stack, backend, { project: isProject ? "." : undefined, readOnly: true });
+  const checkpoint = await stack.read();
+  if (!checkpoint)
+    throw new MusterError(`There is no stack${options.stack ? ` named ${options.stack}` : ""} in ${backend.url}.`);
+  await choosePassphrase(stack, checkpoint.deployment?.secrets_providers?.type === "passphrase", false);
   const state = stateOf(JSON.parse(await stack.pulumi("stack", "export", "--show-secrets"), revealed) as Checkpoint);
   const platform = findPlatform(({ resources }) => Object.keys(resources).some((type) => outputsOf(state, type)));
   const live = await platform?.fleet?.().connectTo(state);

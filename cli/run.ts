@@ -10,7 +10,7 @@ import { reportError, say } from "./progress";
 import { loadState } from "./session";
 import { bringUp, prepare, type Prepared } from "./up";
 
-/** Short enough to leave time for tearing down within Kubernetes' usual 30 s. */
+/** Short enough to leave time for tearing down within the 30 s that a CI job usually gets before it is killed. */
 const GRACE_SECONDS = 10;
 
 export async function run(specPath: string, command: string[], options: UpOptions): Promise<number> {

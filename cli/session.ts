@@ -4,9 +4,8 @@ import { readDocument } from "../stacks/document";
 import { loadSpec } from "../stacks/load";
 import type { LoadOptions, Spec } from "../stacks/spec";
 import { ensureTools } from "../toolchain/install";
-import { TOOL_SETS } from "../toolchain/tools";
+import { toolsFor } from "../toolchain/tools";
 import { chooseStack, type Choice } from "./choose-stack";
-import { driverFor } from "./drivers";
 import { findBackend, prepareBackend, type Backend } from "./engine/backend";
 import { DamagedState } from "./engine/file-backend";
 import { lockStack, whileLocked } from "./engine/lock";
@@ -25,7 +24,7 @@ export interface Source {
   reload(options?: Pick<LoadOptions, "defaultName">): Spec;
 }
 
-/** A checked spec and the stack that holds its state, which this process has locked. */
+/** A checked spec and the stack that holds its state, which this process has locked unless it only previews. */
 export interface Session<S extends Spec = Spec> {
   spec: S;
   file: SpecFile;
@@ -61,20 +60,30 @@ export async function findStack(source: Source, options: StateOptions, backend: 
   return { spec: isRenamed && record.name ? withDefaultName(record.name) : spec, stack: options.stack, leftBehind: [] };
 }
 
-/** With `reserve`, a stack that is new becomes this spec's at once, so that a command beside this one takes another. */
-export async function openSession(source: Source, options: StateOptions, reserve: boolean = false): Promise<Session> {
-  await ensureTools(TOOL_SETS[driverFor(source.spec).tools ?? "core"], say);
+export type Purpose = "up" | "preview" | "down";
+
+/** A preview takes no lock and leaves the backend as it is, so it can run beside any other command. */
+export async function openSession(
+  source: Source,
+  options: StateOptions,
+  purpose: Purpose = "preview",
+): Promise<Session> {
+  const { platform, defaultStack: base } = source.spec;
+  await ensureTools(toolsFor(platform.tools), say);
   const backend = findBackend(options);
-  prepareBackend(backend);
-  const records = new StackRecords(backend);
-  const session = await whileLocked([backend.url], async () => {
+  const choose = async (): Promise<Session> => {
     const { spec, stack: stackName, leftBehind } = await findStack(source, options, backend);
-    const stack = new Stack(stackName, backend);
-    const chosen = { spec, file: source.file, stack, stackName, records, base: source.spec.defaultStack };
-    if (reserve && stack.files?.exists === false) recordSpec(chosen);
+    const stack = new Stack(stackName, backend, { platform, readOnly: purpose === "preview" });
+    const chosen = { spec, file: source.file, stack, stackName, records: new StackRecords(backend), base };
+    // A new stack becomes this spec's at once, so that a command beside this one takes another.
+    if (purpose === "up" && stack.files?.exists === false) recordSpec(chosen);
     for (const record of leftBehind) say(leftBehindLine(record));
     return chosen;
-  });
+  };
+  if (purpose === "preview") return choose();
+
+  prepareBackend(backend);
+  const session = await whileLocked([backend.url], choose);
   session.stack.warmUp();
   await lockStack(backend.url, session.stackName);
   session.stack.files?.recoverFromKill();
@@ -98,7 +107,7 @@ export function otherSpecOf({ records, stackName, file }: Session): StackRecord 
   return record && !isSameFile(record.file, file) ? record : undefined;
 }
 
-export interface Loaded {
+export interface LoadedState {
   /** Undefined if there is no such stack. */
   checkpoint?: Checkpoint;
   state: StoredState;
@@ -107,7 +116,7 @@ export interface Loaded {
 const KINDS = { VmFleet: "fleet", Virtualization: "fleet", StagedCluster: "cluster", NovaService: "nova" };
 
 /** Reads the state, and gives the stack its passphrase. */
-export async function loadState(session: Session, purpose: "up" | "preview" | "down"): Promise<Loaded> {
+export async function loadState(session: Session, purpose: Purpose): Promise<LoadedState> {
   const { spec, stack, stackName } = session;
   const checkpoint = await stack.read().catch((error) => {
     // All that such a fleet has can be found without state.

@@ -21,11 +21,11 @@ export async function sweep(specPath: string, options: Options): Promise<number>
   if (yes && !expired && source.spec.protect) throw protectedError(specPath);
   await source.spec.preflight();
 
-  // It needs no state. But a local one says which name an unnamed spec has got, and which cluster it is in.
+  // A sweep needs no state. But a local one says which name an unnamed spec has got, and where its objects are.
   const backend = findBackend(options);
   const { spec, stack } = backend.folder ? await findStack(source, options, backend) : { ...source, stack: undefined };
   if (stack && !expired) {
-    const checkpoint = await new Stack(stack, backend).read().catch((error) => {
+    const checkpoint = await new Stack(stack, backend, { readOnly: true }).read().catch((error) => {
       if (!(error instanceof DamagedState)) throw error;
       return undefined;
     });

@@ -12,14 +12,14 @@ import { checkPlaces } from "./files/layout";
 import { createRoleKey } from "./fleet/role-key";
 import { catchInterrupts, unlessInterrupted } from "./interrupt";
 import type { UpOptions } from "./options";
-import { loadState, openSession, otherSpecOf, readSpec, recordSpec, type Loaded, type Session } from "./session";
+import { loadState, openSession, otherSpecOf, readSpec, recordSpec, type LoadedState, type Session } from "./session";
 
 /** A run that has passed every check that comes before the engine. Nothing has changed yet. */
 export interface Prepared extends Omit<UpRun<Spec>, "update"> {
-  found: Surveyed;
+  found: SurveyedState;
 }
 
-export interface Surveyed extends Loaded {
+export interface SurveyedState extends LoadedState {
   survey: Survey;
 }
 
@@ -39,7 +39,7 @@ export async function prepare(specPath: string, options: UpOptions): Promise<Pre
     throw badInput(`--wait ${wait} does not go with a ${source.spec.kind}; choose from ${waits.join(", ")}.`);
   checkPlaces(options);
   await source.spec.preflight();
-  const session = await openSession(source, options, true);
+  const session = await openSession(source, options, "up");
   const found = await surveyForUpdate(session, "up");
   const { stack, stackName } = session;
   if (createRoleKey(specPath)) session.spec = source.reload({ defaultName: session.spec.placement?.name });
@@ -50,7 +50,7 @@ export async function prepare(specPath: string, options: UpOptions): Promise<Pre
 }
 
 /** Refuses an update that would touch what is not this spec's. */
-export async function surveyForUpdate(session: Session, purpose: "up" | "preview"): Promise<Surveyed> {
+export async function surveyForUpdate(session: Session, purpose: "up" | "preview"): Promise<SurveyedState> {
   const { spec, stackName } = session;
   const loaded = await loadState(session, purpose);
   const survey = await spec.custody.survey(loaded.state);
@@ -75,7 +75,7 @@ export async function surveyForUpdate(session: Session, purpose: "up" | "preview
 export async function bringUp(run: Prepared): Promise<void> {
   const { stack, files, interrupt } = run;
   const driver = driverFor(run.spec);
-  let found: Surveyed | undefined = run.found;
+  let found: SurveyedState | undefined = run.found;
   const update: UpRun<Spec>["update"] = (spec, { onEvent, note }) => {
     const attempt = async (): Promise<never> => {
       const current = found ?? (await surveyForUpdate(run, "up"));
@@ -104,7 +104,7 @@ export async function bringUp(run: Prepared): Promise<void> {
 /** Takes into the state what an interrupted run made and never recorded, and clears what is in the way. */
 async function recover(
   { stack }: Session,
-  { checkpoint, survey }: Surveyed,
+  { checkpoint, survey }: SurveyedState,
   note: (line: string) => void,
 ): Promise<void> {
   const repaired = checkpoint && mended(checkpoint, survey, false);

@@ -1,5 +1,6 @@
 import type { dynamic } from "@pulumi/pulumi";
 import { MusterError } from "../lib/errors";
+import { logFailure } from "../lib/failure-log";
 import { findPlatform } from "./platforms";
 import type { Resources } from "./platforms/platform";
 
@@ -15,6 +16,24 @@ const SHARED: Resources = {
 /** Stored state calls this function, with a resource's type. */
 export function provider(type: string): dynamic.ResourceProvider {
   const load = SHARED[type] ?? findPlatform(({ resources }) => type in resources)?.resources[type];
-  if (load) return load();
+  if (load) return withFailureLog(type, load());
   throw new MusterError(`This version of muster has no resource of the type ${type}. Use the one that made the stack.`);
+}
+
+/** The same provider, whose methods also tell the CLI what they throw. */
+function withFailureLog(type: string, methods: dynamic.ResourceProvider): dynamic.ResourceProvider {
+  return new Proxy(methods, {
+    get(target, name) {
+      const method: unknown = Reflect.get(target, name);
+      if (typeof method !== "function") return method;
+      return async (...args: unknown[]): Promise<unknown> => {
+        try {
+          return await method.apply(target, args);
+        } catch (error) {
+          logFailure(type, error);
+          throw error;
+        }
+      };
+    },
+  });
 }

@@ -2,6 +2,7 @@ export const ExitStatus = { failed: 1, badInput: 2, noRoom: 75 } as const;
 
 /** What went wrong, for code to act on. It must be JSON, since it crosses the engine from a resource to the CLI. */
 export interface Failure {
+  /** The CLI retries `transient` for two minutes and `unrecognized` twice. `noRoom` gives exit status 75. */
   code: string;
   /** The hosts that it is about. */
   hosts?: string[];
@@ -32,6 +33,3 @@ export function messageOf(error: unknown): string {
   const { message, code } = Object(error) as NodeJS.ErrnoException;
   return message || code || String(error);
 }
-
-/** Only text crosses the engine from a resource to the CLI, so this opening is what carries exit status 75. */
-export const NO_ROOM = "No room in the cluster";

@@ -1,4 +1,13 @@
-import { existsSync, mkdirSync, readlinkSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readlinkSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { formatDuration } from "../lib/duration";
@@ -33,6 +42,12 @@ export async function ensureTools(tools: Tool[], say: Say, root: string = toolch
     }
   }
   return join(root, "bin");
+}
+
+/** Whether this program is the one that the toolchain has installed, and so has the tool's version. */
+export function isInstalledCopy(tool: Tool, program: string, root: string = toolchainFolder()): boolean {
+  const folder = folderOf(tool, root);
+  return existsSync(folder) && realpathSync(program).startsWith(join(realpathSync(folder), "bin", "/"));
 }
 
 function folderOf({ name, version }: Tool, root: string): string {

@@ -7,11 +7,11 @@ export interface Tool {
   name: string;
   /** Part of its folder's name, so a new pin is a new install. */
   version: string;
-  /** It counts as there when all of these are. */
+  /** The tool counts as installed when all of these programs are found. */
   programs: string[];
-  /** Linked too, when the install has them. */
+  /** Further programs to link, if the install has them. */
   companions?: string[];
-  /** A further place where it may already be. */
+  /** Whether it is installed somewhere else than on PATH. */
   isInstalledElsewhere?: () => boolean;
   ways: Way[];
   /** How to install it by hand. */
@@ -40,7 +40,7 @@ function kubernetesProgram(name: string): Download {
   return { url, checksumUrl: `${url}.sha256` };
 }
 
-/** For a module that is slow to compile and hardly runs. */
+/** Go's flags for a module that is slow to compile and hardly runs. */
 function withoutInlining(module: string): string {
   return `-gcflags=${module}/...=-dwarf=false -l`;
 }
@@ -51,7 +51,7 @@ function hasProviderPlugin(): boolean {
   return existsSync(join(plugins, `resource-kubernetes-v${version}`, "pulumi-resource-kubernetes"));
 }
 
-const pulumi: Tool = {
+export const PULUMI_TOOL: Tool = {
   name: "pulumi",
   version: PULUMI,
   programs: ["pulumi"],
@@ -84,7 +84,7 @@ const nodePlugins: Tool = {
   version: "1",
   programs: LAUNCHERS,
   ways: [copyLaunchers],
-  help: pulumi.help,
+  help: PULUMI_TOOL.help,
 };
 
 const provider: Tool = {
@@ -158,8 +158,18 @@ const helm: Tool = {
   help: "https://helm.sh/docs/intro/install/",
 };
 
-const core = [pulumi, nodePlugins, provider];
+/** Pulumi, and the tools with these names, which a platform lists. */
+export function toolsFor(names: string[]): Tool[] {
+  const named = (name: string): Tool => {
+    const tool = [provider, helm, kubectl, ansible].find((it) => it.name === name);
+    if (!tool) throw new Error(`The toolchain has no tool named ${name}.`);
+    return tool;
+  };
+  return [PULUMI_TOOL, nodePlugins, ...names.map(named)];
+}
+
+const core = toolsFor([provider.name]);
 const sandbox = [...core, etcd, controlPlane, kubectl, ansible];
 
-/** What each use needs. */
+/** What `muster toolchain` installs for each of its arguments. */
 export const TOOL_SETS = { core, ci: [...core, ansible], nova: [...core, helm], sandbox };

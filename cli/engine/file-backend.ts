@@ -6,10 +6,11 @@ import { writeByRename } from "../../lib/files";
 import { isRunning, shellQuote } from "../../lib/process";
 import type { Checkpoint } from "./state";
 
-// The layout of Pulumi's file backend, which is not public API. Going through it saves a call of `pulumi` each time, and
-// is the only way to mend what Pulumi cannot read. test/e2e/pulumi-internals.test.ts fails when Pulumi changes it.
+// The layout of Pulumi's file backend is not public API. On a tested version of Pulumi, reading and creating the state
+// here saves a call of `pulumi`. On any other, these files are touched only for what no command of Pulumi's can do: to
+// repair them after a kill or a full disk, and to set aside a state that cannot be read.
 
-/** After `.json`, as the state may be compressed. */
+/** What may follow `.json` in the name of a state file, which may be compressed. */
 const STATE_ENDINGS = ["", ".gz", ".zst"];
 const LAYOUT = "version: 1\n";
 
@@ -41,12 +42,12 @@ export class StackFiles {
     return STATE_ENDINGS.some((ending) => existsSync(this.file + ending));
   }
 
-  /** Does what `pulumi stack init` does. Returns whether the stack is new. */
-  create(): boolean {
+  /** Does what `pulumi stack init` and `import` do. Returns whether the stack is new. */
+  create({ version, features, deployment }: Checkpoint = { version: 3 }): boolean {
     if (this.exists) return false;
     if (!existsSync(join(this.root, "meta.yaml"))) writeByRename(join(this.root, "meta.yaml"), LAYOUT);
-    const checkpoint = { stack: `organization/${this.project}/${this.stack}` };
-    writeByRename(this.file, JSON.stringify({ version: 3, checkpoint }));
+    const checkpoint = { stack: `organization/${this.project}/${this.stack}`, latest: deployment };
+    writeByRename(this.file, JSON.stringify({ version, features, checkpoint }));
     return true;
   }
 
@@ -62,7 +63,7 @@ export class StackFiles {
     throw new DamagedState(`The state file ${this.file} is empty or cut off. Nothing was changed.\n${way}`);
   }
 
-  /** Takes the state out of Pulumi's sight, and returns where it is kept. */
+  /** Renames the state file so that Pulumi no longer finds the stack, and returns its new path. */
   setAside(): string | undefined {
     const file = STATE_ENDINGS.map((ending) => this.file + ending).find((path) => existsSync(path));
     if (!file) return undefined;
@@ -73,15 +74,16 @@ export class StackFiles {
   }
 
   /**
-   * An engine that was killed leaves its lock, which `pulumi cancel` would remove together with a living one's. And
-   * Pulumi empties the `.attrs` file beside each file before it writes it: it cannot read past a cut one, and needs none.
+   * Removes the locks of engines that died on this machine, where `pulumi cancel` would remove those of living ones too.
+   * Also removes `.attrs` files that were cut off: Pulumi cannot read the file beside such a one, but does without it.
    */
   recoverFromKill(): void {
     const locks = filesIn(join(this.root, "locks", "organization", this.project, this.stack));
-    // Pulumi also takes the draft of a lock for one, which a full disk leaves empty.
+    // A full disk leaves an empty temporary file here, which Pulumi takes for a lock.
     for (const file of locks.filter((path) => !path.endsWith(".attrs"))) {
       const lock = parseJson<{ pid: number; hostname: string }>(file);
-      if (!lock || (lock.hostname === hostname() && !isRunning(lock.pid))) rmSync(file, { force: true });
+      const isDead = lock ? lock.hostname === hostname() && !isRunning(lock.pid) : statSync(file).size === 0;
+      if (isDead) rmSync(file, { force: true });
     }
     const states = STATE_ENDINGS.flatMap((packed) =>
       [packed, `${packed}.bak`].map((end) => `${this.file}${end}.attrs`),

@@ -1,8 +1,9 @@
 import Module, { createRequire } from "node:module";
 import { provider } from "../../components/runtime";
+import { isTestedSdk } from "./versions";
 
-// With file-backend.ts, every part of Pulumi that the CLI uses and that is not public API. docs/speed.md says what each one saves.
-// test/unit/pulumi-internals.test.ts and test/e2e/pulumi-internals.test.ts fail when Pulumi changes them.
+// The parts of Pulumi's SDK that the CLI uses and that are not public API. They are used only on the versions that
+// versions.ts lists, and docs/speed.md says what each one saves.
 
 type Handler = (call: unknown, reply: (error: null, message: unknown) => void) => void;
 
@@ -28,6 +29,7 @@ export const UNUSED_MODULES = [
 ];
 
 export function skipUnusedModules(): void {
+  if (!isTestedSdk()) return;
   for (const path of UNUSED_MODULES.map((name) => sdk.resolve(name))) {
     require.cache[path] ??= Object.assign(new Module(path), { filename: path, loaded: true });
   }
@@ -79,7 +81,7 @@ export async function serveProgram(program: () => Promise<unknown>): Promise<Inl
   };
 }
 
-/** The arguments for Node that start the SDK's host for dynamic resources. It prints its port first. */
+/** The arguments for Node that start the SDK's host for dynamic resources. It prints its port first. The types to preload follow them. */
 export const RESOURCE_HOST = [__filename, "no-engine"];
 
 /** Has the engine use that host. Left to itself, it would start one only when the first resource is waiting for it. */
@@ -98,8 +100,8 @@ function runResourceHost(): void {
     addService.call(this, service, handlers);
   };
   sdk("./cmd/dynamic-provider");
-  // It would otherwise be idle until the engine is up.
-  setImmediate(() => ["FleetClaim" as const, "FleetAddresses" as const].map(provider));
+  // The host is idle until the engine is up, so this is the time to load the resources' code.
+  setImmediate(() => process.argv.slice(1 + RESOURCE_HOST.length).forEach(provider));
 }
 
 if (require.main === module) runResourceHost();

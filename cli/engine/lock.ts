@@ -30,7 +30,7 @@ export async function lockStack(backend: string, stack: string): Promise<void> {
   await poll(take, { timeoutSeconds: 3600, intervalMs: 250, onTimeout });
 }
 
-/** Holds a lock for a moment's work alone. */
+/** Holds a lock only while `work` runs, which must be brief. */
 export async function whileLocked<T>(key: unknown, work: () => Promise<T>): Promise<T> {
   const onTimeout = (): Error => new MusterError("Another muster command has been choosing its stack for 5 minutes.");
   const server = await poll(() => listen(`muster-${digest(key, 24)}`), {

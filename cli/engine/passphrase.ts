@@ -5,15 +5,15 @@ import { MusterError } from "../../lib/errors";
 import { writeByRename } from "../../lib/files";
 import { ignoreInGit } from "../files/disk";
 import { createFolder } from "./backend";
-import { PASSPHRASE_HELP } from "./events";
+import { PASSPHRASE_HELP } from "./errors";
 import type { Stack } from "./stack";
 
 /**
  * Gives a stack its passphrase: the user's, else the one in the state's folder. One is made up only for a stack that has
- * no secrets yet, and only with `create`.
+ * no secrets yet, only with `create`, and never for a read-only stack.
  */
 export async function choosePassphrase(stack: Stack, isEncrypted: boolean, create: boolean): Promise<void> {
-  const { env, backend } = stack;
+  const { env, backend, options } = stack;
   const file = join(backend.stateFolder, "passphrase");
   const hasOwn = env.PULUMI_CONFIG_PASSPHRASE !== undefined || Boolean(env.PULUMI_CONFIG_PASSPHRASE_FILE);
   // The stack may have been made while the user's was not set.
@@ -23,10 +23,10 @@ export async function choosePassphrase(stack: Stack, isEncrypted: boolean, creat
       throw new MusterError(
         `The stack ${stack.name} has a passphrase, and there is none in ${file}.\n${PASSPHRASE_HELP}`,
       );
-    if (!create) return;
+    if (!create || options.readOnly) return;
     createPassphrase(backend.stateFolder, file);
   }
-  ignoreInGit(backend.stateFolder, ["/passphrase", "/passphrase.*~"]);
+  if (!options.readOnly) ignoreInGit(backend.stateFolder, ["/passphrase", "/passphrase.*~"]);
   env.PULUMI_CONFIG_PASSPHRASE = readFileSync(file, "utf8").trim();
 }
 

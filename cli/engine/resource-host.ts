@@ -8,22 +8,19 @@ import { attachResourceHost, RESOURCE_HOST } from "./internals";
 export interface ResourceHost {
   /** What the engine must have in its environment. */
   env: Promise<Env>;
-  /** What it said, if it has ended by itself. */
+  /** Passes on each line that a resource prints. */
+  onLine(listener: (line: string) => void): void;
+  /** The end of its stderr, if it has ended by itself. */
   crash(): string | undefined;
   stop(): Promise<void>;
 }
 
-/** Starts the process that runs muster's own resources. `onLine` gets what they print. */
-export function startResourceHost(options: StartOptions, onLine: (line: string) => void): ResourceHost {
-  const host = start(process.execPath, RESOURCE_HOST, options);
+/** Starts the process that runs muster's own resources, and has it load the code of these types. */
+export function startResourceHost(options: StartOptions, preload: string[]): ResourceHost {
+  const host = start(process.execPath, [...RESOURCE_HOST, ...preload], options);
   const lines = createInterface({ input: host.child.stdout });
-  const hostPort = new Promise<number>((resolve) => {
-    lines.once("line", (port) => {
-      lines.on("line", onLine);
-      resolve(Number(port));
-    });
-  });
-  // The engine gets a port at once, so that the two can start side by side.
+  const hostPort = once(lines, "line").then(([port]) => Number(port));
+  // The engine gets the port of this relay at once, so that it and the host can start side by side.
   const relay = createServer({ noDelay: true }, (engine) => {
     engine.on("error", () => undefined);
     void hostPort.then((port) =>
@@ -35,6 +32,7 @@ export function startResourceHost(options: StartOptions, onLine: (line: string) 
     env: once(relay.listen(0, "127.0.0.1"), "listening").then(() =>
       attachResourceHost((relay.address() as AddressInfo).port),
     ),
+    onLine: (listener) => void hostPort.then(() => lines.on("line", listener)),
     crash: () => (host.child.exitCode === null ? undefined : host.errorTail()),
     stop: () => host.stop(),
   };

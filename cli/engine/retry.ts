@@ -1,50 +1,35 @@
 import { messageOf } from "../../lib/errors";
-import { NoAnswer } from "../../lib/kube/client";
+import { failureOf } from "../../lib/failure-log";
 import { poll } from "../../lib/poll";
-import { EngineError } from "./events";
+import { EngineError } from "./errors";
 
-const PATIENCE_SECONDS = 120;
-const TRIES_IN_DOUBT = 2;
+const RETRY_SECONDS = 120;
+const RETRIES_IF_UNRECOGNIZED = 2;
 
-/** What the Kubernetes provider and Helm say, and give up on at once, while an API server or a webhook is unwell. */
-const PASSING =
-  /failed calling webhook|connection (refused|reset|lost)|\bEOF\b|i\/o timeout|handshake timeout|cluster is unreachable|too many requests|currently unable to handle|shutting down|GOAWAY|etcdserver:|request did not complete within|in the time allotted|an error on the server|bad gateway|service unavailable|gateway time-?out/i;
-
-/** A refusal that another try would only repeat. */
-const FINAL =
-  /is invalid|forbidden|denied the request|already exists|conflict|unauthorized|not found|protected|timed out/i;
-
-/** The provider prints a refusal's text and not its status, and a proxy's 503 may have any text. So there is `unknown`. */
-function judge(error: unknown): "passing" | "unknown" | "final" {
-  if (error instanceof NoAnswer) return "passing";
-  if (!(error instanceof EngineError)) return "final";
-  if (error.message.startsWith("Cannot reach the cluster")) return "passing";
-  // muster's other resources may quote such words, and have waited already.
-  const causes = error.causes.filter(({ type }) => /^kubernetes:|:HelmRelease$/.test(type));
-  if (causes.some(({ text }) => PASSING.test(text))) return "passing";
-  return causes.some(({ type, text }) => type.startsWith("kubernetes:") && !FINAL.test(text)) ? "unknown" : "final";
-}
-
-/** Runs an update again, for up to two minutes, while it fails only because the cluster is briefly unwell. */
+/** Runs an update again, for up to two minutes, while it fails for a reason that may pass. */
 export async function outlastTrouble<T>(
-  update: (isRetry: boolean) => Promise<T>,
+  update: () => Promise<T>,
   note: (line: string) => void,
   signal?: AbortSignal,
 ): Promise<T> {
-  let trouble: unknown;
-  let doubts = 0;
+  let lastError: unknown;
+  let unrecognized = 0;
+  const isWorthRetrying = (error: unknown): boolean => {
+    const failures = error instanceof EngineError ? error.causes.map(({ failure }) => failure) : [failureOf(error)];
+    const codes = failures.map((failure) => failure?.code);
+    return codes.includes("transient") || (codes.includes("unrecognized") && ++unrecognized <= RETRIES_IF_UNRECOGNIZED);
+  };
   const attempt = async (): Promise<{ result: T } | undefined> => {
     try {
-      return { result: await update(trouble !== undefined) };
+      return { result: await update() };
     } catch (error) {
-      const verdict = judge(error);
-      if (signal?.aborted || verdict === "final" || (verdict === "unknown" && ++doubts > TRIES_IN_DOUBT)) throw error;
-      trouble = error;
+      if (signal?.aborted || !isWorthRetrying(error)) throw error;
+      lastError = error;
       note(`Trying again after: ${messageOf(error).split("\n")[0]}`);
       return undefined;
     }
   };
-  const options = { timeoutSeconds: PATIENCE_SECONDS, intervalMs: 1000, signal, onTimeout: () => trouble as Error };
-  // The patience starts with the first failure, which may come late in a long update.
+  const options = { timeoutSeconds: RETRY_SECONDS, intervalMs: 1000, signal, onTimeout: () => lastError as Error };
+  // The two minutes start with the first failure, which may come late in a long update.
   return ((await attempt()) ?? (await poll(attempt, options))).result;
 }

@@ -6,7 +6,7 @@ import { PACKAGE_ROOT, writeByRename } from "../../lib/files";
 import { isRunning } from "../../lib/process";
 import { PROJECT } from "../../stacks/spec";
 
-/** Containers can share a temporary folder, and each has process ids of its own. */
+/** It names the host, since containers can share a temporary folder and each has process ids of its own. */
 const PREFIX = `muster-project-${digest(hostname())}-`;
 
 /** A project folder for this run alone: Pulumi writes into it, and the package's own may be read-only or shared. */
@@ -25,7 +25,7 @@ export function scratchProject(): string {
   return folder;
 }
 
-/** A run that was killed could not remove its own. */
+/** Removes the folders of runs that were killed. */
 function removeAbandoned(): void {
   for (const name of readdirSync(tmpdir()).filter((it) => it.startsWith(PREFIX))) {
     const path = join(tmpdir(), name);

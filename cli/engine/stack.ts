@@ -1,16 +1,30 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
-import { messageOf, MusterError } from "../../lib/errors";
+import type { Platform } from "../../components/platforms/platform";
+import { ExitStatus, messageOf, MusterError } from "../../lib/errors";
+import { FAILURE_LOG, takeFailures } from "../../lib/failure-log";
 import { writeByRename } from "../../lib/files";
-import { capture, start, type Env } from "../../lib/process";
+import { capture, type Env } from "../../lib/process";
+import { PULUMI_SAYS } from "../../lib/upstream-messages";
 import { PROJECT, type Spec } from "../../stacks/spec";
-import { engineEnv, type Backend } from "./backend";
-import { causeOf, engineError, parseEvent, type Cause, type EngineEvent } from "./events";
+import { AutomationRunner } from "./automation-runner";
+import { engineEnv, findBackend, prepareBackend, type Backend } from "./backend";
+import { DirectRunner } from "./direct-runner";
+import { causesOf, EngineError } from "./errors";
+import { isChange, type EngineEvent } from "./events";
 import { StackFiles } from "./file-backend";
-import { serveProgram } from "./internals";
-import { startResourceHost, type ResourceHost } from "./resource-host";
+import type { Operation, Runner } from "./runner";
 import { scratchProject } from "./scratch";
 import type { Checkpoint } from "./state";
+import { isTestedPulumi } from "./versions";
+
+export interface StackOptions {
+  platform?: Pick<Partial<Platform>, "engineEnv" | "resources">;
+  /** The folder that Pulumi runs in. Default: a scratch folder. */
+  project?: string;
+  /** The state is read once, and nothing is written to the backend, so another command may be using the stack. */
+  readOnly?: boolean;
+}
 
 export interface RunOptions {
   onEvent: (event: EngineEvent) => void;
@@ -19,14 +33,6 @@ export interface RunOptions {
   skipCheckpoints?: boolean;
 }
 
-/** The default of four per core would make the ninth VM wait for the first. */
-const PARALLEL = "--parallel=256";
-/** Time for requests in flight to be recorded. A wait for addresses would go on for minutes, so it is then cut off. */
-const CANCEL_GRACE_MS = 2000;
-
-/** An engine that has not ended by then is stuck, and must not hold up a tear-down. */
-const KILL_AFTER_MS = 15_000;
-
 /** One Pulumi stack, driven through the `pulumi` program. */
 export class Stack {
   readonly env: Env;
@@ -34,17 +40,22 @@ export class Stack {
   readonly files?: StackFiles;
   /** Whether an update has succeeded, or has begun to change something. If not, a failure was a refusal. */
   hasChanged = false;
-  private resourceHost?: ResourceHost;
-  private onResourceLine?: (line: string) => void;
+  /** Whether Pulumi's private parts may be used. */
+  private readonly isTested: boolean;
+  private project?: string;
+  private runner?: Runner;
+  private snapshot?: Promise<Checkpoint | undefined>;
+  private previewed?: Promise<Stack>;
 
-  /** With no `project`, Pulumi runs in a scratch folder. */
   constructor(
     readonly name: string | undefined,
     readonly backend: Backend,
-    private project?: string,
+    readonly options: StackOptions = {},
   ) {
-    this.env = engineEnv(backend);
-    this.files = backend.folder && name && !project ? StackFiles.find(backend.folder, PROJECT, name) : undefined;
+    this.project = options.project;
+    this.env = { ...engineEnv(backend), ...options.platform?.engineEnv };
+    this.isTested = isTestedPulumi(this.env);
+    this.files = backend.folder && name && !this.project ? StackFiles.find(backend.folder, PROJECT, name) : undefined;
   }
 
   private get folder(): string {
@@ -53,33 +64,44 @@ export class Stack {
 
   /** Runs a `pulumi` command on this stack and returns what it prints. */
   async pulumi(...args: string[]): Promise<string> {
+    const flags = [...(this.name ? [`--stack=${this.name}`] : []), "--non-interactive", "--color=never"];
     try {
-      return await capture("pulumi", this.withStack(args), { cwd: this.folder, env: this.env });
+      return await capture("pulumi", [...args, ...flags], { cwd: this.folder, env: this.env });
     } catch (error) {
-      throw engineError([{ type: "", text: messageOf(error) }]);
+      throw new EngineError([{ text: messageOf(error) }]);
     }
   }
 
   /** Starts what the next update will need, so that it loads while other things are done. */
-  warmUp(): ResourceHost {
-    // What a resource keeps in a temporary file, such as Helm's kubeconfig, goes with the scratch folder.
-    const env = { ...this.env, TMPDIR: this.folder };
-    return (this.resourceHost ??= startResourceHost({ cwd: this.folder, env }, (line) => this.onResourceLine?.(line)));
+  warmUp(): void {
+    this.getRunner().warmUp?.(this.updateEnv());
   }
 
-  /** Returns whether it had to be created. */
+  /** Returns whether it had to be created. A read-only stack never is. */
   async create(): Promise<boolean> {
-    return this.files?.create() ?? succeedsUnless(/already exists/, this.pulumi("stack", "init", "--no-select"));
+    if (this.options.readOnly) return false;
+    if (this.isTested && this.files) return this.files.create();
+    return succeedsUnless(PULUMI_SAYS.stackExists, this.pulumi("stack", "init", "--no-select"));
   }
 
   /** The state, with its secrets encrypted. Undefined if there is no such stack. */
-  async read(): Promise<Checkpoint | undefined> {
-    if (this.files?.exists === false) return undefined;
-    let checkpoint = this.files?.read();
-    if (checkpoint) return checkpoint;
-    const exported = this.pulumi("stack", "export").then((text) => (checkpoint = JSON.parse(text) as Checkpoint));
-    await succeedsUnless(/no stack named/, exported);
-    return checkpoint;
+  read(): Promise<Checkpoint | undefined> {
+    return this.options.readOnly ? (this.snapshot ??= this.readNow()) : this.readNow();
+  }
+
+  private async readNow(): Promise<Checkpoint | undefined> {
+    // Any command of Pulumi's would set up a backend in a folder that has none.
+    if (this.backend.folder && !existsSync(join(this.backend.folder, ".pulumi"))) return undefined;
+    if (this.isTested && this.files?.exists === false) return undefined;
+    try {
+      return (this.isTested && this.files?.read()) || (JSON.parse(await this.pulumi("stack", "export")) as Checkpoint);
+    } catch (error) {
+      if (PULUMI_SAYS.noSuchStack.test(messageOf(error))) return undefined;
+      // Pulumi does not say which file it cannot read. This throws if it is the state, and reads past any other.
+      const checkpoint = this.files?.read();
+      if (!checkpoint) throw error;
+      return checkpoint;
+    }
   }
 
   async replaceState(checkpoint: Checkpoint): Promise<void> {
@@ -88,45 +110,63 @@ export class Stack {
     await this.pulumi("stack", "import", `--file=${file}`);
   }
 
-  /** For before a change that does not go through the engine, which would refuse a wrong passphrase by itself. */
+  /** The engine refuses a wrong passphrase by itself. Call this before a change that does not go through it. */
   async requirePassphrase(): Promise<void> {
     await this.pulumi("stack", "export", "--show-secrets");
   }
 
   canDecrypt(): Promise<boolean> {
-    return succeedsUnless(/incorrect passphrase/, this.requirePassphrase());
+    return succeedsUnless(PULUMI_SAYS.badPassphrase, this.requirePassphrase());
   }
 
   /** Drops the stack, and deletes nothing that it records. */
   async forget({ keepCopy = true } = {}): Promise<{ existed: boolean; copy?: string }> {
-    if (this.files && keepCopy) {
-      const copy = this.files.setAside();
-      return { existed: copy !== undefined, copy };
-    }
-    return { existed: await succeedsUnless(/no stack named/, this.pulumi("stack", "rm", "--yes", "--force")) };
+    const copy = keepCopy ? this.files?.setAside() : undefined;
+    if (copy) return { existed: true, copy };
+    return { existed: await succeedsUnless(PULUMI_SAYS.noSuchStack, this.pulumi("stack", "rm", "--yes", "--force")) };
   }
 
   /** Returns the outputs, secrets in the clear. */
   async up<T>(spec: Spec, options: RunOptions): Promise<T> {
-    const outputs = await this.runProgram(spec, ["up", "--yes", "--skip-preview"], options);
+    const outputs = await this.runProgram("up", spec, options);
     this.hasChanged = true;
     return outputs as T;
   }
 
   async preview(spec: Spec, options: RunOptions): Promise<void> {
-    await this.runProgram(spec, ["preview"], options);
+    const stack = await (this.previewed ??= this.stackToPreview());
+    await stack.runProgram("preview", spec, options);
   }
 
   /** Deletes the targets and what depends on them, or with none everything and the stack. */
-  async destroy(options: RunOptions, targets?: string[]): Promise<void> {
-    const scope = targets ? [...targets.map((urn) => `--target=${urn}`), "--target-dependents"] : ["--remove"];
-    await this.run(["destroy", "--yes", "--skip-preview", ...scope], options);
+  destroy(options: RunOptions, targets?: string[]): Promise<void> {
+    return this.run({ verb: "destroy", targets }, options);
   }
 
-  private async runProgram(spec: Spec, args: string[], options: RunOptions): Promise<unknown> {
+  /**
+   * A preview runs on a copy in a scratch backend, since the stack may not exist, and another command may be writing or
+   * removing it. A remote stack that exists is previewed in place, as its secrets may be readable only there.
+   */
+  private async stackToPreview(): Promise<Stack> {
+    const checkpoint = await this.read();
+    const isInPlace = checkpoint && !this.backend.folder;
+    const backend = isInPlace ? this.backend : findBackend({ state: join(this.folder, "backend") }, {});
+    const name = isInPlace ? this.name : this.name!.split("/").at(-1);
+    prepareBackend(backend);
+    const stack = new Stack(name, backend, { platform: this.options.platform });
+    // A stack with no passphrase yet has no secrets, and a preview stores none, so any passphrase will do.
+    stack.env.PULUMI_CONFIG_PASSPHRASE =
+      this.env.PULUMI_CONFIG_PASSPHRASE ?? (this.env.PULUMI_CONFIG_PASSPHRASE_FILE ? undefined : "preview");
+    if (isInPlace || (this.isTested && stack.files?.create(checkpoint))) return stack;
+    await stack.create();
+    if (checkpoint?.deployment) await stack.replaceState(checkpoint);
+    return stack;
+  }
+
+  private async runProgram(verb: "up" | "preview", spec: Spec, options: RunOptions): Promise<unknown> {
     let result: unknown;
     let refusal: MusterError | undefined;
-    const host = await serveProgram(async () => {
+    const program = async (): Promise<Record<string, unknown>> => {
       const { output } = require("@pulumi/pulumi") as typeof import("@pulumi/pulumi");
       try {
         const outputs = await spec.program(this.env);
@@ -137,75 +177,41 @@ export class Stack {
         if (error instanceof MusterError) refusal = error;
         throw error;
       }
-    });
-    try {
-      // Only a refresh shows that a VM is gone and must be created again.
-      await this.run([...args, "--refresh", ...host.flags], options, host.warmUp);
-      return result;
-    } catch (error) {
-      throw refusal ?? error;
-    } finally {
-      host.close();
-    }
-  }
-
-  private async run(args: string[], options: RunOptions, meanwhile?: () => void): Promise<void> {
-    const resourceHost = this.warmUp();
-    this.onResourceLine = (message) =>
-      options.onEvent({ diagnosticEvent: { message, severity: "info" } } as EngineEvent);
-    try {
-      const env = {
-        ...this.env,
-        ...(await resourceHost.env),
-        ...(options.skipCheckpoints && { PULUMI_SKIP_CHECKPOINTS: "true" }),
-      };
-      await this.runEngine(args, env, options, meanwhile);
-    } catch (error) {
-      const crash = resourceHost.crash();
-      throw crash ? new MusterError(`The host of muster's resources ended:\n${crash}`) : error;
-    } finally {
-      // An interrupted wait would go on in there.
-      this.resourceHost = undefined;
-      await resourceHost.stop();
-    }
-  }
-
-  private async runEngine(
-    args: string[],
-    env: Env,
-    { onEvent, interrupt }: RunOptions,
-    meanwhile?: () => void,
-  ): Promise<void> {
-    interrupt?.throwIfAborted();
-    const engine = start("pulumi", this.withStack([...args, PARALLEL, "--json"]), { cwd: this.folder, env });
-    const errors: Cause[] = [];
-    createInterface({ input: engine.child.stdout }).on("line", (line) => {
-      const event = parseEvent(line);
-      if (!event) return;
-      if (args[0] !== "preview" && isChange(event)) this.hasChanged = true;
-      if (event.diagnosticEvent?.severity !== "error") return onEvent(event);
-      const cause = causeOf(event);
-      if (cause) errors.push(cause);
-    });
-    const cancel = (): void => {
-      engine.child.kill("SIGINT");
-      setTimeout(() => engine.child.kill("SIGINT"), CANCEL_GRACE_MS).unref();
-      setTimeout(() => engine.child.kill("SIGKILL"), KILL_AFTER_MS).unref();
     };
-    interrupt?.addEventListener("abort", cancel);
-    meanwhile?.();
-    const status = await engine.ended;
-    interrupt?.removeEventListener("abort", cancel);
-    if (status === 0) return;
-    // An engine that died or was cut off may have done more than it said, and has left its lock.
-    if (status === null || interrupt?.aborted) this.hasChanged = true;
-    this.files?.recoverFromKill();
-    const text = engine.errorTail() || "Pulumi ended without a message.";
-    throw engineError(errors.length > 0 ? errors : [{ type: "", text }]);
+    await this.run({ verb, program }, options).catch((error) => {
+      throw refusal ?? error;
+    });
+    return result;
   }
 
-  private withStack(args: string[]): string[] {
-    return [...args, ...(this.name ? [`--stack=${this.name}`] : []), "--non-interactive", "--color=never"];
+  private async run(operation: Operation, { onEvent: show, interrupt, skipCheckpoints }: RunOptions): Promise<void> {
+    const env = { ...this.updateEnv(), ...(skipCheckpoints && { PULUMI_SKIP_CHECKPOINTS: "true" }) };
+    const errors: EngineEvent[] = [];
+    const onEvent = (event: EngineEvent): void => {
+      if (operation.verb !== "preview" && isChange(event)) this.hasChanged = true;
+      if (event.diagnosticEvent?.severity === "error") errors.push(event);
+      else show(event);
+    };
+    const { result, errorTail } = await this.getRunner().run(operation, { stack: this.name!, env, onEvent, interrupt });
+    const logged = takeFailures(env[FAILURE_LOG]);
+    if (result === "succeeded") return;
+    // An engine that died or was cut off may have done more than it said, and has left its lock.
+    if (result === "died" || interrupt?.aborted) this.hasChanged = true;
+    this.files?.recoverFromKill();
+    const causes = causesOf(errors, logged).map((cause) =>
+      // The status for bad input promises that nothing was created.
+      this.hasChanged && cause.exitStatus === ExitStatus.badInput ? { ...cause, exitStatus: ExitStatus.failed } : cause,
+    );
+    throw new EngineError(causes.length > 0 ? causes : [{ text: errorTail || "Pulumi ended without a message." }]);
+  }
+
+  private getRunner(): Runner {
+    const types = Object.keys(this.options.platform?.resources ?? {});
+    return (this.runner ??= this.isTested ? new DirectRunner(this.folder, types) : new AutomationRunner(this.folder));
+  }
+
+  private updateEnv(): Env & { [FAILURE_LOG]: string } {
+    return { ...this.env, [FAILURE_LOG]: join(this.folder, "failures.jsonl") };
   }
 }
 
@@ -217,11 +223,4 @@ async function succeedsUnless(expected: RegExp, action: Promise<unknown>): Promi
     if (expected.test(messageOf(error))) return false;
     throw error;
   }
-}
-
-/** A claim changes nothing when it refuses. */
-function isChange({ resourcePreEvent }: EngineEvent): boolean {
-  const step = resourcePreEvent?.metadata;
-  if (!step || !(step.new ?? step.old)?.custom || /^pulumi:|Claim$/.test(step.type)) return false;
-  return !["same", "refresh", "read"].includes(step.op);
 }

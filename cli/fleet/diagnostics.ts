@@ -1,7 +1,7 @@
 import { redactor } from "../../components/fleet/redact";
 import { messageOf, MusterError } from "../../lib/errors";
 import { FLEET_RESOURCE, type FleetSpec } from "../../stacks/fleet/spec";
-import { EngineError } from "../engine/events";
+import { EngineError } from "../engine/errors";
 import type { OutputFiles } from "../files";
 
 /** Saves the error, and what the platform can tell of each host that it is about. */

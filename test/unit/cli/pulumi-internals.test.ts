@@ -1,9 +1,23 @@
 import { execFileSync } from "node:child_process";
 import { RunError } from "@pulumi/pulumi";
 import { HOST_METHODS, UNUSED_MODULES } from "../../../cli/engine/internals";
+import { TESTED } from "../../../cli/engine/versions";
 import { hasUnknowns } from "../../../components/pulumi/stored";
 import { MusterError } from "../../../lib/errors";
+import { PULUMI_TOOL } from "../../../toolchain/tools";
 import { ROOT } from "../../support/files";
+
+test("the versions that count as tested are those that the tests run on", () => {
+  expect(TESTED).toEqual({ sdk: [require("@pulumi/pulumi/package.json").version], engine: [PULUMI_TOOL.version] });
+});
+
+test("on another SDK no module is skipped", () => {
+  const script = `
+    require("@pulumi/pulumi/package.json").version = "3.999.0";
+    require("./dist/cli/engine/internals").skipUnusedModules();
+    console.log(typeof require("@pulumi/pulumi").automation.LocalWorkspace);`;
+  expect(execFileSync(process.execPath, ["-e", script], { cwd: ROOT, encoding: "utf8" })).toBe("function\n");
+});
 
 test("the SDK still has the private parts that the inline host uses", () => {
   const { LanguageServer } = require("@pulumi/pulumi/automation/server");

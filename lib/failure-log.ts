@@ -1,0 +1,39 @@
+import { appendFileSync, existsSync, readFileSync, rmSync } from "node:fs";
+import { ExitStatus, MusterError, type Failure } from "./errors";
+import { NoAnswer } from "./kube/client";
+
+/**
+ * The engine passes on only the message of a resource's error, and stores it. So the CLI names a file in this variable,
+ * and the exit status and the failure go through that. Plain Pulumi names none, and its users see the message alone.
+ */
+export const FAILURE_LOG = "MUSTER_FAILURE_LOG";
+
+export interface LoggedFailure {
+  /** The type of the resource that threw, such as `FleetAddresses`. */
+  type: string;
+  exitStatus: number;
+  failure?: Failure;
+}
+
+export function failureOf(error: unknown): Failure | undefined {
+  if (error instanceof NoAnswer) return { code: "transient" };
+  return error instanceof MusterError ? error.failure : undefined;
+}
+
+export function logFailure(type: string, error: unknown): void {
+  const file = process.env[FAILURE_LOG];
+  const exitStatus = error instanceof MusterError ? error.exitStatus : ExitStatus.failed;
+  const entry: LoggedFailure = { type, exitStatus, failure: failureOf(error) };
+  try {
+    if (file) appendFileSync(file, `${JSON.stringify(entry)}\n`);
+  } catch {
+    // A full disk must not hide the error itself.
+  }
+}
+
+/** Returns the entries and empties the log. A last line that was cut off is left out. */
+export function takeFailures(file: string): LoggedFailure[] {
+  const lines = existsSync(file) ? readFileSync(file, "utf8").split("\n").slice(0, -1) : [];
+  rmSync(file, { force: true });
+  return lines.map((line) => JSON.parse(line) as LoggedFailure);
+}
