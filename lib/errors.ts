@@ -2,7 +2,7 @@ export const ExitStatus = { failed: 1, badInput: 2, noRoom: 75 } as const;
 
 /** What went wrong, for code to act on. It must be JSON, since it crosses the engine from a resource to the CLI. */
 export interface Failure {
-  /** The CLI retries `transient` for two minutes and `unrecognized` twice. `noRoom` gives exit status 75. */
+  /** The CLI retries `unreachable` for two minutes and `unrecognized` twice. `noRoom` gives exit status 75. */
   code: string;
   /** The hosts that it is about. */
   hosts?: string[];

@@ -16,7 +16,7 @@ export interface LoggedFailure {
 }
 
 export function failureOf(error: unknown): Failure | undefined {
-  if (error instanceof NoAnswer) return { code: "transient" };
+  if (error instanceof NoAnswer) return { code: "unreachable" };
   return error instanceof MusterError ? error.failure : undefined;
 }
 

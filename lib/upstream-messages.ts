@@ -45,7 +45,7 @@ export function failureIn(type: string, text: string): Failure | undefined {
   if (/is forbidden: exceeded quota/.test(text)) return { code: "noRoom" };
   const isFromProvider = type.startsWith("kubernetes:");
   // muster's other resources may quote such words, but have retried already.
-  if ((isFromProvider || type.endsWith(":HelmRelease")) && TRANSIENT.test(text)) return { code: "transient" };
+  if ((isFromProvider || type.endsWith(":HelmRelease")) && TRANSIENT.test(text)) return { code: "unreachable" };
   // The provider prints a refusal's text without its status, and a proxy's 503 may have any text.
   return isFromProvider && !PERMANENT.test(text) ? { code: "unrecognized" } : undefined;
 }

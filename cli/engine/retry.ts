@@ -17,7 +17,9 @@ export async function outlastTrouble<T>(
   const isWorthRetrying = (error: unknown): boolean => {
     const failures = error instanceof EngineError ? error.causes.map(({ failure }) => failure) : [failureOf(error)];
     const codes = failures.map((failure) => failure?.code);
-    return codes.includes("transient") || (codes.includes("unrecognized") && ++unrecognized <= RETRIES_IF_UNRECOGNIZED);
+    return (
+      codes.includes("unreachable") || (codes.includes("unrecognized") && ++unrecognized <= RETRIES_IF_UNRECOGNIZED)
+    );
   };
   const attempt = async (): Promise<{ result: T } | undefined> => {
     try {
