@@ -20,7 +20,7 @@ export function connectToCluster({ assetsFolder, env }: ClusterPlan): KubeClient
   const kubeconfig = env.MUSTER_CLUSTER_KUBECONFIG || join(assetsFolder, "auth", "kubeconfig");
   if (!existsSync(kubeconfig))
     throw badInput(`--wait bootstrap needs ${kubeconfig}, which openshift-install writes beside the Ignition configs.`);
-  // Without these, a kubeconfig with no context would fall back to the cluster that this pod runs in.
+  // With this variable set, a kubeconfig with no context would fall back to the cluster that this pod runs in.
   return KubeClient.connect({ kubeconfig }, { ...env, KUBERNETES_SERVICE_HOST: undefined });
 }
 
@@ -29,17 +29,17 @@ export async function waitForBootstrap(
   api: KubeClient,
   { timeoutSeconds, onProgress, signal }: WaitOptions,
 ): Promise<void> {
-  let finding = "";
+  let lastSeen = "";
   const isComplete = async (): Promise<boolean> => {
     let status: string | undefined;
     try {
       const options = { tolerate: [404], patienceSeconds: 0, signal };
       status = (await api.request<{ data?: { status?: string } }>("GET", CONFIG_MAP, options))?.data?.status;
-      finding = `The API answers, and the ConfigMap kube-system/bootstrap ${status ? `says ${status}` : "is absent"}.`;
+      lastSeen = `The API answers, and the ConfigMap kube-system/bootstrap ${status ? `says ${status}` : "is absent"}.`;
       onProgress(status === "complete" ? "reports that bootstrap is complete" : "answers; bootstrap is not complete");
     } catch (error) {
       signal.throwIfAborted();
-      finding = messageOf(error);
+      lastSeen = messageOf(error);
       onProgress("does not answer yet");
     }
     return status === "complete";
@@ -50,7 +50,7 @@ export async function waitForBootstrap(
     signal,
     onTimeout: () =>
       new MusterError(
-        `Bootstrap did not complete in ${formatDuration(timeoutSeconds)}. ${finding}\n` +
+        `Bootstrap did not complete in ${formatDuration(timeoutSeconds)}. ${lastSeen}\n` +
           "The bootstrap machine is still there: see openshift-install gather bootstrap, or run this again to wait on.",
       ),
   });

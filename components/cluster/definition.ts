@@ -4,13 +4,11 @@ import type { ClusterIdentity } from "./identity";
 import type { ClusterPlatform } from "./platform";
 import type { Data } from "../../lib/merge";
 import type { Report } from "../../lib/faults";
-import type { Marked } from "../../lib/marked";
 import type { Env } from "../../lib/process";
-import type { Custody } from "../../lib/custody";
-import type { Placement } from "../../lib/target";
+import type { Target } from "../../lib/target";
 import type { ClusterSettings } from "./schema";
 
-/** What has been read before a platform is asked. After a fault in the assets, its texts may be empty. */
+/** What a platform is given beside its settings. After a fault in the assets, the texts from them may be empty. */
 export interface ClusterContext {
   identity: ClusterIdentity;
   /** All of metadata.json. */
@@ -21,31 +19,26 @@ export interface ClusterContext {
   /** What the spec's paths are relative to. */
   folder: string;
   env: Env;
-  /** As in `LoadOptions`. */
+  /** Nothing will be contacted, so a setting that comes with the credentials may be absent. */
   offline?: boolean;
-  /** As in `LoadOptions`. Then `masterIgnition` may be empty, and with it `identity.baseDomain`. */
+  /** For `down` and `sweep`. `masterIgnition` may then be empty, and with it `identity.baseDomain`. */
   identityOnly?: boolean;
+  /** Throws, and says what to install, unless the platform's `packages` are there. Call it before loading one. */
+  requirePackages: () => void;
 }
 
-/** A platform with one cluster's settings. Only `build` loads Pulumi. */
-export interface LoadedPlatform {
-  /** For `muster render`, with secret values left out. */
-  render(): object;
-  /** Whether the environment has anything to log in with. */
-  hasCredentials(): boolean;
-  /** Fails, quickly and clearly, when the platform cannot be reached. */
-  preflight(purpose?: "down"): Promise<void>;
+/** One cluster on its platform. Only `build` loads Pulumi. */
+export interface ClusterBackend extends Omit<Target, "render"> {
+  /** The plan that `build` creates, without secret values. The argument is absent when that stage is not wanted. */
+  render(bootstrapIgnition?: string): object;
   /** Runs inside the Pulumi program. `env` is the engine's. */
   build(env: Env): { platform: ClusterPlatform; providers: ProviderResource[] };
-  custody?: Custody;
-  placement?: Placement;
-  /** What `sweep` lists, in an order in which it can be removed. */
-  findMarked(): Promise<Marked[]>;
 }
 
-export interface PlatformDefinition<Settings extends ClusterSettings = ClusterSettings> {
+/** What a platform gives to run clusters. */
+export interface ClusterDefinition<Settings extends ClusterSettings = ClusterSettings> {
   /** The whole spec: `clusterKeys`, `platform`, and the platform's own keys. */
   schema: z.ZodType<Settings>;
-  /** The result is used only if nothing was reported. */
-  load(settings: Settings, context: ClusterContext, report: Report): LoadedPlatform;
+  /** Plans the cluster, and contacts nothing. The result is used only if nothing was reported. */
+  load(settings: Settings, context: ClusterContext, report: Report): ClusterBackend;
 }

@@ -1,9 +1,6 @@
-/** What the installer has decided about a cluster. Every name follows from it. */
-export interface ClusterIdentity {
-  infraId: string;
-  clusterName: string;
-  baseDomain: string;
-}
+import type { StagedClusterSettings } from "./schema";
+
+export type ClusterIdentity = StagedClusterSettings["identity"];
 
 export const API_PORT = 6443;
 /** Where machines fetch their config. It must never be reachable from outside. */

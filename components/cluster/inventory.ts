@@ -1,6 +1,6 @@
 import { buildInventory, type Inventory, type InventoryHost } from "../fleet/inventory/inventory";
 
-/** Both groups are always there, so that a play for `bootstrap` finds no hosts once it is gone, and not a mistake. */
+/** The group `bootstrap` stays, empty, after that stage is removed, so that Ansible does not warn of an unknown group. */
 export function clusterInventory(hosts: InventoryHost[]): Inventory {
   const { all } = buildInventory(hosts);
   return { all: { ...all, children: { bootstrap: { hosts: {} }, ...all.children } } };

@@ -1,5 +1,7 @@
+import type { Input } from "@pulumi/pulumi";
 import type { Fault } from "../../lib/faults";
 import type { Data } from "../../lib/merge";
+import { isPlain, lift } from "../pulumi/lift";
 
 /** What one update of a cluster must know of the last that succeeded. It is kept as the stack's output `memory`. */
 export interface ClusterMemory {
@@ -7,29 +9,38 @@ export interface ClusterMemory {
   masters: number;
   /** Each setting that must not change, as JSON. */
   fixed: Record<string, string>;
-  /** Which resources the platform gives this cluster. It is fixed when the stack is new, and absent in one of 0.1.0. */
+  /** Those of these settings that were given as Outputs or promises. They may be secret, so no message shows them. */
+  fixedInputs?: Record<string, Input<string>>;
+  /** The version of the cluster's set of resources. It is chosen when the stack is new. A stack of 0.1.0 has none. */
   format?: number;
 }
 
-/** 2 gives a cluster on KubeVirt a claim. */
+/** From format 2 on, a cluster on KubeVirt has a claim. */
 export const NEWEST_FORMAT = 2;
 
-export function remember(bootstrapRemoved: boolean, masters: number, fixed: Data): ClusterMemory {
-  return { bootstrapRemoved, masters, fixed: asJson(fixed) };
+export function remember(bootstrapRemoved: boolean, masters: number, settings: Data): ClusterMemory {
+  const memory: ClusterMemory = { bootstrapRemoved, masters, fixed: {} };
+  for (const [path, value] of Object.entries(settings)) {
+    if (isPlain(value)) memory.fixed[path] = asJson(value);
+    else (memory.fixedInputs ??= {})[path] = lift(value, asJson);
+  }
+  return memory;
 }
 
-/** As text, a setting comes back from the engine as it went in, also when it is unset. */
-export function asJson(settings: Data): Record<string, string> {
-  return Object.fromEntries(Object.entries(settings).map(([path, value]) => [path, JSON.stringify(value ?? null)]));
+/** Settings are stored as JSON text, which comes back from the engine unchanged, even for one that is unset. */
+export function asJson(setting: unknown): string {
+  return JSON.stringify(setting ?? null);
 }
 
-/** The changes that would cost the cluster an etcd member. A setting that only one side knows is new to muster. */
+/** The changes in `now.fixed` and `now.masters` that would cost an etcd member. A setting that is new is no change. */
 export function harmfulChanges(earlier: ClusterMemory, now: ClusterMemory): Fault[] {
   const fix = "Put it back, or run muster down first";
   const shown = (json: string): string => (json === "null" ? "nothing" : json);
   const faults = Object.entries(now.fixed).flatMap(([path, value]): Fault[] => {
-    const before = earlier.fixed[path] ?? value;
-    const message = `changed from ${shown(before)} to ${shown(value)}, which the control-plane machines would not survive. ${fix}`;
+    const before = earlier.fixed[path] ?? earlier.fixedInputs?.[path] ?? value;
+    const isShown = path in earlier.fixed && !now.fixedInputs?.[path];
+    const values = isShown ? ` from ${shown(earlier.fixed[path]!)} to ${shown(value)}` : "";
+    const message = `changed${values}, which the control-plane machines would not survive. ${fix}`;
     return before === value ? [] : [{ path: path.split("."), message }];
   });
   if (now.masters < earlier.masters) {

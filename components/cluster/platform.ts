@@ -8,17 +8,19 @@ export interface Stage {
 }
 
 export interface FirstStage extends Stage {
-  /** As in `ClusterMemory`. */
+  /** The version of the cluster's set of resources, from `ClusterMemory`. */
   format?: number;
 }
 
 export interface MachineStage<Network> extends Stage {
   network: Network;
-  /** One machine each, under this name. */
+  /** The names of the machines to create. */
   hosts: string[];
-  /** The machines' Ignition config. A secret. */
+  /** The machines' Ignition config. It is secret. */
   ignition: Output<string>;
-  /** Its digest in hex, which is not. */
+  /** SHA-512 of the Ignition config, in hex. It is not secret. */
+  ignitionHash: Output<string>;
+  /** @deprecated Use `ignitionHash`. Reading this throws when the config was given as an Output or a promise. */
   ignitionSha512: string;
 }
 
@@ -40,6 +42,8 @@ export interface ClusterPlatform<Network = unknown> {
   name: string;
   /** The settings whose change would replace or restart a control-plane machine, by their dotted path in the spec. */
   fixed: Data;
+  /** Resolves once the settings that are inputs have passed their checks. No stage starts before that. */
+  validated?: Input<unknown>;
   vnet(stage: FirstStage): StageResult & { network: Network };
   bootstrap(stage: MachineStage<Network>): Machines;
   cluster(stage: MachineStage<Network>): Machines;

@@ -1,19 +1,39 @@
 import { z } from "zod";
-import { number, text } from "../../lib/schema";
+import type { Path, Report } from "../../lib/faults";
+import { number, setting, strictMap, text } from "../../lib/schema";
 
-/** The keys that mean the same on every platform. A platform's schema adds its own beside them. */
+/** The keys of a spec that mean the same on every platform. A platform's schema adds its own beside them. */
 export const clusterKeys = {
   kind: z.literal("cluster"),
   assets: text.describe("The folder that openshift-install create ignition-configs left, relative to the spec."),
   baseDomain: text.optional().describe("The DNS zone above the cluster's own. Default: the one in the assets."),
-  bootstrap: z.boolean().optional().describe("false removes the bootstrap stage, for good. Default: true."),
-  protect: z.boolean().optional().describe("Refuses down, until it is taken out. Default: false."),
-  timeout: text.optional().describe("How long --wait bootstrap waits for the cluster. Default: 40m."),
+  bootstrap: setting(z.boolean(), true, "false removes the bootstrap stage, for good."),
+  protect: setting(z.boolean(), false, "Refuses down, until it is taken out."),
+  timeout: setting(text, "40m", "How long --wait bootstrap waits for the cluster."),
 };
 
-/** The same for the map under `controlPlane`. */
-export const controlPlaneKeys = {
-  count: number.optional().describe("The number of control-plane machines. Default: 3."),
+/** The keys under a spec's `controlPlane` that mean the same on every platform. */
+export const controlPlaneKeys = { count: setting(number, 3, "The number of control-plane machines.") };
+
+export type ClusterSettings = z.output<z.ZodObject<typeof clusterKeys>> & {
+  controlPlane?: z.output<z.ZodObject<typeof controlPlaneKeys>>;
 };
 
-export type ClusterSettings = z.output<z.ZodObject<typeof clusterKeys>> & { controlPlane?: { count?: number } };
+/** The arguments of `StagedCluster` that are plain data. */
+export const stagedClusterSchema = strictMap({
+  /** What the installer has decided about the cluster. Every name follows from it. */
+  identity: strictMap({ infraId: text, clusterName: text, baseDomain: text }),
+  /** The number of control-plane machines. */
+  masters: controlPlaneKeys.count.unwrap(),
+  /** Refuses the removal of the control plane, and so of the cluster. */
+  protect: clusterKeys.protect,
+});
+
+export type StagedClusterSettings = z.output<typeof stagedClusterSchema>;
+
+const MAX_MASTERS = 9;
+
+export function checkMasters(count: number, path: Path, report: Report): void {
+  if (!Number.isInteger(count) || count < 1 || count > MAX_MASTERS)
+    report(path, `${count} must be a whole number from 1 to ${MAX_MASTERS}`);
+}

@@ -3,28 +3,28 @@ import { faultsError, type Path } from "../../lib/faults";
 import type { Inventory, InventoryHost } from "../fleet/inventory/inventory";
 import { sortProof } from "../fleet/inventory/sort-proof";
 import { digest } from "../../lib/names";
-import { API_PORT, bootstrapHost, clusterDomain, masterHosts, type ClusterIdentity } from "./identity";
+import { lift } from "../pulumi/lift";
+import { validateArguments } from "./arguments";
+import { API_PORT, bootstrapHost, clusterDomain, masterHosts } from "./identity";
 import { clusterInventory } from "./inventory";
 import { harmfulChanges, NEWEST_FORMAT, remember, type ClusterMemory } from "./memory";
 import type { ClusterPlatform } from "./platform";
+import { checkMasters, stagedClusterSchema, type StagedClusterSettings } from "./schema";
 import { BootstrapStage, ClusterStage, VnetStage, type StageIds } from "./stages";
 
-export interface StagedClusterArgs<Network> {
-  identity: ClusterIdentity;
+export interface StagedClusterArgs<Network> extends StagedClusterSettings {
   platform: ClusterPlatform<Network>;
   /** The content of bootstrap.ign. Leave it out to remove the bootstrap stage, for good. */
-  bootstrapIgnition?: string;
+  bootstrapIgnition?: pulumi.Input<string>;
   /** The content of master.ign. */
-  masterIgnition: string;
-  /** The number of control-plane machines. */
-  masters: number;
+  masterIgnition: pulumi.Input<string>;
   /** What `recallCluster` gives. Without it no change is refused, and a removed bootstrap can come back. */
   earlier: ClusterMemory | undefined;
-  /** Refuses the removal of the control plane, and so of the cluster. Default: false. */
-  protect?: boolean;
   /** Says where a setting was written, for errors. */
   locate?: (path: Path) => string;
 }
+
+const PLAIN_KEYS = ["identity", "infraId", "clusterName", "baseDomain", "masters", "protect"];
 
 /** An OpenShift cluster's infrastructure, in three stages that are created in order: vnet, bootstrap, cluster. */
 export class StagedCluster<Network> extends pulumi.ComponentResource {
@@ -40,33 +40,48 @@ export class StagedCluster<Network> extends pulumi.ComponentResource {
 
   constructor(name: string, args: StagedClusterArgs<Network>, opts?: pulumi.ComponentResourceOptions) {
     super("muster:index:StagedCluster", name, {}, opts);
-    const { identity, platform, masters, masterIgnition, earlier, locate = () => `StagedCluster "${name}"` } = args;
-    const bootstrapIgnition = earlier?.bootstrapRemoved ? undefined : args.bootstrapIgnition;
+    const subject = `StagedCluster "${name}"`;
+    const { platform, bootstrapIgnition: wanted, masterIgnition, earlier, locate = () => subject, ...settings } = args;
+    const { identity, masters, protect } = settings;
+    const bootstrapIgnition = earlier?.bootstrapRemoved ? undefined : wanted;
+    const checks: unknown[] = [
+      platform.validated,
+      validateArguments(settings, {
+        subject,
+        resource: this,
+        schema: stagedClusterSchema,
+        plainKeys: PLAIN_KEYS,
+        check: (_settings, report) => checkMasters(masters, ["masters"], report),
+      }),
+    ];
+    const master = requireText(masterIgnition, "masterIgnition", locate);
+
     const format = earlier ? earlier.format : NEWEST_FORMAT;
     const memory = remember(bootstrapIgnition === undefined, masters, {
       platform: platform.name,
-      assets: `${identity.infraId} with master.ign ${digest(masterIgnition)}`,
+      assets: lift(master, (text) => `${identity.infraId} with master.ign ${digest(text)}`),
       baseDomain: identity.baseDomain,
       ...platform.fixed,
     });
     this.memory = { ...memory, ...(format && { format }) };
-    const faults = earlier ? harmfulChanges(earlier, this.memory) : [];
-    if (faults.length > 0) throw faultsError(faults, locate);
+    if (earlier) checks.push(refuseHarmfulChanges(earlier, this.memory, locate));
 
-    const vnet = new VnetStage(`${name}-vnet`, { platform, format }, { parent: this });
+    // The later stages depend on this one, so nothing is changed until the checks of inputs have passed.
+    const dependsOn = lift(checks, (): pulumi.Resource[] => []);
+    const vnet = new VnetStage(`${name}-vnet`, { platform, format }, { parent: this, dependsOn });
     const { network } = vnet;
     const bootstrap =
       bootstrapIgnition === undefined
         ? undefined
         : new BootstrapStage(
             `${name}-bootstrap`,
-            { platform, network, hosts: [bootstrapHost(identity)], ignition: bootstrapIgnition },
+            { platform, network, hosts: [bootstrapHost(identity)], ignition: requireText(bootstrapIgnition, "bootstrapIgnition", locate) },
             { parent: this, dependsOn: vnet },
           );
     const cluster = new ClusterStage(
       `${name}-cluster`,
-      { platform, network, hosts: masterHosts(identity, masters), ignition: masterIgnition },
-      { parent: this, dependsOn: bootstrap ? [vnet, bootstrap] : vnet, protect: args.protect || undefined },
+      { platform, network, hosts: masterHosts(identity, masters), ignition: master },
+      { parent: this, dependsOn: bootstrap ? [vnet, bootstrap] : vnet, protect: protect || undefined },
     );
 
     this.apiUrl = `https://api.${clusterDomain(identity)}:${API_PORT}`;
@@ -80,6 +95,24 @@ export class StagedCluster<Network> extends pulumi.ComponentResource {
     this.inventory = this.hosts.apply((hosts) => sortProof(clusterInventory(hosts)));
     this.registerOutputs({ apiUrl: this.apiUrl, internalApiUrl: this.internalApiUrl, inventory: this.inventory });
   }
+}
+
+/** The message does not quote the value, which holds the cluster's keys. */
+function requireText(given: pulumi.Input<string>, key: string, locate: (path: Path) => string): pulumi.Input<string> {
+  return lift(given, (text) => {
+    if (typeof text === "string") return text;
+    throw faultsError([{ path: [key], message: "must be the text of an Ignition config" }], locate);
+  });
+}
+
+/** Throws at once for a plain setting. Each input is compared on its own, so that an unknown one hides no other. */
+function refuseHarmfulChanges(earlier: ClusterMemory, now: ClusterMemory, locate: (path: Path) => string): unknown[] {
+  const compare = (fixed: ClusterMemory["fixed"]): void => {
+    const faults = harmfulChanges(earlier, { ...now, fixed });
+    if (faults.length > 0) throw faultsError(faults, locate);
+  };
+  compare(now.fixed);
+  return Object.entries(now.fixedInputs ?? {}).map(([path, input]) => lift(input, (json) => compare({ [path]: json })));
 }
 
 /** Reads the output `memory` that this stack's last successful update left. */

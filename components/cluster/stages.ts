@@ -1,26 +1,26 @@
-import { createHash } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
 import { MusterError } from "../../lib/errors";
 import type { InventoryHost } from "../fleet/inventory/inventory";
+import { sha512 } from "./ignition";
 import type { ClusterPlatform, Machines, MachineStage, Stage } from "./platform";
 
-// No stage gives its arguments to the engine, which would store the Ignition as it is.
+// No stage passes its arguments to `super`, because the engine would store the Ignition config in plain text.
 
 export type StageIds = pulumi.Output<Record<string, string>>;
 
 export interface VnetStageArgs<Network> {
   platform: ClusterPlatform<Network>;
-  /** As in `ClusterMemory`. */
+  /** The version of the cluster's set of resources, from `ClusterMemory`. */
   format?: number;
 }
 
 export interface MachineStageArgs<Network> extends VnetStageArgs<Network> {
   network: Network;
   hosts: string[];
-  ignition: string;
+  ignition: pulumi.Input<string>;
 }
 
-/** The first stage: all that machines need around them. */
+/** The first stage: the network, the load balancers and whatever else the machines need. */
 export class VnetStage<Network> extends pulumi.ComponentResource {
   readonly ids: StageIds;
   readonly network: Network;
@@ -66,8 +66,18 @@ function machineStage<Network>(
   stage: Stage,
   { network, hosts, ignition }: MachineStageArgs<Network>,
 ): MachineStage<Network> {
-  const ignitionSha512 = createHash("sha512").update(ignition).digest("hex");
-  return { ...stage, network, hosts, ignition: pulumi.secret(ignition), ignitionSha512 };
+  const secret = pulumi.secret(ignition);
+  return {
+    ...stage,
+    network,
+    hosts,
+    ignition: secret,
+    ignitionHash: pulumi.unsecret(secret.apply(sha512)),
+    get ignitionSha512(): string {
+      if (typeof ignition === "string") return sha512(ignition);
+      throw new MusterError("The Ignition config is an input, so its platform must read ignitionHash.");
+    },
+  };
 }
 
 function completeHosts(

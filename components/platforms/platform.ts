@@ -1,6 +1,6 @@
 import type { dynamic } from "@pulumi/pulumi";
 import type { Env } from "../../lib/process";
-import type { PlatformDefinition } from "../cluster/definition";
+import type { ClusterDefinition } from "../cluster/definition";
 import type { FleetDefinition } from "../fleet/definition";
 import type { Reviewer } from "../review";
 
@@ -10,7 +10,7 @@ export type Resources = Record<string, () => dynamic.ResourceProvider>;
 /** A place where fleets or clusters can run. Each function loads its code, so that a run loads only what it uses. */
 export interface Platform {
   fleet?: () => FleetDefinition;
-  cluster?: () => PlatformDefinition;
+  cluster?: () => ClusterDefinition;
   resources: Resources;
   review: () => Reviewer;
   /** The optional npm packages that it needs. */

@@ -39,7 +39,7 @@ export function readAssets(
   const baseDomain = givenDomain?.toLowerCase().replace(/\.$/, "") ?? inAssets ?? "";
   if (givenDomain === undefined && inAssets === undefined) {
     if (clusterName && masterIgnition && !identityOnly)
-      report(["baseDomain"], "is missing, and master.ign does not name it");
+      report(["baseDomain"], "is missing, and master.ign does not name it", "missing");
   } else if (!isDomain(baseDomain)) {
     report(["baseDomain"], `${quote(givenDomain)} is not a domain, such as example.com`);
   } else if (inAssets && inAssets !== baseDomain) {

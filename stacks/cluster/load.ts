@@ -8,32 +8,34 @@ import { parseShape, suggest } from "../../lib/schema";
 import type { LoadOptions } from "../spec";
 import { readAssets, readIgnitionFile } from "./assets";
 import { namesOfPlatforms, platformNamed } from "../../components/platforms";
+import { checkMasters, clusterKeys, controlPlaneKeys } from "../../components/cluster/schema";
+import { requirePackages } from "../packages";
 import { clusterSpec, type ClusterSpec } from "./spec";
-
-const MAX_MASTERS = 9;
 
 /** Reads `kind: cluster`. */
 export function loadCluster(document: SpecDocument, options: LoadOptions): ClusterSpec {
   const platformName = platformOf(document);
-  const definition = platformNamed(platformName)!.cluster!();
+  const { cluster, packages } = platformNamed(platformName)!;
+  const definition = cluster!();
   const { value: settings, faults: shapeFaults } = parseShape(definition.schema, document.data);
-  const faults = [...document.duplicates, ...shapeFaults.map((fault) => asOtherPlatforms(fault, document))];
+  const faults = [...document.duplicates, ...shapeFaults.map((fault) => explainForeignKey(fault, document))];
   if (!settings) throw faultsError(faults, document.locate);
 
+  const { bootstrap: wantsBootstrap = clusterKeys.bootstrap.fallback, protect = clusterKeys.protect.fallback } = settings;
   const folder = fromSpec(document.folder, settings.assets);
   const early = collectFaults();
   const assets = readAssets(folder, settings.baseDomain, early.report, options.identityOnly);
   const bootstrapFile = join(folder, "bootstrap.ign");
-  // Whether a missing one is needed depends on the stack.
-  if (!options.identityOnly && settings.bootstrap !== false && existsSync(bootstrapFile))
+  // A missing bootstrap.ign is no fault yet, because the stack may have removed that stage.
+  if (!options.identityOnly && wantsBootstrap && existsSync(bootstrapFile))
     readIgnitionFile(bootstrapFile, early.report);
   faults.push(...early.faults);
 
   const { faults: later, report } = collectFaults();
-  const masters = settings.controlPlane?.count ?? 3;
-  if (!Number.isInteger(masters) || masters < 1 || masters > MAX_MASTERS)
-    report(["controlPlane", "count"], `${masters} must be a whole number from 1 to ${MAX_MASTERS}`);
-  const timeoutSeconds = secondsOf(options.timeout ?? settings.timeout ?? "40m", ["timeout"], report);
+  const masters = settings.controlPlane?.count ?? controlPlaneKeys.count.fallback;
+  checkMasters(masters, ["controlPlane", "count"], report);
+  const timeout = options.timeout ?? settings.timeout ?? clusterKeys.timeout.fallback;
+  const timeoutSeconds = secondsOf(timeout, ["timeout"], report);
   const context = {
     ...assets,
     masters,
@@ -42,16 +44,16 @@ export function loadCluster(document: SpecDocument, options: LoadOptions): Clust
     env: options.env,
     offline: options.offline,
     identityOnly: options.identityOnly,
+    requirePackages: () => requirePackages(platformName, packages),
   };
-  const platform = definition.load(settings, context, report);
+  const backend = definition.load(settings, context, report);
 
-  // What stands under a misspelt key, or in assets that cannot be read, is not also missing.
+  // A value under a misspelt key, or in assets that cannot be read, is not also reported as missing.
   const hasCause = faults.length > 0;
-  faults.push(...later.filter(({ message }) => !(hasCause && message.startsWith("is missing"))));
+  faults.push(...later.filter(({ code }) => !(hasCause && code === "missing")));
   if (faults.length > 0) throw faultsError(faults, document.locate);
-  const wantsBootstrap = settings.bootstrap ?? true;
   return clusterSpec(
-    { ...context, assetsFolder: folder, platformName, platform, wantsBootstrap, protect: settings.protect ?? false },
+    { ...context, assetsFolder: folder, platformName, backend, wantsBootstrap, protect },
     document.locate,
   );
 }
@@ -67,17 +69,16 @@ function platformOf({ data: { platform }, locate }: SpecDocument): string {
   throw faultsError([{ path: ["platform"], message: `${problem}; ${hint}` }], locate);
 }
 
-/** A key that another platform takes is no typing mistake, and is refused as what it is. */
-function asOtherPlatforms(fault: Fault, { data }: SpecDocument): Fault {
-  const isUnknownKey = ({ message }: Fault): boolean => message.startsWith("is not a known key");
-  if (!isUnknownKey(fault)) return fault;
-  const covers = (other: Fault): boolean => isUnknownKey(other) && other.path.every((key, i) => key === fault.path[i]);
-  const takers = clusterPlatforms().filter(
+/** Rewords the fault of an unknown key that another platform has, since it is no typing mistake. */
+function explainForeignKey(fault: Fault, { data }: SpecDocument): Fault {
+  if (fault.code !== "unknownKey") return fault;
+  const covers = ({ code, path }: Fault): boolean => code === "unknownKey" && path.every((key, i) => key === fault.path[i]);
+  const platforms = clusterPlatforms().filter(
     (platform) => !parseShape(platformNamed(platform)!.cluster!().schema, { ...data, platform }).faults.some(covers),
   );
-  if (takers.length === 0) return fault;
+  if (platforms.length === 0) return fault;
   return {
     ...fault,
-    message: `is not available on ${String(data.platform)}, only on ${takers.join(" and ")}; remove it`,
+    message: `is not available on ${String(data.platform)}, only on ${platforms.join(" and ")}; remove it`,
   };
 }

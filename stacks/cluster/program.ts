@@ -17,7 +17,7 @@ export interface ClusterOutputs {
 
 interface Run {
   env: Env;
-  /** Reads the file, if the spec wants the stage. */
+  /** Reads bootstrap.ign, if the spec wants that stage. */
   bootstrapIgnition(): string | undefined;
   locate: (path: Path) => string;
 }
@@ -29,7 +29,7 @@ export async function clusterProgram(plan: ClusterPlan, run: Run): Promise<Recor
   const { identity, masterIgnition, masters } = plan;
   const earlier = await recallCluster();
   const bootstrapIgnition = earlier?.bootstrapRemoved ? undefined : run.bootstrapIgnition();
-  const { platform, providers } = plan.platform.build(run.env);
+  const { platform, providers } = plan.backend.build(run.env);
   const { apiUrl, internalApiUrl, ids, inventory, hosts, memory } = new StagedCluster(
     RESOURCE,
     {

@@ -4,12 +4,12 @@ import { collectFaults, faultsError, type Path } from "../../lib/faults";
 import { platformNamed } from "../../components/platforms";
 import type { Spec } from "../spec";
 import { readIgnitionFile } from "./assets";
-import type { ClusterContext, LoadedPlatform } from "../../components/cluster/definition";
+import type { ClusterBackend, ClusterContext } from "../../components/cluster/definition";
 
 export interface ClusterPlan extends ClusterContext {
   assetsFolder: string;
   platformName: string;
-  platform: LoadedPlatform;
+  backend: ClusterBackend;
   wantsBootstrap: boolean;
   protect: boolean;
 }
@@ -22,7 +22,7 @@ export interface ClusterSpec extends Spec {
 }
 
 export function clusterSpec(plan: ClusterPlan, locate: (path: Path) => string): ClusterSpec {
-  const { identity, platform, wantsBootstrap } = plan;
+  const { identity, backend, wantsBootstrap } = plan;
   const bootstrapIgnition = (): string | undefined => {
     if (!wantsBootstrap) return undefined;
     const { faults, report } = collectFaults();
@@ -31,27 +31,21 @@ export function clusterSpec(plan: ClusterPlan, locate: (path: Path) => string): 
     return text;
   };
   return {
+    ...backend,
     kind: "cluster",
     plan,
     platform: platformNamed(plan.platformName)!,
     defaultStack: identity.infraId,
     withoutBootstrap: () => clusterSpec({ ...plan, wantsBootstrap: false }, locate),
-    render() {
-      bootstrapIgnition();
-      return platform.render();
-    },
-    hasCredentials: () => platform.hasCredentials(),
-    preflight: (purpose) => platform.preflight(purpose),
+    render: () => backend.render(bootstrapIgnition()),
     program(engineEnv = plan.env) {
       const { clusterProgram } = require("./program") as typeof import("./program");
       return clusterProgram(plan, { env: engineEnv, bootstrapIgnition, locate });
     },
     async findMarked({ expired }) {
       if (expired) throw badInput("--expired goes with a fleet. A cluster has no time to live.");
-      return platform.findMarked();
+      return (await backend.findMarked?.({})) ?? [];
     },
-    custody: platform.custody!,
-    placement: platform.placement,
     protect: plan.protect,
   };
 }

@@ -2,30 +2,28 @@ import * as pulumi from "@pulumi/pulumi";
 import { MusterError } from "../../../../lib/errors";
 import type { Machines, MachineStage } from "../../../cluster/platform";
 import { digest } from "../../../../lib/names";
-import { PackagedResource } from "../../../pulumi/packaged-resource";
-import type { AccessState } from "../resources/ignition-access";
+import { lift } from "../../../pulumi/lift";
+import { IgnitionAccess } from "../resources/classes";
 import { createMachine } from "./machine";
 import { CONTAINERS, IGNITION_BLOB, SECURITY_RULES } from "../custody/part-names";
 import { fixedSettings } from "./plan";
 import { pointerConfig } from "./pointer";
 import { nameOf } from "./renderer";
-import { Site } from "./site";
+import { StageScope } from "./scope";
 import { createPublicIp, INBOUND_TCP } from "./subnets";
 import type { ArmNetwork } from "./vnet-stage";
 
-type Access = PackagedResource & { [K in "url" | "expires"]: pulumi.Output<AccessState[K]> };
-
 export function bootstrapStage(stage: MachineStage<ArmNetwork>): Machines {
-  const { network, ignitionSha512 } = stage;
-  const site = new Site(stage, network);
-  const { bootstrap, reach } = site.plan;
+  const { network, ignitionHash } = stage;
+  const scope = new StageScope(stage, network);
+  const { bootstrap, fetchOptions } = scope.plan;
   const host = stage.hosts[0]!;
-  const blob = uploadIgnition(site, stage);
-  const access = createAccess(site, stage, blob);
+  const blob = uploadIgnition(scope, stage);
+  const access = createAccess(scope, stage, blob);
 
-  const publicIp = site.plan.network.isPrivate ? undefined : createPublicIp(site, "public-ip", `${host}-pip-v4`);
+  const publicIp = scope.plan.network.isPrivate ? undefined : createPublicIp(scope, "public-ip", `${host}-pip-v4`);
   const { vm, privateAddress } = createMachine(
-    site,
+    scope,
     network,
     {
       key: "vm",
@@ -35,69 +33,66 @@ export function bootstrapStage(stage: MachineStage<ArmNetwork>): Machines {
       publicIp,
       size: bootstrap.size,
       disk: { diskSizeGB: 100, caching: "ReadWrite" },
-      ignition: access.url.apply((source) => pointerConfig(source, ignitionSha512, reach)),
+      ignition: pulumi.all([access.url, ignitionHash, fetchOptions]).apply((known) => pointerConfig(...known)),
     },
     {
       replaceOnChanges: ["osProfile.customData"],
       deleteBeforeReplace: true,
       // A preview runs no hook, and one without an engine could not register it.
-      hooks: pulumi.runtime.isDryRun() ? undefined : { beforeCreate: [refuseExpired(site, access)] },
+      hooks: pulumi.runtime.isDryRun() ? undefined : { beforeCreate: [refuseExpired(scope, access)] },
     },
   );
   const isSshOpen = bootstrap.sshSourceRanges.length > 0;
-  if (isSshOpen) openSsh(site, network, privateAddress);
+  if (isSshOpen) openSsh(scope, network, privateAddress);
   return {
     ids: { vm: vm.id, ignitionBlob: blob.id, ...(publicIp && { publicIp: publicIp.id }) },
     addresses: [isSshOpen && publicIp ? vm.id.apply(() => publicIp.ipAddress) : privateAddress],
   };
 }
 
-function uploadIgnition(site: Site, { network, ignition }: MachineStage<ArmNetwork>): pulumi.CustomResource {
+function uploadIgnition(scope: StageScope, { network, ignition }: MachineStage<ArmNetwork>): pulumi.CustomResource {
   const place = {
-    group: site.inGroup.resourceGroupName,
+    group: scope.inGroup.resourceGroupName,
     account: network.account,
     container: CONTAINERS.ignition,
-    owner: site.owner,
+    owner: scope.owner,
   };
-  const container = site.renderer.container(site.name("container"), place, site.options());
+  const container = scope.renderer.container(scope.name("container"), place, scope.options());
   const args = { ...place, blob: IGNITION_BLOB, content: ignition };
-  return site.renderer.blob(site.name("blob"), args, site.options({ dependsOn: container }));
+  return scope.renderer.blob(scope.name("blob"), args, scope.options({ dependsOn: container }));
 }
 
-function createAccess(site: Site, stage: MachineStage<ArmNetwork>, blob: pulumi.Resource): Access {
-  const { plan } = site;
+function createAccess(scope: StageScope, stage: MachineStage<ArmNetwork>, blob: pulumi.Resource): IgnitionAccess {
+  const { plan } = scope;
   const inputs = {
     cloud: plan.cloud,
     accountId: stage.network.account.id,
     blobPath: `${CONTAINERS.ignition}/${IGNITION_BLOB}`,
     lifetimeSeconds: plan.bootstrap.sasLifetimeSeconds,
-    vmId: site.id(`Microsoft.Compute/virtualMachines/${stage.hosts[0]}`),
-    revision: digest([stage.ignitionSha512, plan.reach, fixedSettings(plan)], 16),
-    url: undefined,
-    expires: undefined,
+    vmId: scope.id(`Microsoft.Compute/virtualMachines/${stage.hosts[0]}`),
+    revision: lift([stage.ignitionHash, plan.fetchOptions, fixedSettings(plan)], (known) => digest(known, 16)),
   };
-  const options = site.options({ dependsOn: blob, additionalSecretOutputs: ["url"] });
-  return new PackagedResource("IgnitionAccess", site.name("access"), inputs, options) as Access;
+  return new IgnitionAccess(scope.name("access"), inputs, scope.options({ dependsOn: blob }));
 }
 
-/** `pulumi up --replace` makes a machine anew without its access knowing. */
-function refuseExpired(site: Site, access: Access): pulumi.ResourceHook {
+/** `pulumi up --replace` can replace the machine alone, which would then boot with a link that has expired. */
+function refuseExpired(scope: StageScope, access: IgnitionAccess): pulumi.ResourceHook {
   let end = Infinity;
   access.expires.apply((expires) => (end = Date.parse(expires)));
-  return new pulumi.ResourceHook(site.name("window"), () => {
+  return new pulumi.ResourceHook(scope.name("window"), () => {
     if (Date.now() >= end) throw new MusterError("The link to bootstrap.ign has expired. Run up again for a new one.");
   });
 }
 
-function openSsh(site: Site, { securityGroup }: ArmNetwork, address: pulumi.Output<string | undefined>): void {
-  site.add("SecurityRule", "ssh-rule", {
-    ...site.inGroup,
+function openSsh(scope: StageScope, { securityGroup }: ArmNetwork, address: pulumi.Output<string | undefined>): void {
+  scope.add("SecurityRule", "ssh-rule", {
+    ...scope.inGroup,
     ...INBOUND_TCP,
     networkSecurityGroupName: nameOf(securityGroup),
     securityRuleName: SECURITY_RULES.ssh,
     priority: 103,
-    sourceAddressPrefixes: site.plan.bootstrap.sshSourceRanges,
-    // The group guards the control plane and the workers too.
+    sourceAddressPrefixes: scope.plan.bootstrap.sshSourceRanges,
+    // The security group also covers the control plane and the workers, so the rule names this machine's address.
     destinationAddressPrefix: address.apply((known) => known!),
     destinationPortRange: "22",
   });

@@ -9,12 +9,19 @@ export function cidrProblem(text: string): string | undefined {
   return range === text ? undefined : `${quote(text)} does not start at its range's first address; write ${range}`;
 }
 
-export function prefixLength(cidr: string): number {
+function prefixLength(cidr: string): number {
   return IPv4.parseCIDR(cidr)[1];
 }
 
 export function overlap(a: string, b: string): boolean {
   return IPv4.parseCIDR(a)[0].match(IPv4.parseCIDR(b)[0], Math.min(prefixLength(a), prefixLength(b)));
+}
+
+/** Azure keeps five addresses of each subnet, so half of a smaller range could not hold the control plane. */
+export const LONGEST_PREFIX = 27;
+
+export function canHalve(text: string): boolean {
+  return !cidrProblem(text) && prefixLength(text) <= LONGEST_PREFIX;
 }
 
 export function halves(cidr: string): [string, string] {

@@ -1,17 +1,17 @@
 import type { Machines, MachineStage } from "../../../cluster/platform";
 import { createRecords } from "./dns";
 import { createMachine } from "./machine";
-import { Site } from "./site";
+import { StageScope } from "./scope";
 import type { ArmNetwork } from "./vnet-stage";
 
 export function clusterStage(stage: MachineStage<ArmNetwork>): Machines {
   const { network, hosts, ignition } = stage;
-  const site = new Site(stage, network);
-  const { size, zones, diskSizeGB } = site.plan.controlPlane;
-  const records = createRecords(site, network);
+  const scope = new StageScope(stage, network);
+  const { size, zones, diskSizeGB } = scope.plan.controlPlane;
+  const records = createRecords(scope, network);
   const machines = hosts.map((host, i) =>
     createMachine(
-      site,
+      scope,
       network,
       {
         key: `master-${i}`,
@@ -23,7 +23,7 @@ export function clusterStage(stage: MachineStage<ArmNetwork>): Machines {
         disk: { diskSizeGB, caching: "ReadOnly" },
         ignition,
       },
-      // A machine asks api-int for its config as it boots. Its disks are then the cluster's: volumes get attached.
+      // A machine fetches its config from api-int as it boots. The running cluster later attaches volumes to it.
       { dependsOn: Object.values(records), ignoreChanges: ["storageProfile"] },
     ),
   );

@@ -1,12 +1,12 @@
 import * as pulumi from "@pulumi/pulumi";
 import { digest } from "../../../../lib/names";
-import { PackagedResource } from "../../../pulumi/packaged-resource";
+import { lift } from "../../../pulumi/lift";
 import { CONTAINERS } from "../custody/part-names";
-import { nameOf, type Made } from "./renderer";
-import type { MarketplaceImage } from "./settings";
-import type { Site } from "./site";
+import { nameOf, type AzureResource } from "./renderer";
+import { StorageObject } from "../resources/classes";
+import type { StageScope } from "./scope";
 
-export type ImageReference = { id: pulumi.Input<string> } | Omit<MarketplaceImage, "plan">;
+export type ImageReference = Partial<Record<"id" | "publisher" | "offer" | "sku" | "version", pulumi.Input<string>>>;
 
 /** The machine API may ask for either generation when it creates workers, so both are made where both exist. */
 const GENERATIONS = {
@@ -16,66 +16,66 @@ const GENERATIONS = {
 
 type Generation = keyof typeof GENERATIONS;
 
-export function createImage(site: Site, account: Made<"StorageAccount">): ImageReference {
-  const { image, profile } = site.plan;
+export function createImage(scope: StageScope, account: AzureResource<"StorageAccount">): ImageReference {
+  const { image, profile } = scope.plan;
   if (image.id) return { id: image.id };
   if (image.marketplace) {
-    const { publisher, offer, sku, version } = image.marketplace;
+    const { publisher, offer, sku, version } = pulumi.output(image.marketplace);
     return { publisher, offer, sku, version };
   }
-  const blobUri = copyVhd(site, account, image.vhd!);
-  const create = image.gallery ? galleryImages(site, account, blobUri) : managedImages(site, blobUri);
+  const blobUri = copyVhd(scope, account, image.vhd!);
+  const create = image.gallery ? galleryImages(scope, account, blobUri) : managedImages(scope, blobUri);
   const generations: Generation[] = profile.galleries ? ["V1", "V2"] : ["V1"];
   const images = new Map(generations.map((generation) => [generation, create(generation)]));
   return { id: images.get(image.generation!)!.id };
 }
 
 /** Returns the copy's URL. */
-function copyVhd(site: Site, account: Made<"StorageAccount">, source: string): pulumi.Output<string> {
-  const place = { group: site.inGroup.resourceGroupName, account, container: CONTAINERS.vhd, owner: site.owner };
-  const container = site.renderer.container(site.name("vhd-container"), place, site.options());
+function copyVhd(scope: StageScope, account: AzureResource<"StorageAccount">, source: pulumi.Input<string>): pulumi.Output<string> {
+  const place = { group: scope.inGroup.resourceGroupName, account, container: CONTAINERS.vhd, owner: scope.owner };
+  const container = scope.renderer.container(scope.name("vhd-container"), place, scope.options());
   const inputs = {
-    cloud: site.plan.cloud,
-    owner: site.owner,
+    cloud: scope.plan.cloud,
+    owner: scope.owner,
     accountId: account.id,
     container: place.container,
-    blob: `rhcos${digest(source.split("?")[0])}.vhd`,
+    blob: lift(source, (url) => `rhcos${digest(url.split("?")[0])}.vhd`),
     copyFrom: pulumi.secret(source),
   };
   // The name follows the source, so a fresh token for the same source copies nothing again.
-  const options = site.options({ dependsOn: container, replaceOnChanges: ["blob"], ignoreChanges: ["copyFrom"] });
-  return new PackagedResource("StorageObject", site.name("vhd"), inputs, options).id;
+  const options = scope.options({ dependsOn: container, replaceOnChanges: ["blob"], ignoreChanges: ["copyFrom"] });
+  return new StorageObject(scope.name("vhd"), inputs, options).id;
 }
 
 /** An image's source cannot be updated. */
 const FROM_NEW_SOURCE = { replaceOnChanges: ["storageProfile"], deleteBeforeReplace: true };
 
-function managedImages(site: Site, blobUri: pulumi.Output<string>): (generation: Generation) => Made<"Image"> {
+function managedImages(scope: StageScope, blobUri: pulumi.Output<string>): (generation: Generation) => AzureResource<"Image"> {
   return (generation) => {
     const { suffix } = GENERATIONS[generation];
     const args = {
-      ...site.placed,
-      imageName: `${site.plan.image.name}${suffix}`,
+      ...scope.commonArgs,
+      imageName: pulumi.interpolate`${scope.plan.image.name}${suffix}`,
       hyperVGeneration: generation,
       storageProfile: { osDisk: { osType: "Linux", osState: "Generalized", blobUri } as const },
     };
-    return site.add("Image", `image${suffix}`, args, FROM_NEW_SOURCE);
+    return scope.add("Image", `image${suffix}`, args, FROM_NEW_SOURCE);
   };
 }
 
 function galleryImages(
-  site: Site,
-  account: Made<"StorageAccount">,
+  scope: StageScope,
+  account: AzureResource<"StorageAccount">,
   uri: pulumi.Output<string>,
-): (generation: Generation) => Made<"GalleryImageVersion"> {
-  const galleryName = `gallery_${site.infraId.replaceAll("-", "_")}`;
-  const gallery = site.add("Gallery", "gallery", { ...site.placed, galleryName });
-  const inGallery = { ...site.placed, galleryName: nameOf(gallery) };
+): (generation: Generation) => AzureResource<"GalleryImageVersion"> {
+  const galleryName = `gallery_${scope.infraId.replaceAll("-", "_")}`;
+  const gallery = scope.add("Gallery", "gallery", { ...scope.commonArgs, galleryName });
+  const inGallery = { ...scope.commonArgs, galleryName: nameOf(gallery) };
   return (generation) => {
     const { suffix, identifier } = GENERATIONS[generation];
-    const definition = site.add("GalleryImage", `image${suffix}`, {
+    const definition = scope.add("GalleryImage", `image${suffix}`, {
       ...inGallery,
-      galleryImageName: `${site.plan.image.name}${suffix}`,
+      galleryImageName: pulumi.interpolate`${scope.plan.image.name}${suffix}`,
       identifier,
       hyperVGeneration: generation,
       osType: "Linux",
@@ -86,8 +86,8 @@ function galleryImages(
       galleryImageName: nameOf(definition),
       galleryImageVersionName: "1.0.0",
       storageProfile: { osDiskImage: { source: { uri, storageAccountId: account.id } } },
-      publishingProfile: { targetRegions: [{ name: site.plan.region, regionalReplicaCount: 1 }] },
+      publishingProfile: { targetRegions: [{ name: scope.plan.region, regionalReplicaCount: 1 }] },
     };
-    return site.add("GalleryImageVersion", `image${suffix}-version`, version, FROM_NEW_SOURCE);
+    return scope.add("GalleryImageVersion", `image${suffix}-version`, version, FROM_NEW_SOURCE);
   };
 }

@@ -1,18 +1,18 @@
 import { interpolate, type Input, type Output } from "@pulumi/pulumi";
 import { API_PORT, MACHINE_CONFIG_PORT } from "../../../cluster/identity";
-import type { Made } from "./renderer";
-import type { Site } from "./site";
+import type { AzureResource } from "./renderer";
+import type { StageScope } from "./scope";
 import { createPublicIp } from "./subnets";
 
 export interface LoadBalancers {
-  internal: Made<"LoadBalancer">;
-  public?: Made<"LoadBalancer">;
-  publicIp?: Made<"PublicIPAddress">;
+  internal: AzureResource<"LoadBalancer">;
+  public?: AzureResource<"LoadBalancer">;
+  publicIp?: AzureResource<"PublicIPAddress">;
   /** The backend pools that every machine joins. */
   pools: Output<string>[];
 }
 
-interface Layout {
+interface LoadBalancerArgs {
   name: string;
   frontend: { name: string } & ({ subnet: { id: Input<string> } } | { publicIPAddress: { id: Input<string> } });
   services: (typeof API)[];
@@ -32,22 +32,22 @@ const CLUSTER_EDITS = [
   "tags",
 ];
 
-export function createLoadBalancers(site: Site, masterSubnet: Input<string>): LoadBalancers {
-  const { infraId, plan } = site;
+export function createLoadBalancers(scope: StageScope, masterSubnet: Input<string>): LoadBalancers {
+  const { infraId, plan } = scope;
   const { isPrivate, outboundType } = plan.network;
-  const internal = createLoadBalancer(site, "internal-lb", {
+  const internal = createLoadBalancer(scope, "internal-lb", {
     name: `${infraId}-internal`,
     frontend: { name: "internal-lb-ip-v4", subnet: { id: masterSubnet } },
     services: [API, MACHINE_CONFIG],
   });
-  const pool = (balancer: Made<"LoadBalancer">): Output<string> =>
+  const pool = (balancer: AzureResource<"LoadBalancer">): Output<string> =>
     interpolate`${balancer.id}/backendAddressPools/${infraId}`;
-  // Behind a Standard internal balancer, machines have no way out but a public one or the user's routes.
-  const needsWayOut = plan.profile.standardLoadBalancers && outboundType !== "UserDefinedRouting";
-  if (isPrivate && !needsWayOut) return { internal, pools: [pool(internal)] };
+  // Behind a Standard internal balancer, machines reach the internet only through a public one or the user's routes.
+  const needsOutbound = plan.profile.standardLoadBalancers && outboundType !== "UserDefinedRouting";
+  if (isPrivate && !needsOutbound) return { internal, pools: [pool(internal)] };
 
-  const publicIp = createPublicIp(site, "public-ip", `${infraId}-pip-v4`, infraId);
-  const external = createLoadBalancer(site, "public-lb", {
+  const publicIp = createPublicIp(scope, "public-ip", `${infraId}-pip-v4`, infraId);
+  const external = createLoadBalancer(scope, "public-lb", {
     name: infraId,
     frontend: { name: "public-lb-ip-v4", publicIPAddress: { id: publicIp.id } },
     services: isPrivate ? [] : [API],
@@ -56,12 +56,12 @@ export function createLoadBalancers(site: Site, masterSubnet: Input<string>): Lo
   return { internal, public: external, publicIp, pools: [pool(internal), pool(external)] };
 }
 
-function createLoadBalancer(site: Site, key: string, layout: Layout): Made<"LoadBalancer"> {
-  const { name, frontend, services, isOutboundOnly } = layout;
-  const isStandard = site.plan.profile.standardLoadBalancers;
-  const part = (path: string): { id: string } => ({ id: site.id(`Microsoft.Network/loadBalancers/${name}/${path}`) });
+function createLoadBalancer(scope: StageScope, key: string, given: LoadBalancerArgs): AzureResource<"LoadBalancer"> {
+  const { name, frontend, services, isOutboundOnly } = given;
+  const isStandard = scope.plan.profile.standardLoadBalancers;
+  const part = (path: string): { id: Input<string> } => ({ id: scope.id(`Microsoft.Network/loadBalancers/${name}/${path}`) });
   const frontendIPConfiguration = part(`frontendIPConfigurations/${frontend.name}`);
-  const backendAddressPool = part(`backendAddressPools/${site.infraId}`);
+  const backendAddressPool = part(`backendAddressPools/${scope.infraId}`);
   const outboundRule = {
     name: "outbound-rule-v4",
     protocol: "All",
@@ -69,11 +69,11 @@ function createLoadBalancer(site: Site, key: string, layout: Layout): Made<"Load
     backendAddressPool,
   };
   const args = {
-    ...site.placed,
+    ...scope.commonArgs,
     loadBalancerName: name,
     sku: isStandard ? { name: "Standard" } : undefined,
     frontendIPConfigurations: [{ ...frontend, privateIPAllocationMethod: "Dynamic" }],
-    backendAddressPools: [{ name: site.infraId }],
+    backendAddressPools: [{ name: scope.infraId }],
     probes: services.map(({ name: service, port, healthPath }) => ({
       name: `${service}-probe`,
       port,
@@ -95,5 +95,5 @@ function createLoadBalancer(site: Site, key: string, layout: Layout): Made<"Load
     })),
     outboundRules: isOutboundOnly ? [outboundRule] : undefined,
   };
-  return site.add("LoadBalancer", key, args, { ignoreChanges: CLUSTER_EDITS });
+  return scope.add("LoadBalancer", key, args, { ignoreChanges: CLUSTER_EDITS });
 }

@@ -4,29 +4,25 @@ import { CUSTOM_DATA_BYTES } from "./pointer";
 import type { ArmClient } from "../connection/client";
 import type { ArmCloud } from "../connection/cloud";
 import { findCredentials, readCredentials } from "../connection/credentials";
-import { shownImage, type ArmPlan } from "./plan";
-import type { ArmSettings } from "./settings";
+import { shownImage, type PlainArmPlan } from "./plan";
+import type { ArmSettings } from "./schema";
 import { bootstrapHost, masterHosts } from "../../../cluster/identity";
 import { isRecord } from "../../../../lib/merge";
-import { messageOf, MusterError } from "../../../../lib/errors";
+import { messageOf } from "../../../../lib/errors";
 import type { Report } from "../../../../lib/faults";
-import { PACKAGE_ROOT } from "../../../../lib/files";
-import type { Custody } from "../../../../lib/custody";
+import type { ArmCustody } from "../custody/custody";
 import { readText } from "../../../../lib/text";
-import type { ClusterContext, LoadedPlatform } from "../../../cluster/definition";
+import type { ClusterContext, ClusterBackend } from "../../../cluster/definition";
 
 type Defaulted = Pick<
   ArmSettings,
   "subscriptionId" | "region" | "resourceGroup" | "baseDomainResourceGroup" | "trustBundle"
 >;
 
-/** What every request of muster's own needs. */
-export const CLIENT_PACKAGES = ["@azure/core-rest-pipeline", "@azure/identity"];
-
 const NO_SUBSCRIPTION = "00000000-0000-0000-0000-000000000000";
 
 /** A value of metadata.json's `azure`, where the installer writes an empty text for none. */
-export function installed({ metadata: { azure } }: ClusterContext, key: string): string | undefined {
+export function fromMetadata({ metadata: { azure } }: ClusterContext, key: string): string | undefined {
   const value = isRecord(azure) ? azure[key] : undefined;
   return typeof value === "string" && value ? value : undefined;
 }
@@ -43,7 +39,7 @@ export function armDefaults(
     report(["assets"], `master.ign has ${bytes} bytes, and Azure takes ${CUSTOM_DATA_BYTES}; use a MachineConfig`);
   // The sandbox names its own CA in this variable.
   const bundles = [given.trustBundleFile, env.MUSTER_AZURE_CA_FILE].flatMap((file) => {
-    // A stack's state has a copy.
+    // `down` can do without the file, because the stack's state has a copy of the bundle.
     if (identityOnly && file && !existsSync(resolve(folder, file))) return [];
     try {
       return file ? [readText(resolve(folder, file))] : [];
@@ -52,36 +48,35 @@ export function armDefaults(
       return [];
     }
   });
-  const installedGroup = installed(context, "resourceGroupName");
+  const groupInAssets = fromMetadata(context, "resourceGroupName");
   return {
     subscriptionId: given.subscriptionId ?? (env.ARM_SUBSCRIPTION_ID || (offline ? NO_SUBSCRIPTION : "")),
-    region: given.region ?? installed(context, "region") ?? "",
-    resourceGroup: given.resourceGroup ?? (installedGroup === `${identity.infraId}-rg` ? undefined : installedGroup),
-    baseDomainResourceGroup: given.baseDomainResourceGroup ?? installed(context, "baseDomainResourceGroupName"),
+    region: given.region ?? fromMetadata(context, "region") ?? "",
+    resourceGroup: given.resourceGroup ?? (groupInAssets === `${identity.infraId}-rg` ? undefined : groupInAssets),
+    baseDomainResourceGroup: given.baseDomainResourceGroup ?? fromMetadata(context, "baseDomainResourceGroupName"),
     trustBundle: bundles.length > 0 ? bundles.join("\n") : undefined,
   };
 }
 
 /** A fault in the bundle belongs to the key that names its file. */
 export function atWrittenKeys(report: Report): Report {
-  return (path, message) => report(path[0] === "trustBundle" ? ["trustBundleFile"] : path, message);
+  return (path, message, code) => report(path[0] === "trustBundle" ? ["trustBundleFile"] : path, message, code);
 }
 
-export function loadedArm(
-  plan: ArmPlan,
-  { env, masters, identityOnly = false }: ClusterContext,
-  packages: string[],
-  build: LoadedPlatform["build"],
-): LoadedPlatform {
+export function armBackend(
+  plan: PlainArmPlan,
+  { env, masters, identityOnly = false, requirePackages }: ClusterContext,
+  build: ClusterBackend["build"],
+): ClusterBackend {
   const clients = new Map<string | undefined, ArmClient>();
   const connect = (cloud: ArmCloud = plan.cloud): ArmClient => {
-    requirePackages(plan.profile.name, packages);
+    requirePackages();
     const arm = require("../connection/client") as typeof import("../connection/client");
     if (!clients.has(cloud.trustBundle)) clients.set(cloud.trustBundle, new arm.ArmClient(cloud, env));
     return clients.get(cloud.trustBundle)!;
   };
-  const custody = (): Custody & Pick<LoadedPlatform, "findMarked"> => {
-    requirePackages(plan.profile.name, packages);
+  const custody = (): ArmCustody => {
+    requirePackages();
     return (require("../custody/custody") as typeof import("../custody/custody")).armCustody({
       plan,
       connect,
@@ -94,7 +89,7 @@ export function loadedArm(
     // The CA may be only in the state, which has not been read yet. The survey is the next step, and logs in.
     preflight: async (purpose) => void (purpose === "down" ? readCredentials(env) : await connect().token()),
     build(engineEnv) {
-      requirePackages(plan.profile.name, packages);
+      requirePackages();
       return build(engineEnv);
     },
     custody: {
@@ -106,23 +101,8 @@ export function loadedArm(
   };
 }
 
-/** They are optional, so that nobody who only runs fleets has to install them. */
-function requirePackages(platform: string, packages: string[]): void {
-  const isMissing = (name: string): boolean => {
-    try {
-      return !require.resolve(name);
-    } catch {
-      return true;
-    }
-  };
-  const { peerDependencies } = require(`${PACKAGE_ROOT}/package.json`) as { peerDependencies: Record<string, string> };
-  const wanted = packages.filter(isMissing).map((name) => `"${name}@${peerDependencies[name]}"`);
-  if (wanted.length > 0)
-    throw new MusterError(`The platform ${platform} needs further packages. Run: npm install ${wanted.join(" ")}`);
-}
-
 /** The settings with every default filled in. A proxy's URL may hold a password, so it is left out. */
-function describe(plan: ArmPlan, masters: number): object {
+function describe(plan: PlainArmPlan, masters: number): object {
   const { identity, profile, cloud, region, group, storageAccount, tags, dns, network, controlPlane, bootstrap } = plan;
   return {
     platform: profile.name,
@@ -136,7 +116,7 @@ function describe(plan: ArmPlan, masters: number): object {
     dns,
     network,
     image: shownImage(plan.image),
-    bootstrap: { host: bootstrapHost(identity), ...bootstrap, trustedCertificates: plan.reach.certificates.length },
+    bootstrap: { host: bootstrapHost(identity), ...bootstrap, trustedCertificates: plan.fetchOptions.certificates.length },
     controlPlane: { hosts: masterHosts(identity, masters), ...controlPlane },
   };
 }

@@ -1,25 +1,26 @@
 import * as pulumi from "@pulumi/pulumi";
 import { badInput } from "../../../../lib/errors";
+import { lift } from "../../../pulumi/lift";
 import { CUSTOM_DATA_BYTES } from "./pointer";
-import type { Made } from "./renderer";
-import type { Site } from "./site";
+import type { AzureResource } from "./renderer";
+import type { StageScope } from "./scope";
 import type { ArmNetwork } from "./vnet-stage";
 
-export interface MachineLayout {
+export interface MachineArgs {
   /** The resource's name within its stage. */
   key: string;
   host: string;
   computerName: string;
   ipConfiguration: string;
-  publicIp?: Made<"PublicIPAddress">;
-  size: string;
-  zone?: string;
-  disk: { diskSizeGB: number; caching: "ReadOnly" | "ReadWrite" };
+  publicIp?: AzureResource<"PublicIPAddress">;
+  size: pulumi.Input<string>;
+  zone?: pulumi.Input<string>;
+  disk: { diskSizeGB: pulumi.Input<number>; caching: "ReadOnly" | "ReadWrite" };
   ignition: pulumi.Output<string>;
 }
 
 export interface Machine {
-  vm: Made<"VirtualMachine">;
+  vm: AzureResource<"VirtualMachine">;
   /** Known once the machine exists. */
   privateAddress: pulumi.Output<string | undefined>;
 }
@@ -32,22 +33,21 @@ const UNUSED_LOGIN = {
 };
 
 export function createMachine(
-  site: Site,
+  scope: StageScope,
   network: ArmNetwork,
-  layout: MachineLayout,
+  machine: MachineArgs,
   opts: pulumi.CustomResourceOptions,
 ): Machine {
-  const { controlPlane, image, profile } = site.plan;
+  const { controlPlane, image, profile } = scope.plan;
   const { diskType, diskEncryptionSet, encryptionAtHost, ultraSsd } = controlPlane;
-  const { key, host, computerName, size, zone, disk, ignition } = layout;
+  const { key, host, computerName, size, zone, disk, ignition } = machine;
   const { identityId, availabilitySetId, account } = network;
-  const { marketplace } = image;
-  const nic = createInterface(site, network, layout);
-  const vm = site.add(
+  const nic = createInterface(scope, network, machine);
+  const vm = scope.add(
     "VirtualMachine",
     key,
     {
-      ...site.placed,
+      ...scope.commonArgs,
       vmName: host,
       hardwareProfile: { vmSize: size },
       zones: zone ? [zone] : undefined,
@@ -55,9 +55,7 @@ export function createMachine(
       identity: identityId && { type: "UserAssigned", userAssignedIdentities: [identityId] },
       networkProfile: { networkInterfaces: [{ id: nic.id }] },
       osProfile: { ...UNUSED_LOGIN, computerName, customData: pulumi.secret(ignition.apply(asCustomData)) },
-      plan: marketplace?.plan
-        ? { publisher: marketplace.publisher, product: marketplace.offer, name: marketplace.sku }
-        : undefined,
+      plan: lift(image.marketplace, (known) => known?.plan ? { publisher: known.publisher, product: known.offer, name: known.sku } : undefined),
       storageProfile: {
         imageReference: network.image,
         osDisk: {
@@ -71,8 +69,8 @@ export function createMachine(
           },
         },
       },
-      securityProfile: encryptionAtHost ? { encryptionAtHost } : undefined,
-      additionalCapabilities: ultraSsd && zone ? { ultraSSDEnabled: true } : undefined,
+      securityProfile: lift(encryptionAtHost, (isOn) => (isOn ? { encryptionAtHost: true } : undefined)),
+      additionalCapabilities: lift(ultraSsd, (isOn) => (isOn && zone ? { ultraSSDEnabled: true } : undefined)),
       diagnosticsProfile: {
         bootDiagnostics: {
           enabled: true,
@@ -86,12 +84,12 @@ export function createMachine(
   return { vm, privateAddress: vm.id.apply(() => address) };
 }
 
-function createInterface(site: Site, network: ArmNetwork, layout: MachineLayout): Made<"NetworkInterface"> {
-  const { key, host, ipConfiguration, publicIp } = layout;
+function createInterface(scope: StageScope, network: ArmNetwork, machine: MachineArgs): AzureResource<"NetworkInterface"> {
+  const { key, host, ipConfiguration, publicIp } = machine;
   const args = {
-    ...site.placed,
+    ...scope.commonArgs,
     networkInterfaceName: `${host}-nic`,
-    enableAcceleratedNetworking: site.plan.controlPlane.acceleratedNetworking || undefined,
+    enableAcceleratedNetworking: lift(scope.plan.controlPlane.acceleratedNetworking, (isOn) => isOn || undefined),
     ipConfigurations: [
       {
         name: ipConfiguration,
@@ -103,7 +101,7 @@ function createInterface(site: Site, network: ArmNetwork, layout: MachineLayout)
     ],
   };
   // The running cluster puts its nodes into further pools.
-  return site.add("NetworkInterface", `${key}-nic`, args, { ignoreChanges: ["ipConfigurations"] });
+  return scope.add("NetworkInterface", `${key}-nic`, args, { ignoreChanges: ["ipConfigurations"] });
 }
 
 function asCustomData(ignition: string): string {

@@ -1,18 +1,18 @@
 import { X509Certificate } from "node:crypto";
-import type { ProxySettings } from "./settings";
+import type { ArmSettings } from "./schema";
 
 /** What Azure takes as a VM's custom data, before base64. */
 export const CUSTOM_DATA_BYTES = 65_535;
 
-/** What a machine needs to reach its config. */
-export interface Reach {
-  /** PEM, one each. */
+/** What a machine needs to fetch its Ignition config. */
+export interface FetchOptions {
+  /** The CAs to trust. Each entry is one certificate, as PEM. */
   certificates: string[];
-  proxy?: ProxySettings;
+  proxy?: ArmSettings["proxy"];
 }
 
-/** An Ignition config that stands for one too large to be custom data. */
-export function pointerConfig(source: string, sha512: string, { certificates, proxy }: Reach): string {
+/** A small Ignition config that points at one that is too large to be custom data. */
+export function pointerConfig(source: string, sha512: string, { certificates, proxy }: FetchOptions): string {
   const certificateAuthorities = certificates.map((pem) => ({
     source: `data:text/plain;charset=utf-8;base64,${Buffer.from(pem).toString("base64")}`,
   }));
@@ -26,7 +26,7 @@ export function pointerConfig(source: string, sha512: string, { certificates, pr
   });
 }
 
-/** A bundle's certificates, each once, since Ignition refuses a repeated one. Or what is wrong with the bundle. */
+/** Returns a bundle's certificates without repeats, which Ignition refuses, or a text that says what is wrong. */
 export function readCertificates(bundle: string): string[] | string {
   const blocks = bundle.match(/-----BEGIN [^-]+-----[^]*?(-----END [^-]+-----|$)/g) ?? [];
   if (blocks.length === 0) return "holds no certificate; it must be PEM, with -----BEGIN CERTIFICATE-----";

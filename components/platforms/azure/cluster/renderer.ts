@@ -6,7 +6,7 @@ import type * as network from "@pulumi/azure-native/network";
 import type * as privatedns from "@pulumi/azure-native/privatedns";
 import type * as resources from "@pulumi/azure-native/resources";
 import type * as storage from "@pulumi/azure-native/storage";
-import type { CustomResource, CustomResourceOptions, Output } from "@pulumi/pulumi";
+import type { CustomResource, CustomResourceOptions, Input, Output } from "@pulumi/pulumi";
 import type { Owner } from "./tags";
 
 /** The topology is written in azure-native's vocabulary, so that the compiler checks it for every cloud. */
@@ -39,7 +39,7 @@ export type Kind = keyof Classes;
 export type ArgsOf<K extends Kind> = NonNullable<ConstructorParameters<Classes[K]>[1]>;
 
 /** The outputs that the topology may read. */
-export const READINGS = [
+export const OUTPUT_KEYS = [
   "ipAddress",
   "dnsSettings",
   "frontendIPConfigurations",
@@ -48,17 +48,25 @@ export const READINGS = [
   "principalId",
 ] as const;
 
-export type Made<K extends Kind> = CustomResource &
-  Pick<InstanceType<Classes[K]>, (typeof READINGS)[number] & keyof InstanceType<Classes[K]>>;
+type WithOutputs = network.PublicIPAddress &
+  Pick<network.LoadBalancer, "frontendIPConfigurations"> &
+  Pick<network.NetworkInterface, "ipConfigurations"> &
+  Pick<storage.StorageAccount, "primaryEndpoints"> &
+  Pick<managedidentity.UserAssignedIdentity, "principalId">;
 
-/** Unlike its `name`, a resource's id stays known in the preview of an update, which would else show replacements. */
+export type Outputs = Pick<WithOutputs, (typeof OUTPUT_KEYS)[number]>;
+
+/** A resource on either cloud, with those of `Outputs` that its kind has. */
+export type AzureResource<K extends Kind> = CustomResource & Pick<Outputs, keyof Outputs & keyof InstanceType<Classes[K]>>;
+
+/** Reads the name from the id, which stays known in the preview of an update. An unknown name would show replacements. */
 export function nameOf({ id }: CustomResource): Output<string> {
   return id.apply((known) => known.split("/").at(-1)!);
 }
 
 export interface ContainerArgs {
-  group: Output<string> | string;
-  account: Made<"StorageAccount">;
+  group: Input<string>;
+  account: AzureResource<"StorageAccount">;
   container: string;
   owner: Output<Owner | undefined>;
 }
@@ -76,8 +84,8 @@ export interface Renderer {
     args: ArgsOf<K>,
     opts: CustomResourceOptions,
     owner: Output<Owner | undefined>,
-  ): Made<K>;
-  /** It allows no anonymous access. */
+  ): AzureResource<K>;
+  /** Creates a container that allows no anonymous access. */
   container(name: string, args: ContainerArgs, opts: CustomResourceOptions): CustomResource;
   blob(name: string, args: BlobArgs, opts: CustomResourceOptions): CustomResource;
 }

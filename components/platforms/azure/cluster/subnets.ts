@@ -1,27 +1,20 @@
-import type { Input } from "@pulumi/pulumi";
 import { API_PORT } from "../../../cluster/identity";
-import { resourceId } from "../connection/cloud";
+import { lift } from "../../../pulumi/lift";
 import { SECURITY_RULES, subnetName } from "../custody/part-names";
-import type { ArmPlan } from "./plan";
-import { nameOf, type ArgsOf, type Made } from "./renderer";
-import type { Site } from "./site";
-
-export interface Subnets {
-  virtualNetwork: Input<string>;
-  masterSubnet: Input<string>;
-  workerSubnet: Input<string>;
-}
+import type { Subnets } from "./plan";
+import { nameOf, type ArgsOf, type AzureResource } from "./renderer";
+import type { StageScope } from "./scope";
 
 export const INBOUND_TCP = { direction: "Inbound", access: "Allow", protocol: "Tcp", sourcePortRange: "*" };
 
 /** Every rule is a resource of its own, and the group lists none. That is what keeps the rules the cluster adds. */
-export function createSecurityGroup(site: Site): Made<"NetworkSecurityGroup"> {
-  const group = site.add("NetworkSecurityGroup", "nsg", {
-    ...site.placed,
-    networkSecurityGroupName: `${site.infraId}-nsg`,
+export function createSecurityGroup(scope: StageScope): AzureResource<"NetworkSecurityGroup"> {
+  const group = scope.add("NetworkSecurityGroup", "nsg", {
+    ...scope.commonArgs,
+    networkSecurityGroupName: `${scope.infraId}-nsg`,
   });
-  site.add("SecurityRule", "api-rule", {
-    ...site.inGroup,
+  scope.add("SecurityRule", "api-rule", {
+    ...scope.inGroup,
     ...INBOUND_TCP,
     networkSecurityGroupName: nameOf(group),
     securityRuleName: SECURITY_RULES.api,
@@ -33,53 +26,43 @@ export function createSecurityGroup(site: Site): Made<"NetworkSecurityGroup"> {
   return group;
 }
 
-export function existingSubnets({ cloud, network: { existing } }: ArmPlan): Record<keyof Subnets, string> | undefined {
-  if (!existing) return undefined;
-  const id = resourceId(cloud, existing.resourceGroup, `Microsoft.Network/virtualNetworks/${existing.name}`);
-  return {
-    virtualNetwork: id,
-    masterSubnet: `${id}/subnets/${existing.controlPlaneSubnet}`,
-    workerSubnet: `${id}/subnets/${existing.computeSubnet}`,
-  };
-}
-
-export function createSubnets(site: Site, securityGroup: Made<"NetworkSecurityGroup">): Subnets {
-  const { machineCidrs, subnetCidrs, outboundType } = site.plan.network;
-  const vnet = site.add("VirtualNetwork", "network", {
-    ...site.placed,
-    virtualNetworkName: `${site.infraId}-vnet`,
+export function createSubnets(scope: StageScope, securityGroup: AzureResource<"NetworkSecurityGroup">): Subnets {
+  const { machineCidrs, subnetCidrs, outboundType } = scope.plan.network;
+  const vnet = scope.add("VirtualNetwork", "network", {
+    ...scope.commonArgs,
+    virtualNetworkName: `${scope.infraId}-vnet`,
     addressSpace: { addressPrefixes: machineCidrs },
   });
-  const natGateway = outboundType === "NatGateway" ? { id: createNatGateway(site).id } : undefined;
-  const subnet = (role: string, addressPrefix?: string): ArgsOf<"Subnet"> => ({
-    ...site.inGroup,
+  const natGateway = outboundType === "NatGateway" ? { id: createNatGateway(scope).id } : undefined;
+  const subnet = (role: string, half: number): ArgsOf<"Subnet"> => ({
+    ...scope.inGroup,
     virtualNetworkName: nameOf(vnet),
-    subnetName: subnetName(site.infraId, role),
-    addressPrefix,
+    subnetName: subnetName(scope.infraId, role),
+    addressPrefix: lift(subnetCidrs, (cidrs) => cidrs[half]!),
     networkSecurityGroup: { id: securityGroup.id },
     natGateway,
   });
-  const master = site.add("Subnet", "master-subnet", subnet("master", subnetCidrs[0]));
-  // A network takes one change at a time.
-  const worker = site.add("Subnet", "worker-subnet", subnet("worker", subnetCidrs[1]), { dependsOn: master });
+  const master = scope.add("Subnet", "master-subnet", subnet("master", 0));
+  // Azure refuses a change to a virtual network while another is under way.
+  const worker = scope.add("Subnet", "worker-subnet", subnet("worker", 1), { dependsOn: master });
   return { virtualNetwork: vnet.id, masterSubnet: master.id, workerSubnet: worker.id };
 }
 
-export function createPublicIp(site: Site, key: string, name: string, label?: string): Made<"PublicIPAddress"> {
-  return site.add("PublicIPAddress", key, {
-    ...site.placed,
+export function createPublicIp(scope: StageScope, key: string, name: string, label?: string): AzureResource<"PublicIPAddress"> {
+  return scope.add("PublicIPAddress", key, {
+    ...scope.commonArgs,
     publicIpAddressName: name,
     publicIPAllocationMethod: "Static",
-    sku: site.plan.profile.standardLoadBalancers ? { name: "Standard" } : undefined,
+    sku: scope.plan.profile.standardLoadBalancers ? { name: "Standard" } : undefined,
     dnsSettings: label ? { domainNameLabel: label } : undefined,
   });
 }
 
-function createNatGateway(site: Site): Made<"NatGateway"> {
-  const address = createPublicIp(site, "nat-ip", `${site.infraId}-natgw-pip-v4`);
-  return site.add("NatGateway", "nat-gateway", {
-    ...site.placed,
-    natGatewayName: `${site.infraId}-natgw`,
+function createNatGateway(scope: StageScope): AzureResource<"NatGateway"> {
+  const address = createPublicIp(scope, "nat-ip", `${scope.infraId}-natgw-pip-v4`);
+  return scope.add("NatGateway", "nat-gateway", {
+    ...scope.commonArgs,
+    natGatewayName: `${scope.infraId}-natgw`,
     sku: { name: "Standard" },
     idleTimeoutInMinutes: 10,
     publicIpAddresses: [{ id: address.id }],

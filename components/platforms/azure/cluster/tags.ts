@@ -14,7 +14,7 @@ export interface Owner {
 export const HOLDER_TAG = "muster_holder";
 
 const OWNED_PREFIX = "kubernetes.io_cluster.";
-/** DNS zones and records hold 15, and one is the cluster's own. */
+/** DNS zones and records hold 15 tags, and one of them marks the cluster. */
 export const MAX_TAGS = 14;
 
 export function ownedTag(infraId: string): Record<string, string> {

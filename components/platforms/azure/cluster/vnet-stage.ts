@@ -1,24 +1,23 @@
-import type { CustomResource, Input, Output } from "@pulumi/pulumi";
+import type { Input, Output } from "@pulumi/pulumi";
 import { masterHosts } from "../../../cluster/identity";
 import { asJson } from "../../../cluster/memory";
 import type { Stage, StageResult } from "../../../cluster/platform";
-import { PackagedResource } from "../../../pulumi/packaged-resource";
-import type { Borrowed, ClaimInputs } from "../resources/claim";
-import { groupId, resourceId } from "../connection/cloud";
-import { baseRecordNames } from "./dns";
+import type { Data } from "../../../../lib/merge";
+import { isPlain, lift } from "../../../pulumi/lift";
+import { ArmClaim } from "../resources/classes";
 import { createImage, type ImageReference } from "./image";
 import { createLoadBalancers, type LoadBalancers } from "./load-balancers";
 import { CONTRIBUTOR } from "../custody/part-names";
-import { fixedSettings, networkSettings, type ArmPlan } from "./plan";
-import type { Made, Renderer } from "./renderer";
-import { OUTSIDE_GROUP, Site, type Ground } from "./site";
-import { createSecurityGroup, createSubnets, existingSubnets, type Subnets } from "./subnets";
+import { baseRecordNames, existingSubnets, fixedSettings, idIn, networkSettings, type ArmPlan, type Subnets } from "./plan";
+import type { AzureResource, Renderer } from "./renderer";
+import { OUTSIDE_GROUP, StageScope, type ScopeArgs } from "./scope";
+import { createSecurityGroup, createSubnets } from "./subnets";
 
-export interface ArmNetwork extends Ground {
+export interface ArmNetwork extends ScopeArgs {
   subnets: Subnets;
-  securityGroup: Made<"NetworkSecurityGroup">;
+  securityGroup: AzureResource<"NetworkSecurityGroup">;
   balancers: LoadBalancers;
-  account: Made<"StorageAccount">;
+  account: AzureResource<"StorageAccount">;
   image: ImageReference;
   identityId?: Output<string>;
   availabilitySetId?: Output<string>;
@@ -26,20 +25,20 @@ export interface ArmNetwork extends Ground {
 
 export function vnetStage(stage: Stage, plan: ArmPlan, renderer: Renderer): StageResult & { network: ArmNetwork } {
   const claim = createClaim(stage, plan);
-  const group = plan.group.exists ? undefined : createGroup(new Site(stage, { plan, renderer, claim }));
-  const ground = { plan, renderer, claim, group };
-  const site = new Site(stage, ground);
-  const resourceGroup = group?.id ?? groupId(plan.cloud, plan.group.name);
+  const group = plan.group.exists ? undefined : createGroup(new StageScope(stage, { plan, renderer, claim }));
+  const shared = { plan, renderer, claim, group };
+  const scope = new StageScope(stage, shared);
+  const resourceGroup = group?.id ?? idIn(plan.cloud, plan.group.name);
 
-  const securityGroup = createSecurityGroup(site);
-  const subnets = existingSubnets(plan) ?? createSubnets(site, securityGroup);
-  const balancers = createLoadBalancers(site, subnets.masterSubnet);
-  const account = createStorageAccount(site);
-  const image = createImage(site, account);
-  const identityId = plan.profile.managedIdentities ? createIdentity(site, resourceGroup).id : undefined;
-  const availabilitySetId = createAvailabilitySet(site)?.id;
+  const securityGroup = createSecurityGroup(scope);
+  const subnets = existingSubnets(plan) ?? createSubnets(scope, securityGroup);
+  const balancers = createLoadBalancers(scope, subnets.masterSubnet);
+  const account = createStorageAccount(scope);
+  const image = createImage(scope, account);
+  const identityId = plan.profile.managedIdentities ? createIdentity(scope, resourceGroup, subnets).id : undefined;
+  const availabilitySetId = createAvailabilitySet(scope)?.id;
   return {
-    network: { ...ground, subnets, securityGroup, balancers, account, image, identityId, availabilitySetId },
+    network: { ...shared, subnets, securityGroup, balancers, account, image, identityId, availabilitySetId },
     ids: {
       resourceGroup,
       ...subnets,
@@ -47,83 +46,88 @@ export function vnetStage(stage: Stage, plan: ArmPlan, renderer: Renderer): Stag
       internalLoadBalancer: balancers.internal.id,
       storageAccount: account.id,
       ...(balancers.public && { publicLoadBalancer: balancers.public.id }),
-      ...("id" in image && { image: image.id }),
+      ...(image.id && { image: image.id }),
       ...(identityId && { identity: identityId }),
       ...(availabilitySetId && { availabilitySet: availabilitySetId }),
     },
   };
 }
 
-function createClaim({ parent, name }: Stage, plan: ArmPlan): CustomResource {
+function createClaim({ parent, name }: Stage, plan: ArmPlan): ArmClaim {
   const { cloud, group, dns, identity } = plan;
   const subnets = existingSubnets(plan);
   const borrowed = Object.entries({
-    resourceGroup: group.exists ? groupId(cloud, group.name) : undefined,
+    resourceGroup: group.exists ? idIn(cloud, group.name) : undefined,
     baseDomainResourceGroup: dns.baseZoneId,
     "existingNetwork.controlPlaneSubnet": subnets?.masterSubnet,
     "existingNetwork.computeSubnet": subnets?.workerSubnet,
-    // "latest" stands for a version, and is no resource.
-    "image.id": plan.image.id?.replace(/\/versions\/latest$/i, ""),
+    // The version "latest" is an alias, which cannot be read as a resource.
+    "image.id": plan.image.id && lift(plan.image.id, (id) => id.replace(/\/versions\/latest$/i, "")),
     "controlPlane.diskEncryptionSet": plan.controlPlane.diskEncryptionSet,
-  }).flatMap(([setting, id]): Borrowed[] => (id ? [{ id, setting }] : []));
+  }).flatMap(([setting, id]) => (id ? [{ id, setting, ...(!isPlain(id) && { mayBeNew: true }) }] : []));
   const records = dns.baseZoneId ? { zoneId: dns.baseZoneId, names: baseRecordNames(plan) } : undefined;
-  const ids = (type: string, names: string[]): string[] =>
-    names.map((own) => resourceId(cloud, group.name, `${type}/${own}`));
+  const ids = (type: string, names: string[]): Input<string>[] =>
+    names.map((own) => idIn(cloud, group.name, `${type}/${own}`));
+  const eachAsJson = (settings: Data): Record<string, Input<string>> =>
+    Object.fromEntries(Object.entries(settings).map(([path, value]) => [path, lift(value, asJson)]));
   const commitments = {
     network: {
       ids: ids("Microsoft.Network/loadBalancers", [`${identity.infraId}-internal`]),
-      settings: asJson(networkSettings(plan)),
+      settings: eachAsJson(networkSettings(plan)),
     },
     machines: {
       ids: ids("Microsoft.Compute/virtualMachines", masterHosts(identity, 3)),
-      settings: asJson(fixedSettings(plan)),
+      settings: eachAsJson(fixedSettings(plan)),
     },
   };
-  const inputs: ClaimInputs = { cloud, infraId: identity.infraId, borrowed, commitments, records };
-  return new PackagedResource("ArmClaim", `${name}-claim`, inputs, { parent });
+  return new ArmClaim(`${name}-claim`, { cloud, infraId: identity.infraId, borrowed, commitments, records }, { parent });
 }
 
-function createGroup(site: Site): Made<"ResourceGroup"> {
-  return site.add("ResourceGroup", "group", site.placed);
+function createGroup(scope: StageScope): AzureResource<"ResourceGroup"> {
+  return scope.add("ResourceGroup", "group", scope.commonArgs);
 }
 
-function createStorageAccount(site: Site): Made<"StorageAccount"> {
+function createStorageAccount(scope: StageScope): AzureResource<"StorageAccount"> {
   // azure-native uploads with the account's key, and the SAS is signed with it.
   const modern = { minimumTlsVersion: "TLS1_2", allowBlobPublicAccess: false, allowSharedKeyAccess: true };
-  return site.add("StorageAccount", "storage", {
-    ...site.placed,
-    accountName: site.plan.storageAccount,
+  return scope.add("StorageAccount", "storage", {
+    ...scope.commonArgs,
+    accountName: scope.plan.storageAccount,
     sku: { name: "Standard_LRS" },
     enableHttpsTrafficOnly: true,
-    ...(site.plan.profile.modernStorage ? { kind: "StorageV2", ...modern } : { kind: "Storage" }),
+    ...(scope.plan.profile.modernStorage ? { kind: "StorageV2", ...modern } : { kind: "Storage" }),
   });
 }
 
-function createIdentity(site: Site, resourceGroup: Input<string>): Made<"UserAssignedIdentity"> {
-  const { cloud, group, network } = site.plan;
-  const resourceName = `${site.infraId}-identity`;
-  const identity = site.add("UserAssignedIdentity", "identity", { ...site.placed, resourceName });
+function createIdentity(scope: StageScope, resourceGroup: Input<string>, { virtualNetwork }: Subnets): AzureResource<"UserAssignedIdentity"> {
+  const { cloud, group, network } = scope.plan;
+  const resourceName = `${scope.infraId}-identity`;
+  const identity = scope.add("UserAssignedIdentity", "identity", { ...scope.commonArgs, resourceName });
   const role = {
     principalId: identity.principalId,
     // The SDK would say User, and Azure would then look for a principal that has not replicated yet.
     principalType: "ServicePrincipal",
-    roleDefinitionId: `/subscriptions/${cloud.subscriptionId}/providers/Microsoft.Authorization/roleDefinitions/${CONTRIBUTOR}`,
+    roleDefinitionId: lift(cloud.subscriptionId, (id) => `/subscriptions/${id}/providers/Microsoft.Authorization/roleDefinitions/${CONTRIBUTOR}`),
   };
-  site.add("RoleAssignment", "role", { ...role, scope: resourceGroup });
+  scope.add("RoleAssignment", "role", { ...role, scope: resourceGroup });
   const networkGroup = network.existing?.resourceGroup ?? group.name;
-  if (networkGroup.toLowerCase() !== group.name.toLowerCase())
-    site.add("RoleAssignment", "network-role", { ...role, scope: groupId(cloud, networkGroup) }, OUTSIDE_GROUP);
+  const isOneGroup =
+    networkGroup === group.name || lift([networkGroup, group.name], ([a, b]) => a!.toLowerCase() === b!.toLowerCase());
+  if (isOneGroup === true) return identity;
+  // Two inputs may turn out to name one group. Azure refuses a role twice in a scope, so it then goes on the network.
+  const networkScope = lift(isOneGroup, (isSame) => (isSame ? virtualNetwork : idIn(cloud, networkGroup)));
+  scope.add("RoleAssignment", "network-role", { ...role, scope: networkScope }, OUTSIDE_GROUP);
   return identity;
 }
 
-function createAvailabilitySet(site: Site): Made<"AvailabilitySet"> | undefined {
-  const availabilitySetName = site.plan.controlPlane.availabilitySet;
+function createAvailabilitySet(scope: StageScope): AzureResource<"AvailabilitySet"> | undefined {
+  const availabilitySetName = scope.plan.controlPlane.availabilitySet;
   if (!availabilitySetName) return undefined;
-  return site.add("AvailabilitySet", "availability-set", {
-    ...site.placed,
+  return scope.add("AvailabilitySet", "availability-set", {
+    ...scope.commonArgs,
     availabilitySetName,
     sku: { name: "Aligned" },
-    platformFaultDomainCount: site.plan.profile.faultDomains,
+    platformFaultDomainCount: scope.plan.profile.faultDomains,
     platformUpdateDomainCount: 5,
   });
 }

@@ -165,7 +165,7 @@ export class ArmClient {
   }
 }
 
-/** Some types have none, and are done as soon as they exist. */
+/** Some types have no provisioning state, and are done as soon as they exist. */
 export function provisioningState(live: ArmObject | undefined): string {
   return (live?.properties?.provisioningState ?? "Succeeded") as string;
 }

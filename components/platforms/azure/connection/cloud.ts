@@ -1,3 +1,4 @@
+import type { Input } from "@pulumi/pulumi";
 import { MusterError } from "../../../../lib/errors";
 import type { Env } from "../../../../lib/process";
 
@@ -9,6 +10,12 @@ export interface ArmCloud {
   apiProfile: keyof typeof API_VERSIONS;
   /** Further CAs to trust, as PEM. */
   trustBundle?: string;
+}
+
+export interface CloudArgs extends Pick<ArmCloud, "apiProfile"> {
+  endpoint: Input<string>;
+  subscriptionId: Input<string>;
+  trustBundle?: Input<string | undefined>;
 }
 
 /** By resource type, or by provider where its types share one. */
@@ -70,11 +77,11 @@ export function forcedEndpoint(apiProfile: ArmCloud["apiProfile"], env: Env): st
   return given ? `https://${given.replace(/^https:\/\/|\/$/g, "")}` : undefined;
 }
 
-export function groupId({ subscriptionId }: ArmCloud, group: string): string {
+export function groupId({ subscriptionId }: Pick<ArmCloud, "subscriptionId">, group: string): string {
   return `/subscriptions/${subscriptionId}/resourceGroups/${group}`;
 }
 
 /** `path` is such as `Microsoft.Network/loadBalancers/name`. */
-export function resourceId(cloud: ArmCloud, group: string, path: string): string {
+export function resourceId(cloud: Pick<ArmCloud, "subscriptionId">, group: string, path: string): string {
   return `${groupId(cloud, group)}/providers/${path}`;
 }

@@ -1,8 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { rootCertificates } from "node:tls";
 import * as rest from "@azure/core-rest-pipeline";
 import { messageOf, MusterError } from "../../../../lib/errors";
-import { poll } from "../../../../lib/poll";
 import type { ArmCloud } from "./cloud";
 
 export interface Request {
@@ -14,7 +12,9 @@ export interface Request {
 
 export type Reply = rest.PipelineResponse;
 
-const PATIENCE_SECONDS = 300;
+const RETRY_SECONDS = 300;
+/** A cloud that has never answered is far more often a wrong address than a restart. */
+const FIRST_CONTACT_SECONDS = 2;
 
 export function tlsOptions({ trustBundle }: ArmCloud): rest.TlsSettings | undefined {
   return trustBundle ? { ca: [...rootCertificates, trustBundle] } : undefined;
@@ -34,29 +34,48 @@ export class Transport {
 
   async send({ headers, ...request }: Request): Promise<Reply> {
     const { origin } = new URL(request.url);
-    let trouble = "";
-    const attempt = async (): Promise<Reply | undefined> => {
-      const options = { ...request, headers: rest.createHttpHeaders(headers), timeout: 120_000 };
-      const reply = await this.pipeline.sendRequest(this.http, rest.createPipelineRequest(options)).catch((error) => {
-        trouble = messageOf(error);
-        if (!/certificate/i.test(trouble)) return undefined;
-        throw new MusterError(`Cannot trust ${origin}: ${trouble}. Put its CA in the spec's trustBundleFile.`);
+    const options = { ...request, headers: rest.createHttpHeaders(headers), timeout: 120_000 };
+    const reply = await rest
+      .retryPolicy([this.retryStrategy()], { maxRetries: Infinity })
+      .sendRequest(rest.createPipelineRequest(options), (attempt) => this.sendOnce(attempt))
+      .catch((error: rest.RestError) => {
+        if (!isUntrusted(error)) throw new MusterError(`Cannot reach ${origin}: ${messageOf(error)}`);
+        throw new MusterError(`Cannot trust ${origin}: ${messageOf(error)}. Put its CA in the spec's trustBundleFile.`);
       });
-      if (!reply) return undefined;
-      this.hasAnswered = true;
-      if (!isPassing(reply)) return reply;
-      trouble = refusalText(reply);
-      await sleep(Math.min(retryAfterSeconds(reply) ?? 2, PATIENCE_SECONDS) * 1000);
-      return undefined;
+    if (isTransient(reply)) throw new MusterError(`Cannot reach ${origin}: ${refusalText(reply)}`);
+    return reply;
+  }
+
+  /** The retry policy handles only a RestError, which a timeout is not. */
+  private sendOnce(request: rest.PipelineRequest): Promise<Reply> {
+    return this.pipeline.sendRequest(this.http, request).catch((error: unknown) => {
+      throw rest.isRestError(error) ? error : new rest.RestError(messageOf(error));
+    });
+  }
+
+  /** The stock strategies have no deadline, and give up on a busy parent and on a 429 without Retry-After. */
+  private retryStrategy(): rest.RetryStrategy {
+    const start = performance.now();
+    return {
+      name: "untilDeadline",
+      retry: ({ response, responseError }) => {
+        this.hasAnswered ||= response !== undefined;
+        const msLeft = start + (this.hasAnswered ? RETRY_SECONDS : FIRST_CONTACT_SECONDS) * 1000 - performance.now();
+        const isFinal = response ? !isTransient(response) : isUntrusted(responseError);
+        if (isFinal || msLeft <= 0) return { skipStrategy: true };
+        const seconds = response ? (retryAfterSeconds(response) ?? 2) : 0;
+        return { retryAfterInMs: Math.min(Math.max(500, seconds * 1000), msLeft) };
+      },
     };
-    const onTimeout = (): Error => new MusterError(`Cannot reach ${origin}: ${trouble}`);
-    // A cloud that has never answered is far more often a wrong address than a restart.
-    const patience = (): number => (this.hasAnswered ? PATIENCE_SECONDS : 2);
-    return (await attempt()) ?? poll(attempt, { timeoutSeconds: patience(), intervalMs: 500, onTimeout });
   }
 }
 
-function isPassing({ status, bodyAsText }: Reply): boolean {
+/** These are Node's codes for a certificate that fails verification. */
+function isUntrusted(error?: rest.RestError): boolean {
+  return /CERT|LEAF_SIGNATURE|INVALID_(CA|PURPOSE)/.test(error?.code ?? "");
+}
+
+function isTransient({ status, bodyAsText }: Reply): boolean {
   if (status === 409) return /AnotherOperationInProgress|ContainerBeingDeleted/.test(bodyAsText ?? "");
   return status === 408 || status === 429 || (status >= 500 && status !== 501);
 }
@@ -66,14 +85,18 @@ export function retryAfterSeconds({ headers }: Reply): number | undefined {
   return seconds >= 0 ? seconds : undefined;
 }
 
-/** Azure's code and message, from Resource Manager's JSON or the blob service's XML. */
-export function refusalText({ status, bodyAsText: body }: Reply): string {
-  const field = (name: string): string | undefined =>
-    new RegExp(`"${name}"\\s*:\\s*"((?:[^"\\\\]|\\\\.)*)"|<${name}>([^<\\n]*)`, "i")
-      .exec(body ?? "")
-      ?.slice(1)
-      .join("");
-  return [field("code") ?? `HTTP ${status}`, field("message")].filter(Boolean).join(": ");
+export function errorCode(reply: Reply): string | undefined {
+  return errorField(reply, "code");
+}
+
+export function refusalText(reply: Reply): string {
+  return [errorCode(reply) ?? `HTTP ${reply.status}`, errorField(reply, "message")].filter(Boolean).join(": ");
+}
+
+/** Reads a field of an error from Resource Manager's JSON or from the blob service's XML. */
+function errorField({ bodyAsText }: Reply, name: string): string | undefined {
+  const pattern = new RegExp(`"${name}"\\s*:\\s*"((?:[^"\\\\]|\\\\.)*)"|<${name}>([^<\\n]*)`, "i");
+  return pattern.exec(bodyAsText ?? "")?.slice(1).join("");
 }
 
 /** A URL that may be shown: its query can hold a token. */

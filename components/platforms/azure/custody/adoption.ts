@@ -1,15 +1,15 @@
 import { provisioningState, type ArmObject } from "../connection/client";
 import { idOf, isNamedKind, isSameId, taggedIdOf, type NamedKind } from "./ids";
-import { flatten, readingsOf } from "../cluster/readings";
+import { flatten, liveOutputs } from "../cluster/outputs";
 import { findRoleAssignments, scopeOf } from "./search";
 import { objectExists } from "../resources/storage-object";
 import { isHeldBy, tagsOf } from "../cluster/tags";
 import type { Data } from "../../../../lib/merge";
 import type { StoredResource } from "../../../../lib/stored-state";
-import { isAzureNative, isOwnType, kindOf, type HeldCluster } from "./recorded";
+import { isAzureNative, isOwnType, kindOf, type RecordedCluster } from "./recorded";
 
 /** The creates that an interrupted update began and Azure carried out. muster's own containers and blobs need none. */
-export async function adoptCreates(cluster: HeldCluster): Promise<StoredResource[]> {
+export async function adoptCreates(cluster: RecordedCluster): Promise<StoredResource[]> {
   const pending = cluster.state.pendingCreates.filter((it) => isAzureNative(it) || isOwnType(it, "ArmResource"));
   const adopted = [...pending, ...(await findCancelledMasters(cluster))].map(async (resource) => {
     const live = await findCreated(cluster, resource);
@@ -18,7 +18,7 @@ export async function adoptCreates(cluster: HeldCluster): Promise<StoredResource
   return (await Promise.all(adopted)).flat();
 }
 
-async function findCreated(cluster: HeldCluster, resource: StoredResource): Promise<ArmObject | undefined> {
+async function findCreated(cluster: RecordedCluster, resource: StoredResource): Promise<ArmObject | undefined> {
   const { client, owner } = cluster;
   const kind = kindOf(resource);
   const args = (isAzureNative(resource) ? resource.inputs : resource.inputs!.args) as Data;
@@ -34,7 +34,7 @@ async function findCreated(cluster: HeldCluster, resource: StoredResource): Prom
 }
 
 /** azure-native draws its name at random, but a principal has a role only once in a scope. */
-async function findAssignment({ client }: HeldCluster, args: Data): Promise<ArmObject | undefined> {
+async function findAssignment({ client }: RecordedCluster, args: Data): Promise<ArmObject | undefined> {
   const { principalId, roleDefinitionId, scope } = args as Record<"principalId" | "roleDefinitionId" | "scope", string>;
   const assignments = await findRoleAssignments(client, principalId, [scope]);
   return assignments.find(
@@ -43,20 +43,20 @@ async function findAssignment({ client }: HeldCluster, args: Data): Promise<ArmO
   )?.live;
 }
 
-function completed({ client }: HeldCluster, resource: StoredResource, live: ArmObject): StoredResource {
+function completed({ client }: RecordedCluster, resource: StoredResource, live: ArmObject): StoredResource {
   const state = provisioningState(live);
   const failure = state !== "Succeeded" && { initErrors: [`${live.id} has ended as ${state}.`] };
   if (isAzureNative(resource)) return { ...resource, ...failure, id: live.id, outputs: flatten(live) as Data };
   const inputs = resource.inputs as { kind: NamedKind; args: Data };
   const id = idOf(client.cloud, inputs.kind, inputs.args);
-  return { ...resource, ...failure, id, outputs: { ...inputs, ...readingsOf(live), isDiskLeft: false } };
+  return { ...resource, ...failure, id, outputs: { ...inputs, ...liveOutputs(live), isDiskLeft: false } };
 }
 
 /**
  * A cancelled create leaves no pending operation. A control-plane machine may have joined etcd all the same, so it is
  * no debris. Its entry is made from that of its NIC, with the inputs that cannot change. The next update adds the rest.
  */
-async function findCancelledMasters({ client, state, recorded }: HeldCluster): Promise<StoredResource[]> {
+async function findCancelledMasters({ client, state, recorded }: RecordedCluster): Promise<StoredResource[]> {
   const known = new Set([...state.resources, ...state.pendingCreates].map(({ urn }) => urn));
   const nics = recorded.filter(({ resource }) => isAzureNative(resource) && /-master-\d+-nic$/.test(resource.urn));
   const masters = nics.map(async ({ resource: nic }): Promise<StoredResource[]> => {

@@ -1,9 +1,9 @@
 import { provisioningState, type ArmObject } from "../connection/client";
 import { describeId, groupIdOf, isSameId, isWithin, taggedIdOf, uniqueIds } from "./ids";
-import { findGroups, findRival, guestsIn, scopeOf, type GroupContents } from "./search";
+import { findGroups, findRival, ofOtherClusters, scopeOf, type GroupContents } from "./search";
 import { isHeldBy, tagsOf } from "../cluster/tags";
 import type { Survey } from "../../../../lib/custody";
-import { isOwnType, type HeldCluster, type Recorded } from "./recorded";
+import { isOwnType, type RecordedCluster, type Recorded } from "./recorded";
 
 /** How what a state records compares with what exists. */
 export interface Inspection {
@@ -11,19 +11,19 @@ export interface Inspection {
   /** Whether another state has made the cluster again. */
   hasRival: boolean;
   /** What exists under a recorded id, and is not tagged as this state's. */
-  strangers: ArmObject[];
-  /** What exists under a recorded id, and is. */
+  foreign: ArmObject[];
+  /** What exists under a recorded id, and is tagged as this state's. */
   held: ArmObject[];
 }
 
 /** Waits for whatever a killed `down` has left being deleted: a refresh would take it for something that stays. */
-export async function inspect({ client, owner, search, recorded }: HeldCluster): Promise<Inspection> {
+export async function inspect({ client, owner, search, recorded }: RecordedCluster): Promise<Inspection> {
   const ids = uniqueIds(recorded.map(({ id }) => taggedIdOf(id)));
   const read = async (id: string): Promise<ArmObject | undefined> => {
     const live = await client.get(id);
     return provisioningState(live) === "Deleting" ? client.settled(id) : live;
   };
-  // What is in a group that is being deleted shows no sign of that.
+  // The resources in a group that is being deleted do not show it, so the groups are waited for first.
   await Promise.all(search.groupIds.map(read));
   const existing = (await Promise.all(ids.map(read))).filter((live) => live !== undefined);
   await Promise.all(recorded.flatMap(({ id, kind }) => (kind === "Subnet" || kind === "SecurityRule" ? read(id) : [])));
@@ -33,22 +33,22 @@ export async function inspect({ client, owner, search, recorded }: HeldCluster):
   return {
     groups,
     hasRival: (await findRival(client, groups, owner.infraId, owner.holder)) !== undefined,
-    strangers: existing.filter((live) => !isHeld(live)),
+    foreign: existing.filter((live) => !isHeld(live)),
     held: existing.filter(isHeld),
   };
 }
 
 /** The resources that the engine must neither update nor delete. */
 export function findChangedHands(
-  cluster: HeldCluster,
+  cluster: RecordedCluster,
   inspection: Inspection,
   isForDown: boolean,
 ): Survey["changedHands"] {
-  const { hasRival, strangers, held } = inspection;
+  const { hasRival, foreign, held } = inspection;
   const isAmong = (objects: ArmObject[], { id }: Recorded): boolean =>
     objects.some((live) => isSameId(live.id, taggedIdOf(id)));
-  // A rival may create any name at any moment, so even one that is free is no longer safe to delete.
-  const lost = cluster.recorded.filter((entry) => (hasRival ? !isAmong(held, entry) : isAmong(strangers, entry)));
+  // The other state may create any name at any moment, so even a name that is free now is not safe to delete.
+  const lost = cluster.recorded.filter((entry) => (hasRival ? !isAmong(held, entry) : isAmong(foreign, entry)));
   const kept = isForDown ? groupsToKeep(cluster, inspection) : [];
   const records = cluster.state.resources.filter((resource) => hasRival && isOwnType(resource, "OwnedRecords"));
   return [
@@ -60,11 +60,11 @@ export function findChangedHands(
   ];
 }
 
-/** A group takes all that is in it along, so it stays when it holds something that must. */
-export function groupsToKeep({ recorded, owner }: HeldCluster, { groups, strangers }: Inspection): Recorded[] {
+/** Deleting a group deletes all that is in it, so a group is kept when it holds something that must stay. */
+export function groupsToKeep({ recorded, owner }: RecordedCluster, { groups, foreign }: Inspection): Recorded[] {
   const staying = [
-    ...strangers,
-    ...groups.flatMap(({ members }) => guestsIn(members, owner.infraId)),
+    ...foreign,
+    ...groups.flatMap(({ members }) => ofOtherClusters(members, owner.infraId)),
     ...recorded.filter(isRetained),
   ];
   return recorded.filter(

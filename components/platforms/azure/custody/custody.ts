@@ -1,26 +1,28 @@
 import type { ArmClient } from "../connection/client";
 import { groupId, requireSameCloud, resourceId, type ArmCloud } from "../connection/cloud";
-import type { ArmPlan } from "../cluster/plan";
+import { existingSubnets, type PlainArmPlan } from "../cluster/plan";
 import { findCluster, type Found } from "./search";
-import { existingSubnets } from "../cluster/subnets";
 import type { StoredState } from "../../../../lib/stored-state";
 import type { Custody } from "../../../../lib/custody";
-import type { LoadedPlatform } from "../../../cluster/definition";
 import { adoptCreates } from "./adoption";
 import { findChangedHands, inspect } from "./changed-hands";
 import { findDebris } from "./debris";
 import { asLeftover, findLeftovers } from "./leftovers";
-import { heldCluster, recordedIn, type HeldCluster } from "./recorded";
+import { recordedCluster, recordedIn, type RecordedCluster } from "./recorded";
 
 interface Context {
-  plan: ArmPlan;
+  plan: PlainArmPlan;
   connect: (cloud: ArmCloud) => ArmClient;
   isForDown: boolean;
 }
 
-export function armCustody({ plan, connect, isForDown }: Context): Custody & Pick<LoadedPlatform, "findMarked"> {
-  const open = (state: StoredState): HeldCluster | undefined =>
-    heldCluster(state, ({ cloud }) => {
+export interface ArmCustody extends Custody {
+  findMarked(): Promise<Found[]>;
+}
+
+export function armCustody({ plan, connect, isForDown }: Context): ArmCustody {
+  const open = (state: StoredState): RecordedCluster | undefined =>
+    recordedCluster(state, ({ cloud }) => {
       requireSameCloud(cloud, plan.cloud);
       // The spec's file may be gone by the time of `down`.
       const bundles = new Set([plan.cloud.trustBundle, isForDown ? cloud.trustBundle : undefined]);
@@ -55,7 +57,7 @@ export function armCustody({ plan, connect, isForDown }: Context): Custody & Pic
   };
 }
 
-async function findBySpec(client: ArmClient, plan: ArmPlan): Promise<Found[]> {
+async function findBySpec(client: ArmClient, plan: PlainArmPlan): Promise<Found[]> {
   const { cloud, identity, group, dns, image, controlPlane } = plan;
   const home = groupId(cloud, group.name);
   const borrowed = [
@@ -67,13 +69,13 @@ async function findBySpec(client: ArmClient, plan: ArmPlan): Promise<Found[]> {
   return findCluster(client, {
     infraId: identity.infraId,
     groupIds: [home],
-    borrowedIds: borrowed.filter((id) => id !== undefined),
+    existingIds: borrowed.filter((id) => typeof id === "string"),
     zoneIds: dns.group ? await findZones(client, plan, dns.group) : [],
   });
 }
 
 /** Without master.ign the base domain is not known, and every zone in its group is searched. */
-async function findZones(client: ArmClient, { cloud, identity, dns }: ArmPlan, group: string): Promise<string[]> {
+async function findZones(client: ArmClient, { cloud, identity, dns }: PlainArmPlan, group: string): Promise<string[]> {
   if (identity.baseDomain) return [dns.baseZoneId!];
   return (await client.list(resourceId(cloud, group, "Microsoft.Network/dnszones"))).map(({ id }) => id);
 }

@@ -4,22 +4,22 @@ import { asFound, findCluster, findRoleAssignments, type Found } from "./search"
 import { holderOf, isHeldBy, tagsOf } from "../cluster/tags";
 import type { Leftover } from "../../../../lib/custody";
 import { groupsToKeep, inspect, isRetained } from "./changed-hands";
-import { findStrayParts } from "./debris";
-import { isOwnType, type HeldCluster } from "./recorded";
+import { findUnrecordedParts } from "./debris";
+import { isOwnType, type RecordedCluster } from "./recorded";
 
 export function asLeftover(found: Found, standing: Leftover["standing"]): Leftover {
   return { description: found.description, remove: () => found.remove(), batch: found.batch, standing };
 }
 
 /** All that exists of a cluster, with what its state has to say about each. */
-export async function findLeftovers(cluster: HeldCluster): Promise<Leftover[]> {
+export async function findLeftovers(cluster: RecordedCluster): Promise<Leftover[]> {
   const { client, owner, search, recorded, state } = cluster;
   const inspection = await inspect(cluster);
-  const { hasRival, strangers, held } = inspection;
+  const { hasRival, foreign, held } = inspection;
   const kept = groupsToKeep(cluster, inspection);
   const found = await findCluster(client, {
     ...search,
-    borrowedIds: [...search.borrowedIds, ...kept.map(({ id }) => id)],
+    existingIds: [...search.existingIds, ...kept.map(({ id }) => id)],
   });
   const isCovered = ({ id }: { id: string }): boolean =>
     found.some((other) => (other.members ? isWithin(id, other.id) : isSameId(id, other.id)));
@@ -30,13 +30,13 @@ export async function findLeftovers(cluster: HeldCluster): Promise<Leftover[]> {
   );
   const roles = (await Promise.all(principals.map((id) => findRoleAssignments(client, id, search.groupIds)))).flat();
   // A subnet that the state lacks would keep the engine from deleting its security group.
-  const parts = await findStrayParts(cluster, inspection);
+  const parts = await findUnrecordedParts(cluster, inspection);
 
   const retained = recorded.filter(isRetained);
   const keepsRecords = state.resources.some((it) => isOwnType(it, "OwnedRecords") && it.retainOnDelete);
   const references = JSON.stringify(held.map(({ properties }) => properties)).toLowerCase();
   const isForeign = (live: ArmObject): boolean => {
-    if (strangers.some(({ id }) => isSameId(id, live.id) || isSameId(id, String(live.managedBy)))) return true;
+    if (foreign.some(({ id }) => isSameId(id, live.id) || isSameId(id, String(live.managedBy)))) return true;
     if (holderOf(tagsOf(live))) return !isHeldBy(tagsOf(live), owner);
     return hasRival && !roles.some(({ id }) => isSameId(id, live.id));
   };
@@ -57,7 +57,7 @@ export async function findLeftovers(cluster: HeldCluster): Promise<Leftover[]> {
     ...parts
       .filter((part) => !found.some((it) => it.members && isWithin(part.id, it.id)))
       .map((part) => asLeftover(part, "unrecorded")),
-    ...strangers.filter((live) => !isCovered(live)).map((live) => asLeftover(asFound(client, live), "foreign")),
+    ...foreign.filter((live) => !isCovered(live)).map((live) => asLeftover(asFound(client, live), "foreign")),
     ...staying.map((live) => asLeftover(asFound(client, live), retained.length > 0 ? "retained" : "foreign")),
   ];
 }

@@ -14,7 +14,7 @@ export interface Recorded {
 }
 
 /** A cluster as its state describes it, with a client for its subscription. */
-export interface HeldCluster {
+export interface RecordedCluster {
   client: ArmClient;
   owner: Owner;
   search: ClusterSearch;
@@ -43,7 +43,7 @@ export function recordedIn(resources: StoredResource[]): Recorded[] {
 }
 
 /** Undefined for a state without a claim, which has made nothing. */
-export function heldCluster(state: StoredState, connect: (claim: ClaimInputs) => ArmClient): HeldCluster | undefined {
+export function recordedCluster(state: StoredState, connect: (claim: ClaimInputs) => ArmClient): RecordedCluster | undefined {
   const claim = state.resources.find((resource) => isOwnType(resource, "ArmClaim"));
   if (!claim) return undefined;
   const inputs = claim.inputs as unknown as ClaimInputs;

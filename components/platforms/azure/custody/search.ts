@@ -10,7 +10,7 @@ export interface ClusterSearch {
   /** The groups that it is expected in. They are read directly, since the subscription's index lags. */
   groupIds: string[];
   /** The user's groups, networks and images. They are never found, whatever their tags, nor is a group that has one. */
-  borrowedIds: string[];
+  existingIds: string[];
   zoneIds: string[];
 }
 
@@ -18,7 +18,7 @@ export interface ClusterSearch {
 export interface Found extends Marked {
   id: string;
   live: ArmObject;
-  /** For a group that goes whole, what is in it. */
+  /** The contents of a group that is deleted whole. */
   members?: ArmObject[];
 }
 
@@ -57,17 +57,17 @@ export function shortType({ type }: ArmObject): string {
 
 /** Everything of a cluster, in an order in which it can be removed. */
 export async function findCluster(client: ArmClient, search: ClusterSearch): Promise<Found[]> {
-  const { infraId, borrowedIds, zoneIds } = search;
+  const { infraId, existingIds, zoneIds } = search;
   const groups = await findGroups(client, infraId, search.groupIds);
   const goesWhole = ({ group, members }: GroupContents): boolean =>
     isOwned(group.tags, infraId) &&
-    ![...borrowedIds, ...zoneIds].some((id) => isWithin(id, group.id)) &&
-    guestsIn(members, infraId).length === 0;
+    ![...existingIds, ...zoneIds].some((id) => isWithin(id, group.id)) &&
+    ofOtherClusters(members, infraId).length === 0;
   const whole = groups.filter(goesWhole);
   const isInWholeGroup = ({ id }: { id: string }): boolean => whole.some(({ group }) => isWithin(id, group.id));
   const everything = groups.flatMap(({ members }) => members);
-  const isBorrowed = ({ id }: ArmObject): boolean => borrowedIds.some((borrowed) => isWithin(borrowed, id));
-  const tagged = everything.filter((member) => isOwned(member.tags, infraId) && !isBorrowed(member));
+  const isUsers = ({ id }: ArmObject): boolean => existingIds.some((borrowed) => isWithin(borrowed, id));
+  const tagged = everything.filter((member) => isOwned(member.tags, infraId) && !isUsers(member));
   const loose = everything.filter((member) => !isInWholeGroup(member));
 
   const resources = await readAll(
@@ -83,13 +83,13 @@ export async function findCluster(client: ArmClient, search: ClusterSearch): Pro
       tagged.filter((member) => shortType(member) === "userassignedidentities"),
     ),
   ]);
-  const scopes = uniqueIds([...search.groupIds, ...borrowedIds].map(groupIdOf));
+  const scopes = uniqueIds([...search.groupIds, ...existingIds].map(groupIdOf));
   const roles = await Promise.all(
     identities.map(({ properties }) => findRoleAssignments(client, properties!.principalId as string, scopes)),
   );
   return [
     ...records,
-    // They are found through the identity, so they go before it.
+    // Role assignments are found through the identity, so they are removed before it.
     ...roles.flat().filter((role) => !isInWholeGroup(role)),
     ...inRemovalOrder([...resources, ...disks]).map((live) => asFound(client, live)),
     ...whole.map(({ group, members }) => ({
@@ -115,7 +115,7 @@ export async function findGroups(client: ArmClient, infraId: string, known: stri
 }
 
 /** The resources that are tagged as another cluster's. */
-export function guestsIn(members: ArmObject[], infraId: string): ArmObject[] {
+export function ofOtherClusters(members: ArmObject[], infraId: string): ArmObject[] {
   return members.filter(({ tags }) => !isOwned(tags, infraId) && clusterOf(tags) !== undefined);
 }
 
@@ -215,7 +215,7 @@ export function asFound(client: ArmClient, live: ArmObject): Found {
     id,
     live,
     description: describeId(id),
-    // Each takes minutes, a cluster can have hundreds, and none uses another of its type.
+    // These are deleted in parallel: each takes minutes, a cluster can have hundreds, and none uses another of its type.
     batch: /^(virtualmachines|disks|networkinterfaces)$/.exec(shortType(live))?.[0],
     async remove() {
       const now = await client.settled(id);

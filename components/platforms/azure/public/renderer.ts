@@ -9,8 +9,10 @@ import { ResourceGroup } from "@pulumi/azure-native/resources";
 import { Blob, BlobContainer, StorageAccount, type BlobArgs } from "@pulumi/azure-native/storage";
 import * as pulumi from "@pulumi/pulumi";
 import { armPlatform, type ArmPlatform } from "../cluster/stages";
-import { nameOf, type Classes, type ContainerArgs, type Made, type Renderer } from "../cluster/renderer";
-import { CLOUDS, type AzurePlan } from "./plan";
+import { nameOf, type Classes, type ContainerArgs, type AzureResource, type Renderer } from "../cluster/renderer";
+import type { ArmPlan } from "../cluster/plan";
+import { CLOUDS } from "./profile";
+import type { CloudName } from "./schema";
 
 const CLASSES: Classes = {
   ResourceGroup,
@@ -39,7 +41,7 @@ const CLASSES: Classes = {
 
 const typedResources: Renderer = {
   resource(kind, name, args, opts) {
-    const Class = CLASSES[kind] as unknown as new (...given: unknown[]) => Made<typeof kind>;
+    const Class = CLASSES[kind] as unknown as new (...given: unknown[]) => AzureResource<typeof kind>;
     return new Class(name, args, opts);
   },
   container: (name, args, opts) => new BlobContainer(name, { ...inContainer(args), publicAccess: "None" }, opts),
@@ -58,12 +60,12 @@ function inContainer({
 }
 
 /** Azure, as typed azure-native resources. */
-export function azurePlatform(plan: AzurePlan): ArmPlatform {
-  return armPlatform(plan, typedResources, { cloud: plan.cloudName });
+export function azurePlatform(plan: ArmPlan, cloudName: CloudName): ArmPlatform {
+  return armPlatform(plan, typedResources, { cloud: cloudName });
 }
 
 /** A provider for the plan's cloud and subscription. It takes its credentials from the environment, not from state. */
-export function azureProvider(name: string, { cloud, cloudName }: AzurePlan): Provider {
+export function azureProvider({ cloud }: ArmPlan, cloudName: CloudName): Provider {
   const { environment } = CLOUDS[cloudName];
-  return new Provider(name, { subscriptionId: cloud.subscriptionId, environment, disablePulumiPartnerId: true });
+  return new Provider("azure", { subscriptionId: cloud.subscriptionId, environment, disablePulumiPartnerId: true });
 }

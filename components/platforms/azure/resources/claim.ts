@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { dynamic } from "@pulumi/pulumi";
-import { messageOf } from "../../../../lib/errors";
+import { messageOf, MusterError } from "../../../../lib/errors";
+import { hasUnknowns } from "../../../pulumi/stored";
 import { ArmClient } from "../connection/client";
 import { requireSameCloud, type ArmCloud } from "../connection/cloud";
 import { groupIdOf, isSameId } from "../custody/ids";
@@ -8,23 +9,25 @@ import { findCluster, findGroups, findRival, readAll, type ClusterSearch } from 
 import { changedHandsError, holderOfClaim, isOwned, rivalError } from "../cluster/tags";
 
 /** Something of the user's that the cluster refers to, and the setting that names it. */
-export interface Borrowed {
+export interface ExistingResource {
   id: string;
   setting: string;
+  /** The id is an input, so the same update may create the resource, and a preview must not miss it. */
+  mayBeNew?: boolean;
 }
 
 /** Settings that cannot change while one of these resources exists. */
-export interface Commitment {
+export interface FixedSettings {
   ids: string[];
-  /** Each as JSON. */
+  /** Each setting as JSON, by its path in the spec. */
   settings: Record<string, string>;
 }
 
 export interface ClaimInputs {
   cloud: ArmCloud;
   infraId: string;
-  borrowed: Borrowed[];
-  commitments: Record<"network" | "machines", Commitment>;
+  borrowed: ExistingResource[];
+  commitments: Record<"network" | "machines", FixedSettings>;
   /** The records that the cluster needs in the base zone. */
   records?: { zoneId: string; names: string[] };
 }
@@ -35,20 +38,27 @@ export interface ClaimInputs {
  */
 export const claimProvider: dynamic.ResourceProvider<ClaimInputs, ClaimInputs> = {
   async check(earlier: Partial<ClaimInputs>, inputs) {
+    if (hasUnknowns(inputs)) return {};
     const problems = await findProblems(earlier, inputs).catch((error) => [messageOf(error)]);
     return { failures: problems.map((reason) => ({ property: "", reason })) };
   },
 
-  // Unlike check, this is told the id. With no verdict the engine compares the inputs itself.
+  // This check needs the id, which `check` is not given. After an empty result the engine compares the inputs itself.
   async diff(id, _state, inputs) {
-    await requireStillHeld(ArmClient.connect(inputs.cloud), inputs, holderOfClaim(id));
+    if (!hasUnknowns(inputs)) await requireStillHeld(ArmClient.connect(inputs.cloud), inputs, holderOfClaim(id));
     return {};
   },
 
-  create: (inputs) => Promise.resolve({ id: randomUUID(), outs: inputs }),
+  async create(inputs) {
+    const unchecked = inputs.borrowed.filter(({ mayBeNew }) => mayBeNew);
+    const problems = await findMissing(ArmClient.connect(inputs.cloud), unchecked);
+    if (problems.length > 0) throw new MusterError(problems.join("\n"));
+    return { id: randomUUID(), outs: inputs };
+  },
 
   update: (_id, _state, inputs) => Promise.resolve({ outs: inputs }),
 
+  // Connecting throws when the environment points at another cloud.
   delete: (_id, { cloud }) => Promise.resolve(void ArmClient.connect(cloud)),
 };
 
@@ -57,7 +67,7 @@ export function searchOf({ infraId, borrowed, commitments, records }: ClaimInput
   return {
     infraId,
     groupIds: commitments.network.ids.map(groupIdOf),
-    borrowedIds: borrowed.map(({ id }) => id),
+    existingIds: borrowed.map(({ id }) => id),
     zoneIds: records ? [records.zoneId] : [],
   };
 }
@@ -65,18 +75,18 @@ export function searchOf({ infraId, borrowed, commitments, records }: ClaimInput
 async function findProblems(earlier: Partial<ClaimInputs>, inputs: ClaimInputs): Promise<string[]> {
   if (earlier.cloud) requireSameCloud(earlier.cloud, inputs.cloud);
   const client = ArmClient.connect(inputs.cloud);
-  // Asked once: an image, for one, may be deleted when the machines exist.
-  const unchecked = inputs.borrowed.filter(({ id }) => !earlier.borrowed?.some((known) => known.id === id));
+  // Each is looked for only once, because an image, for example, may be deleted once the machines exist.
+  const unchecked = inputs.borrowed.filter(({ id, mayBeNew }) => !mayBeNew && !earlier.borrowed?.some((known) => known.id === id));
   const lists = await Promise.all([
     findMissing(client, unchecked),
-    findTaken(client, inputs),
-    findBroken(client, earlier, inputs),
-    earlier.infraId === inputs.infraId ? [] : findUnknown(client, inputs),
+    findTakenRecords(client, inputs),
+    findFixedChanges(client, earlier, inputs),
+    earlier.infraId === inputs.infraId ? [] : findUnrecordedCluster(client, inputs),
   ]);
   return lists.flat();
 }
 
-async function findUnknown(client: ArmClient, inputs: ClaimInputs): Promise<string[]> {
+async function findUnrecordedCluster(client: ArmClient, inputs: ClaimInputs): Promise<string[]> {
   const found = await findCluster(client, searchOf(inputs));
   if (found.length === 0) return [];
   const more = found.length > 1 ? `, and ${found.length - 1} more` : "";
@@ -88,11 +98,11 @@ async function findUnknown(client: ArmClient, inputs: ClaimInputs): Promise<stri
 
 /** azure-native writes to whatever has the name, so an update must not get that far. */
 async function requireStillHeld(client: ArmClient, inputs: ClaimInputs, holder: string | undefined): Promise<void> {
-  const { infraId, groupIds, borrowedIds } = searchOf(inputs);
+  const { infraId, groupIds, existingIds } = searchOf(inputs);
   const groups = await findGroups(client, infraId, groupIds);
   const rival = await findRival(client, groups, infraId, holder);
   if (rival) throw rivalError(rival.id, infraId);
-  const ownGroups = groupIds.filter((id) => !borrowedIds.some((borrowed) => isSameId(borrowed, id)));
+  const ownGroups = groupIds.filter((id) => !existingIds.some((borrowed) => isSameId(borrowed, id)));
   const ids = [...ownGroups, ...Object.values(inputs.commitments).flatMap((commitment) => commitment.ids)];
   const existing = await readAll(
     client,
@@ -102,14 +112,14 @@ async function requireStillHeld(client: ArmClient, inputs: ClaimInputs, holder: 
   if (untagged) throw changedHandsError(untagged.id);
 }
 
-async function findMissing(client: ArmClient, borrowed: Borrowed[]): Promise<string[]> {
+async function findMissing(client: ArmClient, borrowed: ExistingResource[]): Promise<string[]> {
   const found = await Promise.all(borrowed.map(({ id }) => client.get(id)));
   return borrowed
     .filter((_, i) => !found[i])
     .map(({ id, setting }) => `${id} does not exist. muster does not create it; check ${setting}.`);
 }
 
-async function findTaken(client: ArmClient, { records, infraId }: ClaimInputs): Promise<string[]> {
+async function findTakenRecords(client: ArmClient, { records, infraId }: ClaimInputs): Promise<string[]> {
   if (!records) return [];
   const { zoneId, names } = records;
   const ids = names.flatMap((name) => ["A", "AAAA", "CNAME"].map((type) => `${zoneId}/${type}/${name}`));
@@ -124,7 +134,7 @@ async function findTaken(client: ArmClient, { records, infraId }: ClaimInputs): 
 }
 
 /** A stack's memory begins with its first update that succeeds. This covers what a failed one has left. */
-async function findBroken(client: ArmClient, earlier: Partial<ClaimInputs>, now: ClaimInputs): Promise<string[]> {
+async function findFixedChanges(client: ArmClient, earlier: Partial<ClaimInputs>, now: ClaimInputs): Promise<string[]> {
   for (const part of ["network", "machines"] as const) {
     const { ids = [], settings = {} } = earlier.commitments?.[part] ?? {};
     const wanted = Object.entries(now.commitments[part].settings);

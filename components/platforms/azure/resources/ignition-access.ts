@@ -1,4 +1,5 @@
 import type { dynamic } from "@pulumi/pulumi";
+import { hasUnknowns } from "../../../pulumi/stored";
 import { ArmClient } from "../connection/client";
 import type { ArmCloud } from "../connection/cloud";
 import { sasWindow } from "./sas";
@@ -12,12 +13,12 @@ export interface AccessInputs {
   lifetimeSeconds: number;
   /** The one machine that the token is for. */
   vmId: string;
-  /** Changes with everything that makes that machine anew. */
+  /** A digest of everything whose change replaces that machine. */
   revision: string;
 }
 
 export interface AccessState extends AccessInputs {
-  /** The blob's, with the token. */
+  /** The blob's URL, with the token. */
   url: string;
   expires: string;
 }
@@ -35,7 +36,7 @@ export const accessProvider: dynamic.ResourceProvider<AccessInputs, AccessState>
 };
 
 async function isInUse(state: AccessState, { cloud, accountId, vmId, revision }: AccessInputs): Promise<boolean> {
-  if (revision !== state.revision || accountId !== state.accountId) return false;
+  if (revision !== state.revision || accountId !== state.accountId || hasUnknowns(cloud)) return false;
   const vm = await ArmClient.connect(cloud).get(vmId);
   return vm !== undefined && vm.properties?.provisioningState !== "Failed";
 }

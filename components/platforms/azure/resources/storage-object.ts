@@ -5,12 +5,12 @@ import { ArmClient, type ArmObject } from "../connection/client";
 import { serviceVersion, type ArmCloud } from "../connection/cloud";
 import { sasWindow } from "./sas";
 import { changedHandsError, isHeldBy, type Owner } from "../cluster/tags";
-import { refusalText, withoutQuery, type Reply, type Request } from "../connection/transport";
+import { errorCode, refusalText, withoutQuery, type Reply, type Request } from "../connection/transport";
 
 /** A private container, or with `blob` a blob in it: either `content`, or a server-side copy of a URL. */
 export interface StorageObjectInputs {
   cloud: ArmCloud;
-  /** Whose the account must be. */
+  /** The account must be tagged as this owner's. */
   owner?: Owner;
   accountId: string;
   container: string;
@@ -103,15 +103,14 @@ async function open(
       headers: { ...headers, "x-ms-version": serviceVersion(cloud, "blobs") },
       body,
     });
-    const refusal = refusalText(reply);
-    const isHarmless = method === "PUT" ? refusal.startsWith("ContainerAlreadyExists") : reply.status === 404;
+    const isHarmless = method === "PUT" ? errorCode(reply) === "ContainerAlreadyExists" : reply.status === 404;
     if (reply.status < 300 || isHarmless) return reply;
-    throw new MusterError(`Azure refused ${method} ${url}: ${refusal}`);
+    throw new MusterError(`Azure refused ${method} ${url}: ${refusalText(reply)}`);
   };
   return { url, send };
 }
 
-/** It ends in a slash. Undefined when the account is gone. */
+/** The URL of an account's blob service, which ends in a slash. It is undefined when the account is gone. */
 export async function blobEndpoint(client: ArmClient, accountId: string): Promise<string | undefined> {
   return endpointOf(await client.get(accountId));
 }

@@ -3,8 +3,8 @@ import { messageOf, MusterError } from "../../../../lib/errors";
 import { ArmClient, provisioningState, type ArmObject } from "../connection/client";
 import { resourceId, type ArmCloud } from "../connection/cloud";
 import { describeId, idOf, taggedIdOf } from "../custody/ids";
-import { readingsOf } from "../cluster/readings";
-import { guestsIn } from "../custody/search";
+import { liveOutputs } from "../cluster/outputs";
+import { ofOtherClusters } from "../custody/search";
 import { changedHandsError, clusterOf, isHeldBy, tagsOf, type Owner } from "../cluster/tags";
 import { mergePatch, type Data } from "../../../../lib/merge";
 import { bodyOf, changesBetween, type StampKind } from "./wire";
@@ -25,7 +25,7 @@ export interface ArmResourceState extends ArmResourceInputs {
 
 /** Any resource of a stamp, which azure-native cannot address. */
 export const armResourceProvider: dynamic.ResourceProvider<ArmResourceInputs, ArmResourceState> = {
-  // With no verdict the engine compares the inputs itself, and so honours replaceOnChanges.
+  // After an empty result the engine compares the inputs itself, and so honours replaceOnChanges.
   diff(id, state, { cloud, kind, args }) {
     const isAnother = state.isDiskLeft || idOf(cloud, kind, args) !== id || args.location !== state.args.location;
     return Promise.resolve(isAnother ? { changes: true, replaces: ["args"], deleteBeforeReplace: true } : {});
@@ -41,7 +41,8 @@ export const armResourceProvider: dynamic.ResourceProvider<ArmResourceInputs, Ar
       const live = existing ? await adopt(client, existing, inputs) : await client.put(id, bodyOf(kind, args), headers);
       return { id, outs: stateOf(inputs, live) };
     } catch (error) {
-      // What failed to provision exists all the same, and must be in the state to be deleted. A record is another's.
+      // What failed to provision exists all the same, and must be in the state to be deleted. A DNS record that exists
+      // after a failed create is someone else's.
       const live = kind === "RecordSet" ? undefined : await client.get(id).catch(() => undefined);
       if (!live) throw error;
       const message = messageOf(error);
@@ -74,7 +75,7 @@ export const armResourceProvider: dynamic.ResourceProvider<ArmResourceInputs, Ar
     const client = ArmClient.connect(state.cloud);
     const live = await client.settled(id);
     if (await hasChangedHands(client, id, state, live)) return console.warn(changedHandsError(id).message);
-    if (live && state.kind === "ResourceGroup") await refuseGuests(client, live);
+    if (live && state.kind === "ResourceGroup") await refuseOtherClusters(client, live);
     if (live) await client.delete(id, state.kind === "RecordSet" && live.etag ? { "if-match": live.etag } : undefined);
     await deleteDisk(client, state);
   },
@@ -109,11 +110,11 @@ async function adopt(client: ArmClient, live: ArmObject, inputs: ArmResourceInpu
   return client.put(live.id, body);
 }
 
-async function refuseGuests(client: ArmClient, group: ArmObject): Promise<void> {
-  const [guest] = guestsIn(await client.list(`${group.id}/resources`), clusterOf(group.tags)!);
-  if (!guest) return;
+async function refuseOtherClusters(client: ArmClient, group: ArmObject): Promise<void> {
+  const [other] = ofOtherClusters(await client.list(`${group.id}/resources`), clusterOf(group.tags)!);
+  if (!other) return;
   throw new MusterError(
-    `The ${describeId(guest.id)} belongs to the cluster ${clusterOf(guest.tags)}, so the group was not deleted. ` +
+    `The ${describeId(other.id)} belongs to the cluster ${clusterOf(other.tags)}, so the group was not deleted. ` +
       "Move or delete it first, or run muster down, which leaves the group.",
   );
 }
@@ -128,7 +129,7 @@ async function deleteDisk(client: ArmClient, inputs: ArmResourceInputs): Promise
 }
 
 function stateOf(inputs: ArmResourceInputs, live: ArmObject): ArmResourceState {
-  return { ...inputs, ...readingsOf(live), isDiskLeft: false };
+  return { ...inputs, ...liveOutputs(live), isDiskLeft: false };
 }
 
 /** The disk that goes with a VM. */

@@ -1,7 +1,8 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
+import type { z } from "zod";
 import { bootstrapHost, masterHosts } from "../../../cluster/identity";
+import { sha512 } from "../../../cluster/ignition";
 import * as manifests from "./manifests";
 import { CLUSTER_KINDS, planKubeVirtCluster, type KubeVirtClusterPlan } from "./plan";
 import { requireKubeVirt, requireNamespace, requireRights } from "../preflight";
@@ -11,43 +12,14 @@ import { loadContext } from "../../../../lib/kube/kubeconfig";
 import { machineCustody } from "../custody";
 import { placementOf } from "../fleet/placement";
 import { renderMachine } from "../fleet/render";
-import { machineOptions, storage } from "../machine/schema";
 import { fromSpec } from "../../../../lib/named-files";
-import { number, strictMap, text } from "../../../../lib/schema";
-import type { ClusterContext, PlatformDefinition } from "../../../cluster/definition";
-import { clusterKeys, controlPlaneKeys } from "../../../cluster/schema";
-
-const { imagePullSecret, labels, nodeSelector, tolerations, networks, addressNetwork, cpu, memory } = machineOptions;
-
-const schema = strictMap({
-  ...clusterKeys,
-  platform: z.literal("kubevirt"),
-  namespace: text.optional().describe("Default: POD_NAMESPACE, else the kubeconfig's."),
-  image: text.describe("RHCOS as a containerDisk image."),
-  private: z
-    .boolean()
-    .optional()
-    .describe("Whether the api Service is a ClusterIP, not a LoadBalancer. Default: false."),
-  ...{ imagePullSecret, labels, nodeSelector, tolerations, networks, addressNetwork },
-  controlPlane: strictMap({
-    ...controlPlaneKeys,
-    cpu: cpu.describe("A number of cores, or a topology. Default: 4."),
-    memory: memory.describe("Default: 16Gi."),
-    diskSizeGB: number.optional().describe("Default: 120."),
-    storageClass: storage.storageClass,
-    accessMode: storage.accessMode,
-  }).optional(),
-  bootstrapMachine: strictMap({
-    cpu: cpu.describe("Default: the control plane's."),
-    memory: memory.describe("Default: the control plane's."),
-    sshSourceRanges: z.array(text).optional().describe("Where SSH may come from. Default: nowhere."),
-  }).optional(),
-});
+import type { ClusterContext, ClusterDefinition } from "../../../cluster/definition";
+import { specSchema } from "./schema";
 
 const SECRET_LIMIT = 1024 * 1024;
 
-export const kubeVirt: PlatformDefinition<z.output<typeof schema>> = {
-  schema,
+export const kubeVirt: ClusterDefinition<z.output<typeof specSchema>> = {
+  schema: specSchema,
 
   load(given, context, report) {
     const { env, timeoutSeconds } = context;
@@ -55,7 +27,7 @@ export const kubeVirt: PlatformDefinition<z.output<typeof schema>> = {
     const sshPort = Number(env.MUSTER_SSH_PORT) || undefined;
     const ambient = given.namespace === undefined ? ["namespace" as const] : [];
     const plan = {
-      ...planKubeVirtCluster({ ...given, namespace, timeoutSeconds, sshPort }, context.identity, report),
+      ...planKubeVirtCluster({ ...given, namespace, timeoutSeconds }, context.identity, report),
       ambient,
     };
     const size =
@@ -69,7 +41,7 @@ export const kubeVirt: PlatformDefinition<z.output<typeof schema>> = {
     let connected: KubeClient | undefined;
     const connect = (): KubeClient => (connected ??= KubeClient.connect({}, env));
     return {
-      render: () => render(plan, context, given.bootstrap !== false),
+      render: (bootstrapIgnition) => render(plan, context, bootstrapIgnition),
       hasCredentials: () => Boolean(loadContext({}, env)),
       async preflight(purpose) {
         const client = connect();
@@ -82,10 +54,14 @@ export const kubeVirt: PlatformDefinition<z.output<typeof schema>> = {
         const { kubeVirtPlatform } = require("./stages") as typeof import("./stages");
         const { ambientKubernetes } =
           require("../../../kubernetes/provider") as typeof import("../../../kubernetes/provider");
-        return {
-          platform: kubeVirtPlatform(plan, { env: engineEnv, masters: masterHosts(context.identity, context.masters) }),
-          providers: [ambientKubernetes()],
+        const options = {
+          infraId: context.identity.infraId,
+          hasSshPolicy: plan.sshSourceRanges.length > 0,
+          sshPort,
+          env: engineEnv,
+          masters: masterHosts(context.identity, context.masters),
         };
+        return { platform: kubeVirtPlatform(plan, options), providers: [ambientKubernetes()] };
       },
       custody: machineCustody({ connect, identity: plan.identity }),
       placement: placementOf(plan.identity, ambient, false),
@@ -94,16 +70,15 @@ export const kubeVirt: PlatformDefinition<z.output<typeof schema>> = {
   },
 };
 
-function render(plan: KubeVirtClusterPlan, { identity, masters }: ClusterContext, hasBootstrap: boolean): object {
-  // The real name of the bootstrap VM also has its Ignition in its digest.
-  const bootstrap = [
+function render(plan: KubeVirtClusterPlan, { identity, masters }: ClusterContext, bootstrapIgnition?: string): object {
+  const bootstrap = (ignition: string): unknown[] => [
     manifests.bootstrapSshPolicy(plan),
-    ...renderMachine(manifests.bootstrapObjects(plan, bootstrapHost(identity), ""), ["userdata"]),
+    ...renderMachine(manifests.bootstrapObjects(plan, bootstrapHost(identity), sha512(ignition)), ["userdata"]),
   ];
   const items = [
     ...Object.values(manifests.apiServices(plan)),
     manifests.clusterPolicy(plan),
-    ...(hasBootstrap ? bootstrap.filter(Boolean) : []),
+    ...(bootstrapIgnition ? bootstrap(bootstrapIgnition).filter(Boolean) : []),
     ...masterHosts(identity, masters).flatMap((host) =>
       renderMachine(manifests.masterObjects(plan, host), ["userdata"]),
     ),

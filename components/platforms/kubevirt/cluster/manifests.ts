@@ -5,9 +5,6 @@ import { virtualMachine } from "../machine/virtual-machine";
 import type { Data } from "../../../../lib/merge";
 import type { KubeVirtClusterPlan } from "./plan";
 
-/** The Services send traffic only to machines whose API server listens, as a load balancer's probe would. */
-export const API_READINESS: Data = { spec: { readinessProbe: { tcpSocket: { port: API_PORT }, periodSeconds: 5 } } };
-
 const ROLE_LABEL = "muster/role";
 
 function manifest(
@@ -40,14 +37,14 @@ export function apiServices(plan: KubeVirtClusterPlan): Record<"api" | "api-int"
   };
 }
 
-/** Others reach the API and the router alone. Above all not the machine config, which holds the cluster's secrets. */
+/** Outsiders may reach only the API and the router. The machine config server must stay closed: it serves secrets. */
 export function clusterPolicy(plan: KubeVirtClusterPlan): Manifest {
   const podSelector = { matchLabels: members(plan) };
   const ingress = [{ from: [{ podSelector }] }, { ports: [API_PORT, 80, 443].map((port) => ({ port })) }];
   return manifest(plan, "NetworkPolicy", "cluster", { podSelector, policyTypes: ["Ingress"], ingress });
 }
 
-/** None without source ranges, so that SSH stays closed. */
+/** Without source ranges there is no policy, so SSH stays closed. */
 export function bootstrapSshPolicy(plan: KubeVirtClusterPlan): Manifest | undefined {
   if (plan.sshSourceRanges.length === 0) return undefined;
   return manifest(plan, "NetworkPolicy", "bootstrap-ssh", {
@@ -60,10 +57,10 @@ export function bootstrapSshPolicy(plan: KubeVirtClusterPlan): Manifest | undefi
 export function bootstrapObjects(
   { identity, bootstrap }: KubeVirtClusterPlan,
   host: string,
-  ignitionDigest: string,
+  ignitionHash: string,
 ): MachineObjects {
   const machine = { ...bootstrap, labels: { ...bootstrap.labels, [ROLE_LABEL]: "bootstrap" } };
-  return bareInstance(identity, host, machine, ignitionDigest, host);
+  return bareInstance(identity, host, machine, ignitionHash, host);
 }
 
 export function masterObjects({ identity, master }: KubeVirtClusterPlan, host: string): MachineObjects {

@@ -1,34 +1,16 @@
+import type { Input } from "@pulumi/pulumi";
 import ipaddr from "ipaddr.js";
 import { quote, type Path, type Report } from "../../../../lib/faults";
-import type { ClusterIdentity } from "../../../cluster/identity";
+import { API_PORT, type ClusterIdentity } from "../../../cluster/identity";
 import { resolveMachine, type ResolvedMachine } from "../machine/resolve";
 import type { Plural } from "../kinds";
 import { checkName } from "../../../fleet/guest-checks";
 import type { FleetIdentity, IdentityPart } from "../manifests";
 import type { WaitLimits } from "../../../fleet/readiness";
-import type { MachineOptions, Storage } from "../machine/schema";
+import { binding, type MachineOptions, type Storage } from "../machine/schema";
 import type { Data } from "../../../../lib/merge";
-import { API_READINESS } from "./manifests";
-
-type Sizes = Pick<MachineOptions, "cpu" | "memory">;
-type Shared = Pick<
-  MachineOptions,
-  "imagePullSecret" | "labels" | "nodeSelector" | "tolerations" | "networks" | "addressNetwork"
->;
-
-export interface KubeVirtClusterSettings extends Shared {
-  namespace: string;
-  /** RHCOS as a containerDisk image. */
-  image: string;
-  /** Whether the API is reachable only inside the hosting cluster. Default: false. */
-  private?: boolean;
-  controlPlane?: Sizes & Pick<Storage, "storageClass" | "accessMode"> & { diskSizeGB?: number };
-  bootstrapMachine?: Sizes & { sshSourceRanges?: string[] };
-  /** How long a stage's machines may take to get their addresses. Default: 40 minutes. */
-  timeoutSeconds?: number;
-  /** Default: 22. */
-  sshPort?: number;
-}
+import { lift } from "../../../pulumi/lift";
+import { libraryKeys, masterKeys, sharedKeys, type KubeVirtClusterSettings } from "./schema";
 
 export interface KubeVirtClusterPlan {
   /** Its objects are marked as a fleet named after the infraID. */
@@ -39,13 +21,15 @@ export interface KubeVirtClusterPlan {
   bootstrap: ResolvedMachine;
   master: ResolvedMachine;
   sshSourceRanges: string[];
-  sshPort: number;
   limits: WaitLimits;
-  fixed: Data;
+  masterDisk: Pick<Storage, "storageClass" | "accessMode"> & { sizeGB: number };
 }
 
 /** The kinds that a cluster has beside VMIs and Secrets. */
 export const CLUSTER_KINDS: Plural[] = ["virtualmachines", "services", "networkpolicies"];
+
+/** The Services send traffic only to machines whose API server listens, as a load balancer's probe would. */
+const API_READINESS: Data = { spec: { readinessProbe: { tcpSocket: { port: API_PORT }, periodSeconds: 5 } } };
 
 export function planKubeVirtCluster(
   settings: KubeVirtClusterSettings,
@@ -53,7 +37,7 @@ export function planKubeVirtCluster(
   report: Report,
 ): KubeVirtClusterPlan {
   const { namespace, image, imagePullSecret, labels, nodeSelector, tolerations, networks, addressNetwork } = settings;
-  const { cpu = 4, memory = "16Gi", diskSizeGB = 120, storageClass, accessMode } = settings.controlPlane ?? {};
+  const { cpu = masterKeys.cpu.fallback, memory = masterKeys.memory.fallback, diskSizeGB = masterKeys.diskSizeGB.fallback, storageClass, accessMode } = settings.controlPlane ?? {};
   const { sshSourceRanges = [], ...bootstrapSizes } = settings.bootstrapMachine ?? {};
   checkName(namespace, [], ["namespace"], report);
   if (networks?.every(({ multus }) => multus))
@@ -69,7 +53,7 @@ export function planKubeVirtCluster(
       report(["bootstrapMachine", "sshSourceRanges", i], `${quote(range)} is not a range, such as 203.0.113.0/24`);
   });
 
-  // A fleet's `defaults` are this spec's top level, and its machines the two maps.
+  // resolveMachine reports a fleet's paths. Here `defaults` is the top level, and the machines are two keys in it.
   const asWritten = ([section, ...rest]: Path): Path =>
     section === "machines" || section === "defaults" ? rest : [section!, ...rest];
   const shared = {
@@ -84,12 +68,12 @@ export function planKubeVirtCluster(
     patch: API_READINESS,
   } as const;
   const machine = (key: string, own: MachineOptions): ResolvedMachine =>
-    resolveMachine(key, own, shared, (path, message) => report(asWritten(path), message));
+    resolveMachine(key, own, shared, (path, message, code) => report(asWritten(path), message, code));
   const rootDisk = { size: `${isDiskSize ? diskSizeGB : 16}Gi`, storageClass, accessMode };
   const master = machine("controlPlane", { cpu, memory, groups: ["masters"], virtualMachine: { rootDisk } });
   return {
     identity: { fleet: infraId, namespace },
-    isPrivate: settings.private ?? false,
+    isPrivate: settings.private ?? sharedKeys.private.fallback,
     bootstrap: machine("bootstrapMachine", {
       cpu: bootstrapSizes.cpu ?? cpu,
       memory: bootstrapSizes.memory ?? memory,
@@ -97,15 +81,21 @@ export function planKubeVirtCluster(
     }),
     master,
     sshSourceRanges,
-    sshPort: settings.sshPort ?? 22,
-    limits: { timeoutSeconds: settings.timeoutSeconds ?? 2400, imagePullGraceSeconds: 60 },
-    fixed: {
-      namespace,
-      image,
-      networks: master.networks.map(({ name, binding = "bridge", multus }) => ({ name, binding, multus })),
-      "controlPlane.diskSizeGB": diskSizeGB,
-      "controlPlane.storageClass": storageClass,
-      "controlPlane.accessMode": accessMode,
-    },
+    limits: { timeoutSeconds: settings.timeoutSeconds ?? libraryKeys.timeoutSeconds.fallback, imagePullGraceSeconds: 60 },
+    masterDisk: { sizeGB: diskSizeGB, storageClass, accessMode },
+  };
+}
+
+/** The settings that the control-plane machines would not survive a change to, by their path in the spec. */
+export function fixedSettings(plan: Input<KubeVirtClusterPlan>): Data {
+  return {
+    namespace: lift(plan, ({ identity }) => identity.namespace),
+    image: lift(plan, ({ master }) => master.image),
+    networks: lift(plan, ({ master }) =>
+      master.networks.map(({ name, binding: own = binding.fallback, multus }) => ({ name, binding: own, multus })),
+    ),
+    "controlPlane.diskSizeGB": lift(plan, ({ masterDisk }) => masterDisk.sizeGB),
+    "controlPlane.storageClass": lift(plan, ({ masterDisk }) => masterDisk.storageClass),
+    "controlPlane.accessMode": lift(plan, ({ masterDisk }) => masterDisk.accessMode),
   };
 }

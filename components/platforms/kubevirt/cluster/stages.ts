@@ -3,106 +3,109 @@ import type { input } from "@pulumi/kubernetes/types";
 import * as pulumi from "@pulumi/pulumi";
 import type { Env } from "../../../../lib/process";
 import type { ClusterPlatform, Machines, MachineStage, Stage } from "../../../cluster/platform";
-import type { ResolvedMachine } from "../machine/resolve";
 import type { MachineObjects, Manifest } from "../manifests";
-import { awaitAddresses, createClaim, createMachine, createService, marked, type Claim, type Site } from "../resources";
+import { awaitAddresses, createClaim, createMachine, createService, marked, type Claim, type Scope } from "../resources";
 import { stableNames } from "../stable-names";
 import { providerSettings } from "../../../kubernetes/provider-settings";
 import { apiServices, bootstrapObjects, bootstrapSshPolicy, clusterPolicy, masterObjects } from "./manifests";
-import { CLUSTER_KINDS, type KubeVirtClusterPlan } from "./plan";
+import { CLUSTER_KINDS, fixedSettings, type KubeVirtClusterPlan } from "./plan";
 
-export interface ClaimOptions {
+type Plan = pulumi.Output<KubeVirtClusterPlan>;
+
+/** What must be known before the plan is, which may be an Output. */
+export interface PlatformOptions {
+  infraId: string;
+  hasSshPolicy: boolean;
+  sshPort?: number;
   env: Env;
-  /** The control-plane machines, where they are known. */
+  /** The names of the control-plane machines, where they are known. */
   masters?: string[];
   /** For a program that may not pass `earlier`, and whose stack can therefore be of 0.1.0 while it looks new. */
   adoptsUnmarked?: boolean;
 }
 
 /** A cluster on KubeVirt VMs. Its later stages need only the claim from the first: Services find machines by label. */
-export function kubeVirtPlatform(plan: KubeVirtClusterPlan, options: ClaimOptions): ClusterPlatform<undefined> {
+export function kubeVirtPlatform(
+  given: pulumi.Input<KubeVirtClusterPlan>,
+  options: PlatformOptions,
+): ClusterPlatform<undefined> {
+  const plan: Plan = pulumi.output(undefined).apply(() => given);
   let claim: Claim | undefined;
-  const siteOf = ({ parent }: Stage): Site => ({ parent, marks: claim?.marks ?? {} });
+  const scopeOf = ({ parent }: Stage): Scope => ({ parent, marks: claim?.marks ?? {} });
+
+  function createMachines(
+    stage: MachineStage<undefined>,
+    role: "bootstrap" | "master",
+    objectsOf: (host: string) => pulumi.Output<MachineObjects>,
+  ): Machines {
+    const { parent, name, hosts, ignition } = stage;
+    const keys = hosts.map((host) => host.slice(options.infraId.length + 1));
+    const isLongLived = role === "master";
+    const vms = hosts.map((host, i) =>
+      createMachine(scopeOf(stage), `${name}-${keys[i]}`, {
+        isLongLived,
+        objects: objectsOf(host),
+        bootData: { userdata: ignition },
+      }),
+    );
+    const network = plan[role].addressNetwork;
+    const records = awaitAddresses(parent, `${name}-addresses`, {
+      connection: providerSettings(parent).connection,
+      identity: plan.identity,
+      limits: plan.limits,
+      holder: claim?.holder,
+      vms,
+      wanted: network.apply((known) =>
+        hosts.map((host) => ({ host, network: known, runStrategy: isLongLived ? ("Always" as const) : undefined })),
+      ),
+    });
+    const ids = Object.fromEntries(vms.map((vm, i) => [keys[i]!, vm.id]));
+    return { ids, addresses: records.apply((all) => all.map(({ address }) => address)), sshPort: options.sshPort };
+  }
+
   return {
     name: "kubevirt",
-    fixed: plan.fixed,
+    fixed: fixedSettings(given),
+    validated: given,
 
     vnet(stage) {
       if (stage.format) claim = claimCluster(stage, plan, options);
-      const services = Object.entries(apiServices(plan)).map(([part, manifest]): [string, pulumi.Output<string>] => [
-        part === "api" ? "apiService" : "internalApiService",
-        createService(siteOf(stage), `${stage.name}-${part}`, manifest).id,
-      ]);
-      return {
-        network: undefined,
-        ids: {
-          ...Object.fromEntries(services),
-          networkPolicy: createPolicy(siteOf(stage), `${stage.name}-policy`, clusterPolicy(plan)),
-        },
+      const [scope, services] = [scopeOf(stage), plan.apply(apiServices)];
+      const ids = {
+        apiService: createService(scope, `${stage.name}-api`, services.api).id,
+        internalApiService: createService(scope, `${stage.name}-api-int`, services["api-int"]).id,
+        networkPolicy: createPolicy(scope, `${stage.name}-policy`, plan.apply(clusterPolicy)),
       };
+      return { network: undefined, ids };
     },
 
     bootstrap(stage) {
-      const ssh = bootstrapSshPolicy(plan);
-      const machines = createMachines(stage, claim, plan, plan.bootstrap, (host) =>
-        bootstrapObjects(plan, host, stage.ignitionSha512),
+      const machines = createMachines(stage, "bootstrap", (host) =>
+        pulumi.all([plan, stage.ignitionHash]).apply(([known, hash]) => bootstrapObjects(known, host, hash)),
       );
-      return {
-        ...machines,
-        ids: { ...machines.ids, ...(ssh && { sshPolicy: createPolicy(siteOf(stage), `${stage.name}-ssh`, ssh) }) },
-      };
+      if (!options.hasSshPolicy) return machines;
+      const policy = plan.apply((known) => bootstrapSshPolicy(known)!);
+      const sshPolicy = createPolicy(scopeOf(stage), `${stage.name}-ssh`, policy);
+      return { ...machines, ids: { ...machines.ids, sshPolicy } };
     },
 
-    cluster: (stage) => createMachines(stage, claim, plan, plan.master, (host) => masterObjects(plan, host)),
+    cluster: (stage) => createMachines(stage, "master", (host) => plan.apply((known) => masterObjects(known, host))),
   };
 }
 
-function claimCluster({ parent, name }: Stage, plan: KubeVirtClusterPlan, options: ClaimOptions): Claim {
+function claimCluster({ parent, name }: Stage, plan: Plan, options: PlatformOptions): Claim {
   const { env, masters = [], adoptsUnmarked } = options;
-  const names = stableNames(
-    masters.map((host) => masterObjects(plan, host)),
-    [...Object.values(apiServices(plan)), clusterPolicy(plan)],
-  );
-  const { identity, ambient } = plan;
-  return createClaim(
-    parent,
-    name,
-    pulumi.output({ identity, ambient, uses: CLUSTER_KINDS, names, adoptsUnmarked }),
-    env,
-  );
-}
-
-function createPolicy(site: Site, name: string, { metadata, spec }: Manifest): pulumi.Output<string> {
-  const args = {
-    metadata: marked(site, metadata),
-    spec: spec as unknown as input.networking.v1.NetworkPolicySpec,
-  };
-  return new NetworkPolicy(name, args, { parent: site.parent }).id;
-}
-
-function createMachines(
-  { parent, name, hosts, ignition }: MachineStage<undefined>,
-  claim: Claim | undefined,
-  { identity, limits, sshPort }: KubeVirtClusterPlan,
-  { virtualMachine, addressNetwork }: ResolvedMachine,
-  objectsOf: (host: string) => MachineObjects,
-): Machines {
-  const parts = hosts.map((host) => host.slice(identity.fleet.length + 1));
-  const vms = hosts.map((host, i) =>
-    createMachine({ parent, marks: claim?.marks ?? {} }, `${name}-${parts[i]}`, {
-      isLongLived: Boolean(virtualMachine),
-      objects: objectsOf(host),
-      bootData: { userdata: ignition },
-    }),
-  );
-  const records = awaitAddresses(parent, `${name}-addresses`, {
-    connection: providerSettings(parent).connection,
-    identity,
-    limits,
-    holder: claim?.holder,
-    vms,
-    wanted: hosts.map((host) => ({ host, network: addressNetwork, runStrategy: virtualMachine && "Always" })),
+  const wanted = plan.apply((known) => {
+    const names = stableNames(
+      masters.map((host) => masterObjects(known, host)),
+      [...Object.values(apiServices(known)), clusterPolicy(known)],
+    );
+    return { identity: known.identity, ambient: known.ambient, uses: CLUSTER_KINDS, names, adoptsUnmarked };
   });
-  const ids = Object.fromEntries(vms.map((vm, i) => [parts[i]!, vm.id]));
-  return { ids, addresses: records.apply((all) => all.map(({ address }) => address)), sshPort };
+  return createClaim(parent, name, wanted, env);
+}
+
+function createPolicy(scope: Scope, name: string, manifest: pulumi.Output<Manifest>): pulumi.Output<string> {
+  const spec = manifest.apply((known) => known.spec as unknown as input.networking.v1.NetworkPolicySpec);
+  return new NetworkPolicy(name, { metadata: marked(scope, manifest.metadata), spec }, { parent: scope.parent }).id;
 }

@@ -38,11 +38,11 @@ test("a KubeVirt cluster loads no Azure module", async () => {
     const pulumi = require("@pulumi/pulumi");
     pulumi.runtime.setMocks({ newResource: ({ name }) => ({ id: name, state: {} }), call: () => ({}) });
     const document = require("./dist/stacks/document").readDocument("examples/kubevirt-cluster.yaml");
-    require("./dist/stacks/load").loadSpec(document, { env: process.env }).plan.platform.build(process.env);
+    require("./dist/stacks/load").loadSpec(document, { env: process.env }).plan.backend.build(process.env);
     console.log(Object.keys(require.cache).join("\\n"));`;
   const { stdout } = await ok(
     launch([process.execPath, "-e", script], { cwd: ROOT, env: cleanEnv(writeBeside("home", "")) }).result,
   );
-  expect(stdout).toContain("kubevirt-cluster/platform");
+  expect(stdout).toContain("dist/components/platforms/kubevirt/cluster/stages");
   expect(stdout.replaceAll(ROOT, "")).not.toMatch(/azure|\/arm\//);
 }, 60_000);

@@ -1,5 +1,5 @@
 import { isRecord, type Data } from "../../../../lib/merge";
-import { READINGS } from "./renderer";
+import { OUTPUT_KEYS } from "./renderer";
 
 /** Lifts every `properties` into the object that holds it. */
 export function flatten(value: unknown): unknown {
@@ -11,7 +11,7 @@ export function flatten(value: unknown): unknown {
 }
 
 /** Those of a live resource's values that the topology may read. */
-export function readingsOf(live: Data): Data {
+export function liveOutputs(live: Data): Data {
   const entries = Object.entries(flatten(live) as Data);
-  return Object.fromEntries(entries.filter(([key]) => READINGS.some((known) => known === key)));
+  return Object.fromEntries(entries.filter(([key]) => OUTPUT_KEYS.some((known) => known === key)));
 }

@@ -1,0 +1,137 @@
+import { DURATION_HELP } from "../../../../lib/duration";
+import { quote, type Path, type Report } from "../../../../lib/faults";
+import { canHalve, cidrProblem, LONGEST_PREFIX, overlap } from "./cidr";
+import { planArm, usesBaseZone, type ArmTarget, type PlainArmPlan } from "./plan";
+import { CUSTOM_DATA_BYTES, pointerConfig, readCertificates } from "./pointer";
+import { networkKeys, type ArmSettings } from "./schema";
+import { checkTags } from "./tags";
+
+const MIN_DISK_GB = 100;
+/** No blob's URL with its token is longer than this. */
+const MAX_URL_LENGTH = 512;
+
+/** Makes the checks that the schema cannot. The plan that it returns is sound only if nothing was reported. */
+export function checkArm(settings: ArmSettings, target: ArmTarget, report: Report): PlainArmPlan {
+  // Plain settings give a plain plan.
+  const plan = planArm(settings, target) as PlainArmPlan;
+  checkNames(settings, report);
+  checkTags(settings.tags ?? {}, report);
+  checkPointer(settings, plan, report);
+  checkNetwork(settings, plan, report);
+  checkControlPlane(settings, plan, report);
+  if (usesBaseZone(plan) && !plan.dns.group) {
+    const message = `is missing; name the resource group that holds the zone ${plan.identity.baseDomain}`;
+    report(["baseDomainResourceGroup"], message, "missing");
+  }
+  checkImage(settings, report);
+  checkBootstrap(settings, plan, report);
+  return plan;
+}
+
+function checkNames(settings: ArmSettings, report: Report): void {
+  const { subscriptionId, region, resourceGroup, baseDomainResourceGroup, existingNetwork, image } = settings;
+  if (!subscriptionId) report(["subscriptionId"], "is missing; set it here or in ARM_SUBSCRIPTION_ID", "missing");
+  else if (!/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(subscriptionId))
+    report(["subscriptionId"], `${quote(subscriptionId)} is not a subscription's id; see: az account show`);
+  if (!region) report(["region"], "is missing, and metadata.json does not name it", "missing");
+  else if (!/^[\w-]+$/.test(region)) report(["region"], `${quote(region)} is not a region's name, such as eastus`);
+  const check = (at: Path, names: Record<string, string | undefined>): void => {
+    for (const [key, name] of Object.entries(names)) {
+      if (name !== undefined && !/^[\p{L}\d_.()-]{1,90}(?<!\.)$/u.test(name))
+        report([...at, key], `${quote(name)} is not a name in Azure; use letters, digits, "_", "." and "-"`);
+    }
+  };
+  check([], { resourceGroup, baseDomainResourceGroup });
+  check(["existingNetwork"], existingNetwork ?? {});
+  check(["image"], { name: image?.name });
+  check(["controlPlane"], { availabilitySet: settings.controlPlane?.availabilitySet });
+}
+
+function checkPointer({ trustBundle, proxy }: ArmSettings, { fetchOptions }: PlainArmPlan, report: Report): void {
+  const read = trustBundle === undefined ? [] : readCertificates(trustBundle);
+  if (typeof read === "string") report(["trustBundle"], read);
+  for (const key of ["httpProxy", "httpsProxy"] as const) {
+    // The URL is not quoted: it may hold a password.
+    if (proxy?.[key] !== undefined && !/^https?:\/\/\S+$/.test(proxy[key]))
+      report(["proxy", key], "must be a URL, such as http://proxy.example.com:3128");
+  }
+  const bytes = Buffer.byteLength(pointerConfig("u".repeat(MAX_URL_LENGTH), "h".repeat(128), fetchOptions));
+  if (bytes > CUSTOM_DATA_BYTES) {
+    report(
+      [trustBundle ? "trustBundle" : "proxy"],
+      `makes the bootstrap machine's custom data ${bytes} bytes, and Azure takes ${CUSTOM_DATA_BYTES}; keep only what it needs to reach the storage account`,
+    );
+  }
+}
+
+function checkNetwork({ network: given }: ArmSettings, { network }: PlainArmPlan, report: Report): void {
+  const { existing, outboundType, machineCidrs } = network;
+  if (outboundType === "UserDefinedRouting" && !existing)
+    report(["outboundType"], "UserDefinedRouting needs a network that has your routes; set existingNetwork");
+  if (outboundType === "NatGateway" && existing) {
+    report(
+      ["outboundType"],
+      "NatGateway would change the subnets of existingNetwork; attach a gateway yourself, and use UserDefinedRouting",
+    );
+  }
+  const { podCidrs = networkKeys.podCidrs.fallback, serviceCidrs = networkKeys.serviceCidrs.fallback } = given ?? {};
+  checkRanges({ podCidrs, serviceCidrs, machineCidrs }, report);
+  const [first] = machineCidrs;
+  if (first === undefined && !existing) report(["network", "machineCidrs"], "is empty; give a range, or leave it out");
+  if (first !== undefined && !cidrProblem(first) && !canHalve(first))
+    report(["network", "machineCidrs", 0], `${quote(first)} is too small to halve; use /${LONGEST_PREFIX} or larger`);
+}
+
+function checkRanges(lists: Record<string, string[]>, report: Report): void {
+  const seen: { key: string; cidr: string }[] = [];
+  for (const [key, cidrs] of Object.entries(lists)) {
+    for (const [i, cidr] of cidrs.entries()) {
+      const path: Path = ["network", key, i];
+      const problem = cidrProblem(cidr);
+      const other = problem ? undefined : seen.find((earlier) => overlap(earlier.cidr, cidr));
+      if (problem) report(path, problem);
+      else seen.push({ key, cidr });
+      if (other) report(path, `${cidr} overlaps ${other.cidr} in network.${other.key}; move one of the two`);
+    }
+  }
+}
+
+function checkControlPlane(settings: ArmSettings, { controlPlane, profile }: PlainArmPlan, report: Report): void {
+  const { zones, diskSizeGB, diskEncryptionSet, ultraSsd } = controlPlane;
+  const { name, maxDiskSizeGB } = profile;
+  const fault = (key: string, message: string): void => report(["controlPlane", key], message);
+  if (!Number.isInteger(diskSizeGB) || diskSizeGB < MIN_DISK_GB || diskSizeGB > maxDiskSizeGB)
+    fault("diskSizeGB", `${quote(diskSizeGB)} must be a whole number from ${MIN_DISK_GB} to ${maxDiskSizeGB} on ${name}`);
+  if (!zones.every((zone) => /^[1-9]$/.test(zone))) fault("zones", `${quote(zones)} must be numbers, as in [1, 2, 3]`);
+  if (zones.length > 0 && settings.controlPlane?.availabilitySet !== undefined)
+    fault("availabilitySet", "cannot go with zones; set zones: []");
+  if (zones.length === 0 && ultraSsd) fault("ultraSsd", "needs zones: an availability set has no ultra disks");
+  checkId(diskEncryptionSet, "diskEncryptionSets", ["controlPlane", "diskEncryptionSet"], report);
+}
+
+function checkBootstrap({ bootstrapMachine: given }: ArmSettings, { bootstrap }: PlainArmPlan, report: Report): void {
+  for (const [i, problem] of bootstrap.sshSourceRanges.map(cidrProblem).entries())
+    if (problem) report(["bootstrapMachine", "sshSourceRanges", i], problem);
+  if (bootstrap.sasLifetimeSeconds < 1)
+    report(["bootstrapMachine", "sasLifetime"], `${quote(given?.sasLifetime)} is not a lifetime; ${DURATION_HELP}`);
+}
+
+function checkImage({ image = {} }: ArmSettings, report: Report): void {
+  const { id, marketplace, vhd } = image;
+  const sources = Object.entries({ id, marketplace, vhd }).flatMap(([key, value]) => (value ? [key] : []));
+  if (sources.length === 0) report(["image"], "is missing its source; give one of id, marketplace and vhd", "missing");
+  if (sources.length > 1) report(["image"], `has ${sources.join(" and ")}; keep one`);
+  checkId(id, "images", ["image", "id"], report);
+  for (const key of ["name", "gallery", "generation"] as const)
+    if (!vhd && image[key] !== undefined) report(["image", key], "goes only with vhd; remove it");
+  // The URL is not quoted: it may hold a token.
+  if (vhd && !/^https?:\/\/[^\s?]+\.vhd(\?\S*)?$/i.test(vhd))
+    report(["image", "vhd"], "must be the URL of an uncompressed VHD, which ends in .vhd");
+}
+
+function checkId(id: string | undefined, type: string, path: Path, report: Report): void {
+  const start = "^/subscriptions/[^/]+/resourceGroups/[^/]+/providers/Microsoft\\.Compute/";
+  if (id === undefined || new RegExp(`${start}(.+/)?${type}/[^/]`, "i").test(id)) return;
+  const example = `/subscriptions/<id>/resourceGroups/<group>/providers/Microsoft.Compute/${type}/<name>`;
+  report(path, `${quote(id)} is not a resource id, such as ${example}`);
+}
