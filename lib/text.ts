@@ -1,23 +1,34 @@
+import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
 import { badInput, messageOf } from "./errors";
 
+// The package has no types.
+const { decode, getBOMEncoding } = require("whatwg-encoding") as {
+  decode: (bytes: Buffer, encodingWithoutMark: string) => string;
+  getBOMEncoding: (bytes: Buffer) => string | null;
+};
+
 const MAX_BYTES = 1024 * 1024;
 
-/** A text file as editors save it: UTF-8 or UTF-16, with or without a byte order mark, with any line ending. */
-export function readText(path: string): string {
-  let bytes: Buffer;
+/** Reads a file that a user names. */
+export function readBytes(path: string): Buffer {
   try {
     if (statSync(path).size > MAX_BYTES) throw new Error("it is larger than 1 MiB");
-    bytes = readFileSync(path);
+    return readFileSync(path);
   } catch (error) {
     const reasons: Record<string, string> = { ENOENT: "there is no such file", EISDIR: "it is a folder" };
     throw badInput(`Cannot read ${path}: ${reasons[(error as NodeJS.ErrnoException).code ?? ""] ?? messageOf(error)}`);
   }
-  const isLittle = bytes[0] === 0xff || bytes[1] === 0;
-  const encoding = bytes[0] === 0xfe || bytes[0] === 0 ? "utf-16be" : isLittle ? "utf-16le" : "utf-8";
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
-  } catch {
-    throw badInput(`Cannot read ${path}: it is not UTF-8 or UTF-16 text; save it as UTF-8`);
+}
+
+/** Reads UTF-8, or UTF-16 with a byte order mark. Every line ending becomes LF. */
+export function readText(path: string): string {
+  const bytes = readBytes(path);
+  const text = decode(bytes, "UTF-8");
+  // The decoder never fails, and binary data can be valid in either encoding, but it has NULs or lone surrogates.
+  const isValid = isUtf8(bytes) || getBOMEncoding(bytes)?.startsWith("UTF-16");
+  if (!isValid || /[\0\p{Surrogate}]/u.test(text)) {
+    throw badInput(`Cannot read ${path}: it is not UTF-8 text, or UTF-16 with a byte order mark; save it as UTF-8`);
   }
+  return text.replace(/\r\n?/g, "\n");
 }
