@@ -87,7 +87,7 @@ export function createFleet(
 
   if (outline.hasInventoryConfigMap) publishInventory(scope, `${name}-inventory`, hosts, openPlan);
   if (outline.hasPlaybook)
-    runPlaybook(`${name}-playbook`, { site: scope, plan, openPlan, loginKey, connection, hosts, dependsOn: services });
+    runPlaybook(`${name}-playbook`, { scope, plan, openPlan, loginKey, connection, hosts, dependsOn: services });
   const byHost = Object.fromEntries(outline.hosts.map((host, i) => [host.name, vms[i]!]));
   return { hosts, privateKey: loginKey.privateKey, vms: byHost };
 }

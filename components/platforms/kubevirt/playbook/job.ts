@@ -3,7 +3,7 @@ import { pinningVars } from "../../../fleet/inventory/pinning";
 import { FLEET_LABEL } from "../marks";
 import type { Data } from "../../../../lib/merge";
 import { digest } from "../../../../lib/names";
-import { PLAYBOOK_FILE, type PlaybookPlan } from "./plan";
+import { PLAYBOOK_FILE, type FileContent, type PlaybookPlan } from "./plan";
 
 // Left to itself, Ansible exits with 0 when the inventory is missing or no host matches.
 const SCRIPT = `set -eu
@@ -25,23 +25,23 @@ function fileKey(path: string): string {
   return `project-${digest(path, 16)}`;
 }
 
-/** The Job's Secret. Paths in the inventory are relative to the Job's working folder. */
+/** The entries of the Job's Secret. Paths in the inventory are relative to the Job's working folder. */
 export function playbookSecretData(
   { files }: PlaybookPlan,
   hosts: InventoryHost[],
   privateKey: string,
-): Record<string, string> {
+): Record<string, FileContent> {
   // ssh refuses the mounted key when it is both the user's and readable by the group, so the script copies it.
   const paths = { key: "home/id_ed25519", knownHosts: "access/known_hosts" };
   return {
     "inventory.json": JSON.stringify(buildInventory(hosts, (host) => pinningVars(host, paths))),
     id_ed25519: privateKey,
     known_hosts: buildKnownHosts(hosts),
-    ...Object.fromEntries(Object.entries(files).map(([path, text]) => [fileKey(path), text])),
+    ...Object.fromEntries(Object.entries(files).map(([path, content]) => [fileKey(path), content])),
   };
 }
 
-/** It meets the `restricted` Pod Security Standard. */
+/** The Job's spec. Its pod meets the `restricted` Pod Security Standard. */
 export function playbookJobSpec(plan: PlaybookPlan, fleet: string, secretName: string): Data {
   const { image, imagePullSecret, files, args, runAsUser } = plan;
   const fromSecret = (name: string, items: Data[]): Data => ({

@@ -6,14 +6,14 @@ import type { KubeSource } from "../../../../lib/kube/kubeconfig";
 import type { FleetHost } from "../fleet/fleet-host";
 import { objectMetadata } from "../manifests";
 import type { KubeVirtPlan } from "../fleet/plan";
-import { marked, NO_AWAIT, type Site } from "../resources";
+import { marked, NO_AWAIT, type Scope } from "../resources";
 import { digest, withSuffix } from "../../../../lib/names";
-import { PackagedResource } from "../../../pulumi/packaged-resource";
 import type { KeyPair } from "../../../../lib/ssh-keys";
 import { playbookJobSpec, playbookSecretData } from "./job";
+import { PlaybookRun } from "./run-resource";
 
 export interface PlaybookInputs {
-  site: Site;
+  scope: Scope;
   connection: pulumi.Output<KubeSource>;
   plan: pulumi.Output<KubeVirtPlan>;
   openPlan: pulumi.Output<KubeVirtPlan>;
@@ -25,28 +25,36 @@ export interface PlaybookInputs {
 /** Runs the fleet's playbook as a Job, whose name is a digest of all that calls for another run. */
 export function runPlaybook(
   name: string,
-  { site, connection, plan, openPlan, hosts, loginKey, dependsOn }: PlaybookInputs,
+  { scope, connection, plan, openPlan, hosts, loginKey, dependsOn }: PlaybookInputs,
 ): void {
-  const { parent } = site;
-  const stringData = pulumi
+  const { parent } = scope;
+  const entries = pulumi
     .all([plan, hosts, loginKey])
     .apply(([{ playbook }, all, key]) => playbookSecretData(playbook!, all, key.privateKey));
   const jobName = pulumi
-    .all([openPlan, hosts, pulumi.unsecret(stringData)])
+    .all([openPlan, hosts, pulumi.unsecret(entries)])
     .apply(([open, all, data]) =>
       withSuffix(`${open.identity.fleet}-playbook`, digest([open.playbook, data, machineVersions(open, all)])),
     );
   const metadata = pulumi.all([openPlan.identity, jobName]).apply(([identity, own]) => objectMetadata(identity, own));
+  const stringData = entries.apply((all) =>
+    Object.fromEntries(Object.entries(all).flatMap(([key, it]) => (typeof it === "string" ? [[key, it] as const] : []))),
+  );
+  const data = pulumi.unsecret(entries).apply((all) => {
+    const binary = Object.entries(all).flatMap(([key, it]) => (typeof it === "string" ? [] : [[key, it.base64]]));
+    return binary.length > 0 ? pulumi.secret(Object.fromEntries(binary) as object) : undefined;
+  });
   const secret = new Secret(
     name,
-    { metadata: marked(site, metadata), stringData: pulumi.secret(stringData) },
-    { parent },
+    { metadata: marked(scope, metadata), stringData: pulumi.secret(stringData) },
+    // As an argument, an absent `data` would be stored as a secret null, which changes a Secret that has only text.
+    { parent, transformations: [({ props, opts }) => ({ props: { ...props, data }, opts })] },
   );
   const job = new Job(
     name,
     {
       // A Job that has failed stays to be looked at, and the next update replaces it.
-      metadata: marked(site, metadata, { ...NO_AWAIT, "pulumi.com/replaceUnready": "true" }),
+      metadata: marked(scope, metadata, { ...NO_AWAIT, "pulumi.com/replaceUnready": "true" }),
       spec: pulumi
         .all([openPlan, jobName])
         .apply(
@@ -57,8 +65,7 @@ export function runPlaybook(
     { parent, dependsOn: [secret, ...dependsOn], deleteBeforeReplace: true },
   );
   const waited = job.metadata.apply(({ name: own, namespace, uid }) => ({ name: own, namespace, uid }));
-  new PackagedResource(
-    "PlaybookRun",
+  new PlaybookRun(
     name,
     {
       connection,
@@ -70,7 +77,7 @@ export function runPlaybook(
   );
 }
 
-/** A restart counts only where it wipes the root disk. */
+/** What identifies each VM for the playbook. A restart makes it a new one unless its root disk lasts. */
 function machineVersions({ hosts: planned }: KubeVirtPlan, hosts: FleetHost[]): unknown {
   return hosts.map(({ name, vm }) => {
     const { machine, objects } = planned.find((host) => host.name === name)!;

@@ -10,7 +10,7 @@ export interface RunInputs {
   connection?: KubeSource;
   job: { name: string; namespace: string; uid: string };
   imagePullGraceSeconds: number;
-  timeoutSeconds?: number;
+  timeoutSeconds: number;
 }
 
 interface LiveJob extends LiveObject {
@@ -40,14 +40,16 @@ export const playbookRunProvider: dynamic.ResourceProvider<RunInputs, RunInputs>
 async function awaitJob(inputs: RunInputs): Promise<RunInputs> {
   const { name, namespace, uid } = inputs.job;
   const client = KubeClient.connect(inputs.connection);
-  const failed = (cause: string, look: string): MusterError =>
-    new MusterError(`The playbook ${cause}\nSee: kubectl ${look} -n ${namespace} job/${name}`);
-  let standing = { text: "", since: 0 };
-  /** Reports a change, and returns for how many seconds things have stood so. */
-  const stand = (text: string): number => {
-    if (text !== standing.text)
-      console.log(progressLine("playbook", (standing = { text, since: performance.now() }).text));
-    return (performance.now() - standing.since) / 1000;
+  const failed = (cause: string, verb: string): MusterError =>
+    new MusterError(`The playbook ${cause}\nSee: kubectl ${verb} -n ${namespace} job/${name}`);
+  let current = { phase: "", since: 0 };
+  /** Prints the phase if it is new, and returns how many seconds the Job has been in it. */
+  const enter = (phase: string): number => {
+    if (phase !== current.phase) {
+      current = { phase, since: performance.now() };
+      console.log(progressLine("playbook", phase));
+    }
+    return (performance.now() - current.since) / 1000;
   };
 
   const isDone = async (): Promise<boolean> => {
@@ -69,19 +71,19 @@ async function awaitJob(inputs: RunInputs): Promise<RunInputs> {
         "logs",
       );
     if (items.length === 0) {
-      if (stand("waits for its pod") > NO_POD_SECONDS)
+      if (enter("waits for its pod") > NO_POD_SECONDS)
         throw failed("got no pod. On OpenShift, set playbook.runAsUser to auto.", "describe");
     } else if (/Err|BackOff|Invalid/.test(waiting?.reason ?? "")) {
-      if (stand("cannot start") >= inputs.imagePullGraceSeconds)
+      if (enter("cannot start") >= inputs.imagePullGraceSeconds)
         throw failed(`cannot start (${waiting?.reason}: ${waiting?.message}).`, "describe");
-    } else stand((running ?? terminated) ? "is running" : "is starting");
+    } else enter((running ?? terminated) ? "is running" : "is starting");
     return false;
   };
   // The Job's own deadline ends the wait, unless the Job is suspended or its controller is not running.
-  const timeoutSeconds = (inputs.timeoutSeconds ?? 1800) + NO_POD_SECONDS;
+  const timeoutSeconds = inputs.timeoutSeconds + NO_POD_SECONDS;
   const onTimeout = (): Error => failed("did not end in time, and Kubernetes has not ended its Job.", "describe");
   await poll(isDone, { timeoutSeconds, intervalMs: 500, onTimeout });
-  stand("has passed");
+  enter("has passed");
   return inputs;
 }
 

@@ -32,3 +32,4 @@ export const playbookSpecSchema = strictMap({
 });
 
 export type PlaybookSettings = z.output<typeof playbookSchema>;
+export type PlaybookSpecSettings = z.output<typeof playbookSpecSchema>;
