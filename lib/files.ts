@@ -9,7 +9,7 @@ export const PACKAGE_ROOT: string = existsSync(join(__dirname, "..", "package.js
 
 export const FULL_DISK_HELP = "The disk is full. Free some space on it, and run the same command again.";
 
-/** Readers never see half a file: Ansible takes a truncated inventory for a host name and exits 0. */
+/** Writes atomically, because Ansible takes a truncated inventory for a host name and exits 0. */
 export function writeByRename(path: string, text: string, mode: number = 0o644): void {
   const draft = `${path}.${process.pid}~`;
   try {

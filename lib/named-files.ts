@@ -5,7 +5,7 @@ import { messageOf } from "./errors";
 import type { Fault, Path, Report } from "./faults";
 import { readText } from "./text";
 
-/** Where a path leads that is written in a spec in `folder`. */
+/** Resolves a path that a spec in `folder` gives, and expands a leading `~/`. */
 export function fromSpec(folder: string, path: string): string {
   return resolve(folder, path.replace(/^~(?=\/)/, homedir()));
 }
@@ -23,7 +23,7 @@ export function inlineFile(map: Data, key: string, at: Path, folder: string, rep
   }
 }
 
-/** A fault in a file's content belongs to the key that names the file. */
+/** Moves a fault from `<key>` to `<key>File`, if that is the key which the spec has. */
 export function atWrittenKey({ path, ...rest }: Fault, data: Data): Fault {
   const asFile = [...path.slice(0, -1), `${path.at(-1)}File`];
   const isWritten = asFile.reduce<unknown>((node, part) => (node as Data | undefined)?.[part], data) !== undefined;

@@ -9,8 +9,8 @@ export interface YamlFault {
 const MAX_ALIASES = 10_000;
 const MAX_ALIASED_VALUES = 100_000;
 const MAX_DEPTH = 200;
-/** A long text counts as one value for so many characters. */
-const CHARACTERS_A_VALUE = 100;
+/** A long string counts towards the limit as one more value for each run of this many characters. */
+const CHARACTERS_PER_VALUE = 100;
 
 const VAULT_TAGS = ["!vault", "!vault-encrypted"];
 const STANDARD_TAG =
@@ -20,7 +20,7 @@ export function lineAt(text: string, offset: number): number {
   return text.slice(0, offset).split("\n").length;
 }
 
-/** For a document in which `findAliasFault` finds nothing. That has a limit of its own, and can tell the line. */
+/** Converts with no limit on aliases. Call `findAliasFault` first, which has a limit and reports the line. */
 export function toData(document: Document, reviver?: (key: unknown, value: unknown) => unknown): unknown {
   return document.toJS({ maxAliasCount: -1, reviver });
 }
@@ -62,7 +62,7 @@ export function findAliasFault(document: Document): YamlFault | undefined {
     if (node.anchor) anchors.set(node.anchor, node);
     const size = isCollection(node)
       ? (node.items as unknown[]).reduce<number>((sum, item) => sum + sizeOf(item, depth + 1), 1)
-      : 1 + (node.source?.length ?? 0) / CHARACTERS_A_VALUE;
+      : 1 + (node.source?.length ?? 0) / CHARACTERS_PER_VALUE;
     if (node.anchor) sizes.set(node, size);
     return size;
   };
@@ -70,7 +70,7 @@ export function findAliasFault(document: Document): YamlFault | undefined {
   return fault;
 }
 
-/** Whether the parser drops this tag, and with it what its writer meant. */
+/** Whether this is a custom tag, which the parser would silently drop. */
 export function isUnknownTag(tag: string | undefined): tag is string {
   return tag !== undefined && !STANDARD_TAG.test(tag);
 }

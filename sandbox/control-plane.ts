@@ -133,7 +133,7 @@ export class ControlPlane {
     this.apiServer = this.run("kube-apiserver", this.apiServerFlags);
     const isReady = async (): Promise<unknown> =>
       existsSync(join(this.folder, "certs", "apiserver.key")) &&
-      (await this.client("admin").stream("/readyz", { patienceSeconds: 0 }))?.resume();
+      (await this.client("admin").stream("/readyz", { retrySeconds: 0 }))?.resume();
     await this.until("the API server", isReady, signal);
   }
 

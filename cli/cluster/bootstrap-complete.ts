@@ -33,7 +33,7 @@ export async function waitForBootstrap(
   const isComplete = async (): Promise<boolean> => {
     let status: string | undefined;
     try {
-      const options = { tolerate: [404], patienceSeconds: 0, signal };
+      const options = { tolerate: [404], retrySeconds: 0, signal };
       status = (await api.request<{ data?: { status?: string } }>("GET", CONFIG_MAP, options))?.data?.status;
       finding = `The API answers, and the ConfigMap kube-system/bootstrap ${status ? `says ${status}` : "is absent"}.`;
       onProgress(status === "complete" ? "reports that bootstrap is complete" : "answers; bootstrap is not complete");

@@ -1,7 +1,7 @@
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { text } from "node:stream/consumers";
-import { messageOf, MusterError } from "../errors";
+import { ExitStatus, messageOf, MusterError } from "../errors";
 import { poll } from "../poll";
 import type { Env } from "../process";
 import { agentFor, proxyFor } from "../proxy";
@@ -12,19 +12,31 @@ import type { List } from "./objects";
 export interface RequestOptions {
   body?: unknown;
   signal?: AbortSignal;
-  /** Refusals to answer with undefined, where any other is an error. */
+  /** HTTP statuses for which the result is undefined. Any other 4xx is thrown as `Refused`. */
   tolerate?: number[];
-  /** How long to try again after a lost connection, a 429 or a 5xx. */
-  patienceSeconds?: number;
+  /** How long to try again after a lost connection, a 429 or a 5xx. Default: 60. */
+  retrySeconds?: number;
 }
 
-/** Patience ran out, with nothing but lost connections, 429s and 5xxs. */
+/** Every try ended in a lost connection, a 429 or a 5xx. */
 export class NoAnswer extends MusterError {
   constructor(
     server: string,
-    readonly trouble: string,
+    readonly reason: string,
   ) {
-    super(`Cannot reach the cluster at ${server}: ${trouble}. Check the kubeconfig.`);
+    const message = `Cannot reach the cluster at ${server}: ${reason}. Check the kubeconfig.`;
+    super(message, ExitStatus.failed, { code: "unreachable" });
+  }
+}
+
+/** The server answered with a status that another try would not change. */
+export class Refused extends MusterError {
+  constructor(
+    server: string,
+    readonly status: number,
+    reason: string,
+  ) {
+    super(`${server} refused a request: ${reason}`);
   }
 }
 
@@ -51,7 +63,7 @@ export class KubeClient {
   }
 
   constructor(
-    private readonly context: KubeContext,
+    readonly context: KubeContext,
     env: Env = {},
   ) {
     this.agent = agentFor(context.cluster["proxy-url"] ?? proxyFor(new URL(this.server), env));
@@ -74,29 +86,29 @@ export class KubeClient {
 
   /** A PATCH is a JSON merge patch. */
   async request<T>(method: string, path: string, options: RequestOptions = {}): Promise<T | undefined> {
-    const reply = await this.persist(method, path, options, async (response) => text(response));
+    const reply = await this.withRetries(method, path, options, async (response) => text(response));
     return reply === undefined ? undefined : (JSON.parse(reply) as T);
   }
 
   /** The open response of a GET, for a watch. */
   stream(path: string, options: RequestOptions): Promise<IncomingMessage | undefined> {
-    return this.persist("GET", path, options, (response) => Promise.resolve(response));
+    return this.withRetries("GET", path, options, (response) => Promise.resolve(response));
   }
 
-  /** A header of the answer to a GET. A refusal has it too. */
+  /** A header of the response to a GET, also when its status is an error. */
   responseHeader(path: string, name: string): Promise<string | undefined> {
     const read = (response: IncomingMessage): Promise<string | undefined> =>
       Promise.resolve(response.resume().headers[name]?.toString());
-    return this.persist("GET", path, { accept: [403, 404, 500] }, read);
+    return this.withRetries("GET", path, { accept: [403, 404, 500] }, read);
   }
 
-  private async persist<T>(
+  private async withRetries<T>(
     method: string,
     path: string,
     options: RequestOptions & { accept?: number[] },
     read: (response: IncomingMessage) => Promise<T>,
   ): Promise<T | undefined> {
-    let trouble = "";
+    let reason = "";
     let mayLogInAgain = true;
     const began = performance.now();
     const attempt = async (): Promise<{ result?: T } | undefined> => {
@@ -105,26 +117,26 @@ export class KubeClient {
         const status = response.statusCode ?? 500;
         this.hasAnswered = true;
         if (status < 300 || options.accept?.includes(status)) return { result: await read(response) };
-        trouble = refusalText(status, await text(response));
+        reason = refusalText(status, await text(response));
         // A server that has just restarted refuses everyone until it has read its roles.
         if (status === 403 && performance.now() - this.lostAt < RESTART_GRACE_MS) return undefined;
         if (options.tolerate?.includes(status)) return {};
         if (status === 401 && mayLogInAgain) [this.credentials, mayLogInAgain] = [undefined, false];
-        else if (status !== 429 && status < 500) throw new MusterError(`${this.server} refused a request: ${trouble}`);
+        else if (status !== 429 && status < 500) throw new Refused(this.server, status, reason);
       } catch (error) {
         if (error instanceof MusterError || options.signal?.aborted) throw error;
-        [trouble, this.lostAt] = [messageOf(error), performance.now()];
+        [reason, this.lostAt] = [messageOf(error), performance.now()];
         // A server that has never answered is far more often a wrong address than a restart.
-        const isUnknown = !this.hasAnswered && options.patienceSeconds === undefined;
-        if (isUnknown && this.lostAt - began > FIRST_CONTACT_MS) throw new NoAnswer(this.server, trouble);
+        const isFirstContact = !this.hasAnswered && options.retrySeconds === undefined;
+        if (isFirstContact && this.lostAt - began > FIRST_CONTACT_MS) throw new NoAnswer(this.server, reason);
       }
       return undefined;
     };
     const { result } = await poll(attempt, {
-      timeoutSeconds: options.patienceSeconds ?? 60,
+      timeoutSeconds: options.retrySeconds ?? 60,
       intervalMs: 500,
       signal: options.signal,
-      onTimeout: () => new NoAnswer(this.server, trouble),
+      onTimeout: () => new NoAnswer(this.server, reason),
     });
     return result;
   }

@@ -22,21 +22,21 @@ export function isSameCluster(a: ClusterId, b: ClusterId): boolean {
   return a.uid && b.uid ? a.uid === b.uid : a.server === b.server;
 }
 
-export interface ClusterEvidence {
+export interface ClusterCheck {
   /** Absent in state that 0.1.0 wrote. */
   recorded?: ClusterId;
   /** Whether the cluster has an object with a uid that the state records, which proves that it is the right one. */
   hasRecordedObject(): Promise<boolean>;
-  /** Whether a state that names no cluster, and none of whose objects is here, may be taken for this cluster's. */
+  /** Whether to accept this cluster when the state records none, even if none of its objects is here. */
   isDisposable: boolean;
 }
 
 /** Returns the id to record, or throws when the state is for another cluster than the client's. */
-export async function requireSameCluster(client: KubeClient, evidence: ClusterEvidence): Promise<ClusterId> {
-  const { recorded, isDisposable } = evidence;
+export async function requireSameCluster(client: KubeClient, check: ClusterCheck): Promise<ClusterId> {
+  const { recorded, isDisposable } = check;
   const current = await identifyCluster(client);
   if (recorded ? isSameCluster(recorded, current) : isDisposable) return current;
-  if (await evidence.hasRecordedObject()) return current;
+  if (await check.hasRecordedObject()) return current;
   const describe = ({ server, uid }: ClusterId): string => (uid ? `${server} (id ${uid.slice(0, 8)})` : server);
   const problem = recorded
     ? `This stack is in the cluster at ${describe(recorded)}, and the kubeconfig points at ${describe(current)}.`

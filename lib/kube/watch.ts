@@ -22,7 +22,7 @@ export async function* watchOnce<T>(
   signal: AbortSignal,
 ): AsyncGenerator<WatchEvent<T>> {
   const search = new URLSearchParams({ watch: "1", timeoutSeconds: "60", ...query }).toString();
-  const response = await client.stream(`${path}?${search}`, { signal, tolerate: [410], patienceSeconds: Infinity });
+  const response = await client.stream(`${path}?${search}`, { signal, tolerate: [410], retrySeconds: Infinity });
   if (!response) {
     yield { type: "ERROR", object: {} as T };
     return;
@@ -47,12 +47,12 @@ export async function watch<T extends LiveObject>(
   signal: AbortSignal,
 ): Promise<void> {
   let resourceVersion: string | undefined;
-  let patienceSeconds = 60;
+  let retrySeconds = 60;
   try {
     for (;;) {
       if (!resourceVersion) {
-        const list = await client.list<T>(path, query, { signal, patienceSeconds });
-        [resourceVersion, patienceSeconds] = [list.metadata.resourceVersion, Infinity];
+        const list = await client.list<T>(path, query, { signal, retrySeconds });
+        [resourceVersion, retrySeconds] = [list.metadata.resourceVersion, Infinity];
         await watcher.onList(list.items);
       }
       const from = { ...query, resourceVersion, allowWatchBookmarks: "true" };

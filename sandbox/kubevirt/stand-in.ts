@@ -66,7 +66,7 @@ export class KubeVirtStandIn {
     const path = `${collectionPath("kubevirt.io/v1", "virtualmachineinstances", NAMESPACE)}?dryRun=All`;
     const spec = { domain: { devices: {}, memory: { guest: "1Gi" } } };
     const body = { apiVersion: "kubevirt.io/v1", kind: "VirtualMachineInstance", metadata: { name: "probe" }, spec };
-    return (await this.controlPlane.client("admin").request<Vmi>("POST", path, { body, patienceSeconds: 0 }))?.status;
+    return (await this.controlPlane.client("admin").request<Vmi>("POST", path, { body, retrySeconds: 0 }))?.status;
   }
 
   private reconcile(vmi: Vmi, deleted: boolean, node: Node): void {

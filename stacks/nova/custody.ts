@@ -4,7 +4,7 @@ import { describeChangedHands, inspect, isOwnRelease, lastAuthored } from "../..
 import type { RecordedRelease } from "../../components/services/helm/ownership";
 import { uninstall, uninstallCommand } from "../../components/services/helm/uninstall";
 import { isSameOrigin } from "../../components/kubernetes/holder";
-import { KubeClient } from "../../lib/kube/client";
+import type { KubeClient } from "../../lib/kube/client";
 import { identifyCluster } from "../../lib/kube/cluster-id";
 import type { Env } from "../../lib/process";
 import { outputsOf, type StoredResource, type StoredState } from "../../lib/stored-state";
@@ -13,8 +13,7 @@ import { surveyKubernetes } from "../../components/kubernetes/survey";
 
 type SpecRelease = Named & { timeoutSeconds: number };
 
-export function novaCustody(release: SpecRelease, env: Env): Custody {
-  const connect = (): KubeClient => KubeClient.connect({}, env);
+export function novaCustody(connect: () => KubeClient, release: SpecRelease, env: Env): Custody {
   return {
     async survey(state) {
       const client = connect();
@@ -53,7 +52,7 @@ function describe(release: Named): string {
   return `the Helm release ${idOf(release)}`;
 }
 
-/** A takeover keeps the Ingresses and flavors, uids and all, and its release would be cut off without them. */
+/** Lists the release with its Ingresses and flavors. Their uids are unchanged, but the new owner relies on them. */
 function goneWithRelease(state: StoredState, release: Named): { urn: string; description: string }[] {
   return state.resources.flatMap((resource) => {
     const { urn, type, id } = resource;
@@ -74,7 +73,7 @@ async function adopt(client: KubeClient, pending: StoredResource): Promise<Store
   if (!isOfType(pending, "HelmRelease") || !inputs?.holder) return undefined;
   const authored = lastAuthored(await readHistory(client, inputs));
   if (!authored || !isSameOrigin(authored.author, inputs.holder)) return undefined;
-  // Revision 0 is never current: the marked one may come from an earlier run, with other values.
+  // Recording revision 0 forces an upgrade, since the live revision may come from a run with other values.
   const found = {
     cluster: await identifyCluster(client),
     installedAt: installedAt(authored),
@@ -93,9 +92,9 @@ async function findLeftover(
   const history = await readHistory(client, release);
   if (!latestOf(history)) return undefined;
   const recorded = stored?.outputs as RecordedRelease | undefined;
-  // Only its values, which are encrypted here, show that a release is that of a state with no holder.
+  // A state with no holder can be matched to a release only by its values, and those are encrypted here.
   const holder = recorded?.holder && isOwnRelease(history, recorded) ? recorded.holder : undefined;
-  const remove = (): Promise<void> => uninstall({ ...release, holder: holder ?? "" }, env);
+  const remove = (): Promise<void> => uninstall(client, { ...release, holder: holder ?? "" }, env);
   if (holder && !stored?.retainOnDelete) return { description: describe(release), standing: "recorded", remove };
   const description = `${describe(release)} (to remove it: ${uninstallCommand(release)})`;
   return { description, standing: stored?.retainOnDelete ? "retained" : "foreign", remove };

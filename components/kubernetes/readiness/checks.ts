@@ -8,7 +8,7 @@ export interface Collection {
   namespace?: string;
 }
 
-/** Something that a cluster brings about by itself. Checks are kept in state, so their shape cannot change. */
+/** A condition that the cluster's controllers will make true. Checks are kept in state, so their shape cannot change. */
 export type Check =
   | ({ is: "served" } & Collection)
   | ({ is: "admitting"; name: string; spec: object } & Collection)
@@ -42,18 +42,18 @@ export async function whatIsMissing(client: KubeClient, check: Check): Promise<s
         return await subscribed(client, check);
     }
   } catch (error) {
-    if (error instanceof NoAnswer) return `the API server gives no answer (${error.trouble})`;
+    if (error instanceof NoAnswer) return `the API server gives no answer (${error.reason})`;
     throw error;
   }
 }
 
-/** Right for every kind that muster waits for. */
+/** The plural of every kind that muster waits for is the kind with an "s". */
 function pathOf({ apiVersion, kind, namespace }: Collection): string {
   return collectionPath(apiVersion, `${kind.toLowerCase()}s`, namespace);
 }
 
 function read<T>(client: KubeClient, path: string): Promise<T | undefined> {
-  return client.request<T>("GET", path, { tolerate: [404], patienceSeconds: 0 });
+  return client.request<T>("GET", path, { tolerate: [404], retrySeconds: 0 });
 }
 
 /** Discovery lists only established CRDs, and needs no right. */
@@ -64,18 +64,18 @@ async function served(client: KubeClient, { apiVersion, kind }: Collection): Pro
     : `the kind ${kind} (${apiVersion}) is not served`;
 }
 
-/** A dry run reaches the webhooks and stores nothing. A refusal is an answer too, and the real request will show it. */
+/** A dry run reaches the webhooks and stores nothing. A rejection also shows that the webhook is up. */
 async function admitting(client: KubeClient, check: Of<"admitting">): Promise<string | undefined> {
   const { apiVersion, kind, name, spec } = check;
   try {
     await client.request("POST", `${pathOf(check)}?dryRun=All`, {
       body: { apiVersion, kind, metadata: { name }, spec },
       tolerate: [400, 403, 404, 409, 422],
-      patienceSeconds: 0,
+      retrySeconds: 0,
     });
     return undefined;
   } catch (error) {
-    if (error instanceof NoAnswer) return `the webhook for ${kind} does not answer (${error.trouble})`;
+    if (error instanceof NoAnswer) return `the webhook for ${kind} does not answer (${error.reason})`;
     throw error;
   }
 }
@@ -94,7 +94,7 @@ async function available(client: KubeClient, check: Of<"available">): Promise<st
   return isBehind(object) || progress.length > 0 ? `${subject} is still being updated${why(progress)}` : undefined;
 }
 
-/** As `kubectl rollout status` decides: Available alone is also true of the old pods. */
+/** Decides as `kubectl rollout status` does, since a Deployment is also Available while only old pods run. */
 async function rolledOut(client: KubeClient, { name, namespace }: Of<"rolledOut">): Promise<string | undefined> {
   type Counts = Record<"replicas" | "updatedReplicas" | "availableReplicas", number>;
   const subject = `the Deployment ${namespace}/${name}`;
@@ -105,11 +105,11 @@ async function rolledOut(client: KubeClient, { name, namespace }: Of<"rolledOut"
   const wanted = object.spec?.replicas ?? 1;
   if (updatedReplicas >= wanted && replicas <= updatedReplicas && availableReplicas >= updatedReplicas)
     return undefined;
-  const troubles = conditions.filter(
+  const failures = conditions.filter(
     ({ type, reason }) => type === "ReplicaFailure" || reason === "ProgressDeadlineExceeded",
   );
   const counts = `${updatedReplicas} of ${wanted} pods updated, ${replicas - updatedReplicas} old, ${availableReplicas} available`;
-  return `${subject} has not rolled out: ${counts}${why(troubles)}`;
+  return `${subject} has not rolled out: ${counts}${why(failures)}`;
 }
 
 async function subscribed(client: KubeClient, { name, namespace }: Of<"subscribed">): Promise<string | undefined> {
@@ -117,8 +117,8 @@ async function subscribed(client: KubeClient, { name, namespace }: Of<"subscribe
   const subscription = await read<Observed<{ installedCSV: string }>>(client, path("subscriptions", name));
   const { installedCSV, conditions = [] } = subscription?.status ?? {};
   if (!installedCSV) {
-    const troubles = conditions.filter(({ status }) => status === "True");
-    return `the Subscription ${namespace}/${name} has installed no operator${why(troubles)}`;
+    const failures = conditions.filter(({ status }) => status === "True");
+    return `the Subscription ${namespace}/${name} has installed no operator${why(failures)}`;
   }
   type Phase = Record<"phase" | "reason" | "message", string>;
   const { status } = (await read<Observed<Phase>>(client, path("clusterserviceversions", installedCSV))) ?? {};

@@ -25,7 +25,7 @@ export async function findFluxRelease(client: KubeClient, flux: Named, release: 
   return object && path;
 }
 
-/** Any other release would be left running beside the new one, with nobody to manage it. */
+/** Refuses a HelmRelease that manages another release, which would be left running with nothing to manage it. */
 function requireSameRelease({ spec }: FluxRelease, flux: Named, release: Named): void {
   const name = spec.releaseName || [spec.targetNamespace, flux.name].filter(Boolean).join("-");
   const [target, storage] = [spec.targetNamespace || flux.namespace, spec.storageNamespace || flux.namespace];

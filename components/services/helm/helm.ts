@@ -3,16 +3,16 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { messageOf, MusterError } from "../../../lib/errors";
 import { findOnPath } from "../../../lib/files";
-import { loadContext, type KubeSource } from "../../../lib/kube/kubeconfig";
+import type { KubeContext } from "../../../lib/kube/kubeconfig";
 import { capture, type Env } from "../../../lib/process";
 import { isRecord } from "../../../lib/merge";
 import { URL_CREDENTIALS } from "./chart";
 
 export const NO_HELM = "helm is not on PATH. Install Helm 3.13 or later, or run: muster toolchain nova";
 
-/** Runs the `helm` program against the provider's cluster. `values` is JSON, and reaches it on stdin. */
+/** Runs the `helm` program against a client's context. `values` is JSON, and reaches it on stdin. */
 export async function helm(
-  connection: KubeSource | undefined,
+  context: KubeContext,
   args: string[],
   values?: string,
   env: Env = process.env,
@@ -22,7 +22,7 @@ export async function helm(
   try {
     // The provider's settings can hold a kubeconfig's text or pick another cluster, and Helm has no flag for either.
     const KUBECONFIG = join(folder, "kubeconfig");
-    writeFileSync(KUBECONFIG, JSON.stringify(kubeconfigOf(connection ?? {}, env)), { mode: 0o600 });
+    writeFileSync(KUBECONFIG, JSON.stringify(kubeconfigOf(context)), { mode: 0o600 });
     const kept = Object.entries(env).filter(([name]) => !/^HELM_(KUBE|DRIVER|DEBUG)/.test(name));
     return await capture("helm", args, { env: { ...Object.fromEntries(kept), KUBECONFIG }, input: values });
   } catch (error) {
@@ -32,8 +32,7 @@ export async function helm(
   }
 }
 
-function kubeconfigOf(connection: KubeSource, env: Env): object {
-  const { cluster, user } = loadContext(connection, env) ?? {};
+function kubeconfigOf({ cluster, user }: KubeContext): object {
   return {
     apiVersion: "v1",
     kind: "Config",
@@ -44,7 +43,7 @@ function kubeconfigOf(connection: KubeSource, env: Env): object {
   };
 }
 
-/** The API server quotes what it refuses, such as a Job's whole pod template. */
+/** Redacts secret values from Helm's message, since the API server quotes what it refuses, such as a Job's whole pod template. */
 export function withoutSecrets(message: string, values: unknown): string {
   const secretsIn = (value: unknown, key: string): string[] => {
     if (Array.isArray(value)) return value.flatMap((item) => secretsIn(item, key));

@@ -60,7 +60,7 @@ export function latestOf([latest]: Revision[]): Revision | undefined {
   return latest?.status === "uninstalled" ? undefined : latest;
 }
 
-/** The revision that Helm takes for what is running. */
+/** The revision that Helm treats as the running one. */
 export function runningOf(history: Revision[]): Revision | undefined {
   return latestOf(history) && (history.find(({ status }) => status === "deployed") ?? history[0]);
 }
@@ -84,7 +84,7 @@ export function installedAt(revision: Revision): string {
   return new Date(recordOf(revision).info.first_deployed).toISOString();
 }
 
-/** Closes a pending revision as failed, as Helm does when it has the time. Deleting it would lose track of its objects. */
+/** Closes a pending revision as failed, as Helm does on a clean interrupt. Deleting it would lose track of its objects. */
 export async function markInterrupted(client: KubeClient, revision: Revision): Promise<void> {
   const { name, namespace, resourceVersion } = revision.secret.metadata;
   const record = recordOf(revision);

@@ -36,7 +36,7 @@ export async function inspect(client: KubeClient, recorded: RecordedRelease): Pr
   return { cluster, holder: holderOf(history, recorded), history, hasChangedHands };
 }
 
-/** An upgrade or a rollback by hand leaves a release the stack's. A reinstall, or another stack's takeover, does not. */
+/** A release stays the stack's through a manual upgrade or rollback, but not through a reinstall or a takeover. */
 export function isOwnRelease(history: Revision[], recorded: RecordedRelease): boolean {
   const authored = lastAuthored(history);
   if (recorded.holder !== undefined && authored?.author === recorded.holder) return true;
@@ -56,7 +56,7 @@ export function describeChangedHands(release: Named): string {
   return `the Helm release ${idOf(release)}, which someone else has reinstalled or taken over`;
 }
 
-/** A state with no holder gets one that every run derives alike, so that a run can follow one that was killed. */
+/** For a state with no holder, derives the same one on every run, so that a rerun recognises a killed run's work. */
 function holderOf([latest]: Revision[], recorded: RecordedRelease): string {
   return recorded.holder ?? digest([idOf(recorded), recorded.revision, latest && installedAt(latest)], 16);
 }
@@ -65,7 +65,7 @@ function isSameInstall(history: Revision[], recorded: RecordedRelease): boolean 
   const latest = latestOf(history);
   if (!latest) return false;
   if (recorded.installedAt) return recorded.installedAt === installedAt(latest);
-  // All that 0.1.0 left to go by is a revision's number and its values. Helm drops the oldest revisions.
+  // A state of 0.1.0 has only the revision's number and values, and Helm may have pruned that revision.
   const made = history.find(({ number }) => number === recorded.revision);
   if (!made) return latest.number > recorded.revision;
   const hasValues = typeof recorded.values !== "string" || contains(recordOf(made).config, JSON.parse(recorded.values));

@@ -51,7 +51,7 @@ export const releaseProvider: dynamic.ResourceProvider<ReleaseInputs, ReleaseSta
   async update(_id, state, given) {
     const client = KubeClient.connect(given.connection);
     const { cluster, holder, history } = await requireOwn(client, state);
-    // The holder that was given differs from one CI job to the next.
+    // The recorded holder stays, because the one in the inputs differs from one CI job to the next.
     const inputs = { ...given, holder };
     const manifest = await currentManifest(client, history, state, inputs);
     if (!manifest || (await findServiceFaults(client, manifest)).some(({ cause }) => cause === "missing")) {
@@ -62,8 +62,9 @@ export const releaseProvider: dynamic.ResourceProvider<ReleaseInputs, ReleaseSta
   },
 
   async delete(_id, state) {
-    const { holder, hasChangedHands } = await inspect(KubeClient.connect(state.connection), state);
-    if (!hasChangedHands) await uninstall({ ...state, holder });
+    const client = KubeClient.connect(state.connection);
+    const { holder, hasChangedHands } = await inspect(client, state);
+    if (!hasChangedHands) await uninstall(client, { ...state, holder });
     console.log(progressLine(state.name, hasChangedHands ? "is someone else's now, and stays" : "was uninstalled"));
   },
 };

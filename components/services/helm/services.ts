@@ -6,7 +6,7 @@ import { shellQuote } from "../../../lib/process";
 import { describe, readLive, type Manifest, type Service, type Workload } from "./manifest";
 import { selectsPod, serviceSelector, workloadsBehind } from "./selectors";
 
-/** A Service of the release that leads to no pod, and should. */
+/** A Service of the release that should select a pod and does not. */
 export interface ServiceFault {
   /** `missing` needs an upgrade and `edited` a patch. `empty` may pass by itself. */
   cause: "missing" | "edited" | "empty";
@@ -18,7 +18,7 @@ export async function findServiceFaults(client: KubeClient, manifest: Manifest):
   return faults.flatMap((fault) => fault ?? []);
 }
 
-/** Ends once every Service selects a pod, or rightly has none. */
+/** Waits until every Service selects a pod, except those whose workloads want none. */
 export async function waitForServices(client: KubeClient, manifest: Manifest, timeoutSeconds: number): Promise<void> {
   let faults: ServiceFault[] = [];
   const failure = (opening: string): Error => new MusterError([opening, ...faults.map((it) => it.message)].join("\n"));
@@ -38,7 +38,7 @@ async function faultOf(client: KubeClient, service: Service, manifest: Manifest)
   if (!selector) return undefined;
   const behind = workloadsBehind(live, manifest);
   const hasPod = await selectsPod(client, live);
-  // Without the right to list pods, the chart's own word must do.
+  // Without the right to list pods, the manifest alone decides.
   if (hasPod ?? (behind.length > 0 || selector === wanted)) return undefined;
   const wantsPods = await Promise.all(behind.map((workload) => wantsPod(client, workload)));
   if (behind.length > 0 && !wantsPods.includes(true)) return undefined;

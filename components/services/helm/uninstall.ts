@@ -1,6 +1,5 @@
 import { MusterError } from "../../../lib/errors";
-import { KubeClient } from "../../../lib/kube/client";
-import type { KubeSource } from "../../../lib/kube/kubeconfig";
+import type { KubeClient } from "../../../lib/kube/client";
 import type { Env } from "../../../lib/process";
 import type { Named } from "./flux";
 import { helm } from "./helm";
@@ -8,26 +7,25 @@ import { idOf, isPending, readHistory, type Revision } from "./history";
 import { deleteHookJobs } from "./jobs";
 
 export interface ReleaseTarget extends Named {
-  connection?: KubeSource;
   holder: string;
   timeoutSeconds: number;
 }
 
 /** Uninstalls a release with its hook Jobs, which Helm leaves. It also finishes an uninstall that was cut off. */
-export async function uninstall(release: ReleaseTarget, env: Env = process.env): Promise<void> {
-  const { connection, name, namespace, holder, timeoutSeconds } = release;
-  const client = KubeClient.connect(connection, env);
+export async function uninstall(client: KubeClient, release: ReleaseTarget, env: Env = process.env): Promise<void> {
+  const { name, namespace, holder, timeoutSeconds } = release;
   const history = await readHistory(client, release);
   if (!history[0]) return;
   if (isPending(history[0]) && history[0].author !== holder) throw busyError(release, history[0]);
-  // Before, because only the history names the Jobs and a kill would lose it. After, for the hooks of the uninstall.
+  // Jobs are deleted first, because a kill after the uninstall would lose the history that names them, and again
+  // afterwards, because the uninstall runs hooks of its own.
   await deleteHookJobs(client, history, release);
   const flags = [`--namespace=${namespace}`, `--timeout=${timeoutSeconds}s`, "--ignore-not-found"];
-  await helm(connection, ["uninstall", name, ...flags], undefined, env);
+  await helm(client.context, ["uninstall", name, ...flags], undefined, env);
   await deleteHookJobs(client, history, release);
 }
 
-/** For an unfinished revision that is not this stack's. */
+/** The error for an unfinished revision that is not this stack's. */
 export function busyError(release: Named, latest: Revision): MusterError {
   const fix = isPending(latest)
     ? `drop the unfinished revision: kubectl delete secret -n ${release.namespace} ${latest.secret.metadata.name}`

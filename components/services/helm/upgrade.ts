@@ -1,5 +1,6 @@
 import { messageOf, MusterError } from "../../../lib/errors";
-import type { KubeClient } from "../../../lib/kube/client";
+import { Refused, type KubeClient } from "../../../lib/kube/client";
+import type { KubeSource } from "../../../lib/kube/kubeconfig";
 import { collectionPath } from "../../../lib/kube/objects";
 import { progressLine } from "../../../lib/progress-line";
 import { isSameOrigin } from "../../kubernetes/holder";
@@ -17,6 +18,7 @@ import { findSelectorConflicts } from "./selectors";
 import { busyError, uninstall, type ReleaseTarget } from "./uninstall";
 
 export interface ReleaseInputs extends ReleaseTarget {
+  connection?: KubeSource;
   chart: Chart;
   /** JSON text, because the engine drops the nulls of a map. */
   values: string;
@@ -40,7 +42,7 @@ export async function upgrade(client: KubeClient, inputs: ReleaseInputs, recorde
   const { name, namespace, holder, fluxRelease, timeoutSeconds } = inputs;
   const say = (text: string): void => console.log(progressLine(name, text));
 
-  // Whatever can be found wrong is found before Flux lets go and before a Job is deleted.
+  // All checks run before the Flux HelmRelease or a Job is deleted, so that a refusal changes nothing.
   const flux = fluxRelease && (await findFluxRelease(client, fluxRelease, inputs));
   let history = await recover(client, inputs, recordedRevision !== undefined, say);
   const run = await prepareHelm(client, inputs, history);
@@ -65,7 +67,7 @@ export async function upgrade(client: KubeClient, inputs: ReleaseInputs, recorde
   return { isNew: !before || isInterruptedInstall(history), failure: lines.join("\n") };
 }
 
-/** Ends what a killed run of this stack left unfinished, and refuses what anyone else did. Returns the history then. */
+/** Closes a revision that a killed run of this stack left unfinished, and refuses anyone else's. Returns the history. */
 async function recover(
   client: KubeClient,
   inputs: ReleaseInputs,
@@ -80,7 +82,7 @@ async function recover(
     say(`goes on from revision ${latest.number}, which was interrupted`);
   } else if (latest?.status === "uninstalling") {
     if (!isRecorded && !isSameOrigin(lastAuthored(history)?.author, inputs.holder)) throw busyError(inputs, latest);
-    await uninstall(inputs);
+    await uninstall(client, inputs);
     say("finished an uninstall that was interrupted");
   } else {
     return history;
@@ -92,14 +94,14 @@ function isInterruptedInstall(history: Revision[]): boolean {
   return history.length > 0 && history.every(wasInterrupted);
 }
 
-/** No --wait: Helm would wait for the pods before it runs the hooks that the pods are waiting for. */
+/** Returns the upgrade command. It has no --wait, since Helm would wait for the pods before it runs the hooks that the pods are waiting for. */
 async function prepareHelm(client: KubeClient, inputs: ReleaseInputs, history: Revision[]): Promise<RunHelm> {
-  const { connection, name, namespace, chart, timeoutSeconds } = inputs;
-  const isHelm3 = (await helm(connection, ["version", "--short"])).startsWith("v3.");
+  const { name, namespace, chart, timeoutSeconds } = inputs;
+  const isHelm3 = (await helm(client.context, ["version", "--short"])).startsWith("v3.");
   // An account that may not read namespaces may not create one either, and Helm would try even if it is there.
   const lacksNamespace = await client.get(`${collectionPath("v1", "namespaces")}/${namespace}`).then(
     (found) => !found,
-    () => false,
+    (error: Error) => (error instanceof Refused && error.status === 403 ? false : Promise.reject(error)),
   );
   const args = [
     // An upgrade would skip the hooks that only an install runs.
@@ -112,7 +114,7 @@ async function prepareHelm(client: KubeClient, inputs: ReleaseInputs, history: R
     // Helm 4's server-side apply would conflict with the fields that Flux owns.
     ...(isHelm3 ? [] : ["--server-side=false"]),
   ];
-  return (values, ...flags) => helm(connection, [...args, ...flags, ...chart.args], values);
+  return (values, ...flags) => helm(client.context, [...args, ...flags, ...chart.args], values);
 }
 
 /** The values over the first preset whose dry run keeps the live selectors. */
@@ -160,6 +162,7 @@ async function render(release: Named, run: RunHelm, values: string): Promise<str
 }
 
 async function advice(client: KubeClient, namespace: string, failure: string): Promise<string[]> {
+  // Helm passes on the API server's refusal only as text.
   if (failure.includes("field is immutable")) return ["If that is a Job, list it under immutableJobs."];
   const hooks = await unfinishedHooks(client, namespace);
   return hooks.map((job) => `The hook Job ${job} has not succeeded. See: kubectl logs -n ${namespace} job/${job}`);

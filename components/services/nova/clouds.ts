@@ -69,7 +69,7 @@ export function loadCloud(name: string | undefined, env: Env): Cloud {
 function readClouds(path: string | undefined, key: string = "clouds"): Data {
   if (!path) return {};
   try {
-    // Every value as text, since a password or an id may look like a number. No error may quote a line.
+    // Every value is read as text, since a password or an id may look like a number. No error may quote a line.
     const document = parseDocument(readFileSync(path, "utf8"), {
       schema: "failsafe",
       merge: true,

@@ -7,15 +7,15 @@ import { agentFor, proxyFor } from "../../../lib/proxy";
 import { poll } from "../../../lib/poll";
 import type { Cloud } from "./clouds";
 
-export interface Patience {
-  /** For all requests of one client together. */
+export interface RetryOptions {
+  /** One deadline for all requests of the client. */
   timeoutSeconds: number;
-  onRetry?: (trouble: string) => void;
+  onRetry?: (reason: string) => void;
 }
 
 export interface CallOptions {
   body?: object;
-  /** Refusals to answer with undefined, where any other is an error. */
+  /** HTTP statuses for which the result is undefined. Any other 4xx is an error. */
   tolerate?: number[];
 }
 
@@ -33,23 +33,23 @@ interface CatalogEntry {
 /** The deadline passed, and the cloud never gave a final answer. */
 export class CloudUnavailable extends MusterError {}
 
-/** The first with extra specs in a flavor's details. Later ones change or drop fields. */
+/** The first microversion with extra specs in a flavor's details. Later ones change or drop fields. */
 const MICROVERSION = "compute 2.61";
 
-/** Just enough of a client for Nova's API. It logs in through Keystone, and tries again whatever may pass. */
+/** Just enough of a client for Nova's API. It logs in through Keystone, and retries transient failures. */
 export class ComputeClient {
   private session?: { token: string; url: string };
   private readonly deadline: number;
-  private trouble?: string;
+  private lastFailure?: string;
 
   constructor(
     private readonly cloud: Cloud,
-    private readonly patience: Patience,
+    private readonly retry: RetryOptions,
   ) {
-    this.deadline = performance.now() + patience.timeoutSeconds * 1000;
+    this.deadline = performance.now() + retry.timeoutSeconds * 1000;
   }
 
-  /** A request may be sent twice, when its reply is lost: tolerate what the second one would be told. */
+  /** A request whose reply is lost is sent again, so `tolerate` must list the status that a repeat would get. */
   async call<T>(method: string, path: string, { body, tolerate = [] }: CallOptions = {}): Promise<T | undefined> {
     let mayLogInAgain = true;
     const attempt = async (): Promise<{ result?: T } | undefined> => {
@@ -67,11 +67,11 @@ export class ComputeClient {
       [this.session, mayLogInAgain] = [undefined, false];
       return attempt();
     };
-    const waited = formatDuration(this.patience.timeoutSeconds);
+    const waited = formatDuration(this.retry.timeoutSeconds);
     const { result } = await poll(attempt, {
       timeoutSeconds: (this.deadline - performance.now()) / 1000,
       intervalMs: 1000,
-      onTimeout: () => new CloudUnavailable(`Gave up on the flavors after ${waited}: ${this.trouble}.`),
+      onTimeout: () => new CloudUnavailable(`Gave up on the flavors after ${waited}: ${this.lastFailure}.`),
     });
     return result;
   }
@@ -89,12 +89,12 @@ export class ComputeClient {
       .find((it) => it.interface === this.cloud.interface && (!region || it.region_id === region));
     const url = computeUrl ?? listed?.url;
     if (url) return { token: reply.token, url: url.replace(/\/+$/, "") };
-    // A hook of the chart registers it.
+    // A hook of the chart registers the endpoint, and may not have run yet.
     const where = region ? ` in the region ${region}` : "";
-    return this.retryAfter(`Keystone's catalog has no ${this.cloud.interface} compute endpoint${where}`);
+    return this.noteRetry(`Keystone's catalog has no ${this.cloud.interface} compute endpoint${where}`);
   }
 
-  /** Undefined for whatever is worth another try. */
+  /** Sends one request. Returns undefined if it is worth another try. */
   private async exchange(
     service: string,
     method: string,
@@ -108,9 +108,9 @@ export class ComputeClient {
       const status = response.statusCode ?? 500;
       const reply = { status, body: await text(response), token: response.headers["x-subject-token"]?.toString() };
       const isUnrouted = service === "Nova" && status === 404 && !isFromNova(response, reply);
-      return status === 429 || status >= 500 || isUnrouted ? this.retryAfter(`${subject} answers ${status}`) : reply;
+      return status === 429 || status >= 500 || isUnrouted ? this.noteRetry(`${subject} answers ${status}`) : reply;
     } catch (error) {
-      return this.retryAfter(`${subject} gives no answer (${messageOf(error)})`);
+      return this.noteRetry(`${subject} gives no answer (${messageOf(error)})`);
     }
   }
 
@@ -120,7 +120,7 @@ export class ComputeClient {
     const headers = { ...own, ...content, accept: "application/json" };
     const agent = agentFor(proxyFor(url, process.env)) ?? false;
     // A reply that never comes must leave time for another try.
-    const signal = AbortSignal.timeout(Math.round(Math.min(30, Math.max(5, this.patience.timeoutSeconds)) * 1000));
+    const signal = AbortSignal.timeout(Math.round(Math.min(30, Math.max(5, this.retry.timeoutSeconds)) * 1000));
     return new Promise((resolve, reject) => {
       (url.protocol === "http:" ? http : https)
         .request(url, { ...this.cloud.tls, method, headers, agent, signal }, resolve)
@@ -137,9 +137,9 @@ export class ComputeClient {
     }
   }
 
-  private retryAfter(trouble: string): undefined {
-    if (trouble !== this.trouble) this.patience.onRetry?.(trouble);
-    this.trouble = trouble;
+  private noteRetry(reason: string): undefined {
+    if (reason !== this.lastFailure) this.retry.onRetry?.(reason);
+    this.lastFailure = reason;
     return undefined;
   }
 }

@@ -20,7 +20,7 @@ interface Page {
 
 const MAX_PAGES = 1000;
 
-/** Nova's calls for flavors. Each of them comes to the same if a reply is lost and it is sent again. */
+/** Nova's calls for flavors. Each is idempotent, since a request whose reply is lost is sent again. */
 export class FlavorApi {
   constructor(private readonly client: ComputeClient) {}
 

@@ -23,7 +23,7 @@ export interface FlavorHistory {
 const DEFAULTS = { disk: 0, ephemeral: 0, swap: 0, isPublic: true, rxtxFactor: 1, description: "" };
 const FIXED = ["id", "vcpus", "ram", "disk", "ephemeral", "swap", "isPublic", "rxtxFactor"] as const;
 
-/** What brings Nova to the wanted list, deletions first. It throws for a list that Nova would refuse halfway. */
+/** The changes that bring Nova to the wanted list, deletions first. It throws for a list that Nova would refuse halfway. */
 export function flavorChanges(wanted: Flavor[], live: LiveFlavor[], history: FlavorHistory): FlavorChange[] {
   const isWanted = ({ name }: Flavor): boolean => wanted.some((flavor) => flavor.name === name);
   const dropped = live.filter((it) => !isWanted(it) && wasCreated(it, history));
@@ -47,7 +47,7 @@ export function wasCreated(flavor: LiveFlavor, { created }: FlavorHistory): bool
 }
 
 function changeOf(flavor: Flavor, live: LiveFlavor | undefined, earlier: Flavor | undefined): FlavorChange {
-  // A field that was taken out of the list goes back to its default. One that was never in it is not muster's.
+  // A field that was taken out of the list goes back to its default. One that was never in it is left alone.
   const resets = Object.entries(DEFAULTS).filter(([key]) => earlier?.[key as keyof Flavor] !== undefined);
   const given = Object.entries(flavor).filter(([, value]) => value !== undefined);
   const fields = Object.fromEntries([...resets, ...given]) as unknown as Flavor;

@@ -29,7 +29,7 @@ export interface FlavorsState extends FlavorsInputs, FlavorHistory {
 
 const NO_HISTORY: FlavorHistory = { flavors: [], created: [] };
 /** A preview or a destroy should not take the whole timeout to find that Nova is gone. */
-const BRIEF_SECONDS = { diff: 3, delete: 30 };
+const SHORT_TIMEOUT_SECONDS = { diff: 3, delete: 30 };
 const DONE = { create: "was created", update: "was updated", replace: "was replaced", delete: "was deleted" };
 
 /** One resource for the whole list, so that all of it is checked against Nova before any flavor is deleted. */
@@ -47,7 +47,7 @@ export const flavorsProvider: dynamic.ResourceProvider<FlavorsInputs, FlavorsSta
     try {
       await removeCreated(state);
     } catch (error) {
-      // Or a Nova that is broken could never be removed. A list that only adopted flavors needs no credentials.
+      // A broken Nova must not block the destroy. A list that only adopted flavors needs no credentials.
       const isTolerable = error instanceof (state.created.length > 0 ? CloudUnavailable : MusterError);
       if (!isTolerable) throw error;
       say("flavors", `are left in Nova's database. ${messageOf(error)}`);
@@ -65,7 +65,7 @@ function connect(inputs: FlavorsInputs, timeoutSeconds: number): { api: FlavorAp
   return { api: new FlavorApi(client), site: [cloud.authUrl, cloud.region].filter(Boolean).join(" ") };
 }
 
-/** A state with no holder gets one that every run derives alike, so that a run can follow one that was killed. */
+/** For a state with no holder, derives the same one on every run, so that a rerun recognises a killed run's work. */
 function holderOf(state: FlavorsState): string {
   return state.holder ?? digest([state.site, state.ids], 16);
 }
@@ -79,7 +79,7 @@ async function listFlavors(api: FlavorApi, marks: FlavorMarks, history: FlavorHi
 }
 
 async function removeCreated(state: FlavorsState): Promise<void> {
-  const { api, site } = connect(state, Math.min(state.timeoutSeconds, BRIEF_SECONDS.delete));
+  const { api, site } = connect(state, Math.min(state.timeoutSeconds, SHORT_TIMEOUT_SECONDS.delete));
   if (site !== state.site && state.created.length > 0) {
     throw new MusterError(`The flavors were created in ${state.site}, and the credentials are for ${site}.`);
   }
@@ -105,7 +105,7 @@ function reasonsOf(change: FlavorChange): string {
 }
 
 async function isCurrent(state: FlavorsState, inputs: FlavorsInputs): Promise<boolean> {
-  const { api, site } = connect(inputs, BRIEF_SECONDS.diff);
+  const { api, site } = connect(inputs, SHORT_TIMEOUT_SECONDS.diff);
   const history = structuredClone(site === state.site ? state : NO_HISTORY);
   const live = await listFlavors(api, new FlavorMarks(holderOf(state), site, inputs.journal), history);
   const changes = flavorChanges(inputs.flavors, live, history);

@@ -27,7 +27,7 @@ export async function readDiagnostics(
   const { namespace } = plan.identity;
   const files: Record<string, string> = {};
   const save = (path: string, content: string): unknown => (files[path] = content);
-  const options = { signal: AbortSignal.timeout(PATIENCE_MS), patienceSeconds: 0 };
+  const options = { signal: AbortSignal.timeout(PATIENCE_MS), retrySeconds: 0 };
   const list = async <T>(path: string, query: Record<string, string>): Promise<T[]> =>
     (await client.list<T>(path, query, options)).items;
   const ofFleet = <T>(path: string): Promise<T[]> => list<T>(path, fleetSelector(plan.identity)).catch(() => []);
