@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { PACKAGE_ROOT } from "../lib/files";
 import { namesOfPlatforms, platformNamed } from "../components/platforms";
-import { novaSchema } from "../stacks/nova/schema";
+import { novaSchema } from "../components/services/nova/schema";
 import { jsonSchemaOf, specReference } from "./reference";
 
 /** The schema of each platform that has this kind of spec, by the platform's name. */

@@ -1,6 +1,6 @@
 /** What every stack with Kubernetes objects needs of the CLI. */
 export const KUBERNETES_NEEDS = {
   tools: ["pulumi-resource-kubernetes"],
-  // A write can land though its answer is lost. The claims have made sure that what exists by then is the stack's own.
+  // A write can succeed though its response is lost. The claims have checked that no one else has these names.
   engineEnv: { PULUMI_K8S_UPSERT_EXISTING_OBJECTS: "true" },
 };

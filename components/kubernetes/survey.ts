@@ -1,5 +1,5 @@
 import { holderOf, isSameState } from "./holder";
-import { FLEET_LABEL } from "../platforms/kubevirt/marks";
+import { FLEET_LABEL } from "./labels";
 import type { KubeClient } from "../../lib/kube/client";
 import { requireSameCluster, type ClusterId } from "../../lib/kube/cluster-id";
 import { describeRef, Discovery, type ObjectRef } from "../../lib/kube/discovery";
@@ -24,7 +24,7 @@ export function isKubernetesObject({ type, custom }: StoredResource): boolean {
   return Boolean(custom) && type.startsWith("kubernetes:");
 }
 
-/** Holds each Kubernetes resource of a state against the cluster, which must be the one that the state is for. */
+/** Compares each Kubernetes resource of a state with the cluster, which must be the one that the state is for. */
 export async function surveyKubernetes(client: KubeClient, state: StoredState): Promise<Survey> {
   const discovery = new Discovery(client);
   const [recorded, pending] = await Promise.all([
@@ -42,33 +42,33 @@ export async function surveyKubernetes(client: KubeClient, state: StoredState): 
     });
   }
 
-  // The holder outlives the object, so it also knows one that a killed update or a restored backup has made again.
-  const isOwn = (entry: Entry, withoutHolders: boolean): boolean => {
+  // The holder is compared before the uid, which changes when a killed update or a restore makes the object again.
+  const isOwn = (entry: Entry, acceptsUnmarked: boolean): boolean => {
     const [stored, live] = [holderOf({ metadata: entry.resource.inputs?.metadata ?? {} }), holderOf(entry.live!)];
     if (stored && live) return isSameState(live, stored);
-    return isSameObject(entry) || (withoutHolders && !stored && !live);
+    return isSameObject(entry) || (acceptsUnmarked && !stored && !live);
   };
-  const isThere = ({ live }: Entry): boolean => live !== undefined && !live.metadata.deletionTimestamp;
-  const adopted = pending.filter((entry) => isThere(entry) && isOwn(entry, true));
+  const exists = ({ live }: Entry): boolean => live !== undefined && !live.metadata.deletionTimestamp;
+  const adopted = pending.filter((entry) => exists(entry) && isOwn(entry, true));
   const isAdopted = ({ live }: Entry): boolean => adopted.some((entry) => entry.live!.path === live!.path);
   return {
     adopted: adopted.map(asRecorded),
     changedHands: recorded
-      .filter((entry) => isThere(entry) && !isOwn(entry, false) && !isAdopted(entry))
+      .filter((entry) => exists(entry) && !isOwn(entry, false) && !isAdopted(entry))
       .map(({ resource, ref }) => ({ urn: resource.urn, description: describeRef(ref) })),
-    // A killed `down` may have left objects that are still going. An update would take them for sound.
+    // A killed `down` may have left objects that are still terminating, which an update would treat as healthy.
     debris: recorded
       .filter((entry) => entry.live?.metadata.deletionTimestamp && isOwn(entry, false))
       .map(({ ref, live }) => ({ description: describeRef(ref), remove: () => removeObject(client, live!) })),
   };
 }
 
-/** One list for each of a fleet's kinds finds nearly all, and only the rest is asked for by name. */
+/** Finds the live objects with one labelled list for each kind, and gets only the remaining ones by name. */
 async function lookUp(client: KubeClient, discovery: Discovery, resources: StoredResource[]): Promise<Entry[]> {
   const lists = new Map<string, Promise<Map<string, LiveObject>>>();
   const listed = (collection: string, fleet: string): Promise<Map<string, LiveObject>> => {
     const list = async (): Promise<Map<string, LiveObject>> => {
-      const { items } = await client.list<LiveObject>(collection, { labelSelector: `${FLEET_LABEL}=${fleet}` }, ABSENT);
+      const { items } = await client.list<LiveObject>(collection, { labelSelector: `${FLEET_LABEL}=${fleet}` }, SKIP_UNREADABLE);
       return new Map(items.map((object) => [object.metadata.name, object]));
     };
     const key = `${collection} ${fleet}`;
@@ -86,14 +86,14 @@ async function lookUp(client: KubeClient, discovery: Discovery, resources: Store
     const path = `${collection}/${name}`;
     const object =
       (fleet ? (await listed(collection, fleet)).get(name) : undefined) ??
-      (await client.request<LiveObject>("GET", path, ABSENT));
+      (await client.request<LiveObject>("GET", path, SKIP_UNREADABLE));
     return [{ resource, ref, live: object && { metadata: object.metadata, path } }];
   });
   return (await Promise.all(entries)).flat();
 }
 
 /** An account that may not read an object cannot write it either, and the cluster is checked first. */
-const ABSENT = { tolerate: [403, 404] };
+const SKIP_UNREADABLE = { tolerate: [403, 404] };
 
 /** What the provider would have recorded. The next refresh fills in the rest. */
 function asRecorded({ resource, ref: { name }, live }: Entry): StoredResource {

@@ -1,4 +1,5 @@
-import { NovaService, type NovaServiceArgs } from "../../components/services/nova/nova-service";
+import type { NovaPlan } from "../../components/services/nova/nova-plan";
+import { PlannedNovaService, type NovaServiceArgs } from "../../components/services/nova/nova-service";
 import { ambientKubernetes } from "../../components/kubernetes/provider";
 
 /** The outputs of a Nova stack. None is secret. */
@@ -9,9 +10,9 @@ export interface NovaOutputs {
   sshPublicKey: string;
 }
 
-export function novaProgram(args: NovaServiceArgs): Record<keyof NovaOutputs, unknown> {
+export function novaProgram(args: NovaServiceArgs, plan: NovaPlan): Record<keyof NovaOutputs, unknown> {
   // Whatever managed the release before has usually made its Ingresses too.
   const providers = [ambientKubernetes({ upsertExistingObjects: true })];
-  const { revision, urls, flavorIds, sshPublicKey } = new NovaService("nova", args, { providers });
+  const { revision, urls, flavorIds, sshPublicKey } = new PlannedNovaService("nova", args, plan, { providers });
   return { revision, urls, flavorIds, sshPublicKey };
 }

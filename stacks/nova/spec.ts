@@ -1,13 +1,12 @@
 import { resolve } from "node:path";
 import { combine } from "../../components/services/helm/combine";
 import { ingressManifest } from "../../components/services/helm/ingress";
-import { planRelease, type ReleasePlan } from "../../components/services/helm/plan";
+import type { ReleasePlan } from "../../components/services/helm/plan";
 import type { Data } from "../../lib/merge";
 import { loadCloud } from "../../components/services/nova/clouds";
-import { checkFlavors } from "../../components/services/nova/flavor";
-import { instancetypeManifests } from "../../components/services/nova/instancetypes";
-import { exposedEndpoints, ingressName, novaRelease, planNova } from "../../components/services/nova/nova-plan";
 import { novaReviewer } from "../../components/services/nova/review";
+import { exposedEndpoints, ingressName, novaParts } from "../../components/services/nova/nova-plan";
+import { flavorSchema, novaSchema, novaSpecKeys } from "../../components/services/nova/schema";
 import { KUBERNETES_NEEDS } from "../../components/kubernetes/needs";
 import { messageOf } from "../../lib/errors";
 import { collectFaults, faultsError, type Report } from "../../lib/faults";
@@ -16,11 +15,11 @@ import { loadContext } from "../../lib/kube/kubeconfig";
 import { parseText, type SpecDocument } from "../document";
 import { readText } from "../../lib/text";
 import { atWrittenKey, inlineFile } from "../../lib/named-files";
+import { planParts } from "../../lib/plan-parts";
 import { parseShape } from "../../lib/schema";
 import type { LoadOptions, Spec } from "../spec";
 import { novaCustody } from "./custody";
 import { refuseTags } from "../tags";
-import { flavorSchema, NOVA_KEYS, novaSchema } from "./schema";
 
 export interface NovaSpec extends Spec {
   kind: "nova";
@@ -42,36 +41,35 @@ export function loadNova(whole: SpecDocument, { env, timeout, offline, identityO
   if (given.ssh) inlineFile(given.ssh, "privateKey", ["ssh"], folder, report);
   const files = (given.valuesFiles ?? []).map((file, i) => readValues(resolve(folder, file), i, report));
   const settings = { ...given, values: combine(...files, given.values), timeout: timeout ?? given.timeout };
-  const { flavors = [] } = settings;
-  const release = planRelease(novaRelease(settings), folder, report);
-  const { ingresses } = planNova(settings, report);
-  checkFlavors(flavors, report);
-  const instancetypes = instancetypeManifests(settings.instancetypes ? flavors : [], release, report);
+  const plan = planParts(novaParts(folder), settings, report);
+  const { config, flavors, cloud, instancetypes, ...release } = plan;
   if (earlier.length + faults.length > 0) {
     throw faultsError([...earlier, ...faults.map((fault) => atWrittenKey(fault, document.data))], document.locate);
   }
 
-  const requireCredentials = (): unknown => !offline && flavors.length > 0 && loadCloud(settings.cloud, env);
+  const requireCredentials = (): unknown => !offline && flavors.length > 0 && loadCloud(cloud, env);
+  let client: KubeClient | undefined;
+  const connect = (): KubeClient => (client ??= KubeClient.connect({}, env));
   return {
     kind: "nova",
     platform: { ...KUBERNETES_NEEDS, tools: [...KUBERNETES_NEEDS.tools, "helm"], review: () => novaReviewer },
     release,
     defaultStack: `${release.namespace}.${release.name}`,
     render() {
-      const exposed = exposedEndpoints(settings).map((it) => ingressManifest(ingressName(it), release, ingresses[it]!));
+      const exposed = exposedEndpoints(settings).map((it) => ingressManifest(ingressName(it), release, config.ingresses[it]!));
       return { apiVersion: "v1", kind: "List", items: [...exposed, ...instancetypes] };
     },
-    custody: novaCustody(release, env),
+    custody: novaCustody(connect, release, env),
     hasCredentials: () => Boolean(loadContext({}, env)),
     async preflight(purpose) {
       if (purpose !== "down") requireCredentials();
-      await KubeClient.connect({}, env).get("/version");
+      await connect().get("/version");
     },
     program(engineEnv) {
-      // The flavors come last, which would be late to find out.
+      // The flavors are created last, and missing credentials should stop the run before the release is touched.
       requireCredentials();
       const { novaProgram } = require("./program") as typeof import("./program");
-      return novaProgram({ ...settings, chart: release.chart.path ?? settings.chart, env: engineEnv ?? env });
+      return novaProgram({ ...settings, env: engineEnv ?? env }, plan);
     },
   };
 }
@@ -81,16 +79,16 @@ export function loadNova(whole: SpecDocument, { env, timeout, offline, identityO
  * and is refused, since it may be a misspelt `namespace`.
  */
 function identityOf(data: Data): Data {
-  const isKept = (key: string): boolean => IDENTITY_KEYS.includes(key) || !NOVA_KEYS.includes(key);
+  const isKept = (key: string): boolean => IDENTITY_KEYS.includes(key) || !Object.hasOwn(novaSpecKeys, key);
   const kept = Object.entries(data).filter(([key]) => isKept(key));
   return { ...Object.fromEntries(kept), chart: "https://chart.invalid", ingress: false };
 }
 
-/** So that one flavor with no usable name, vcpus or ram does not hide the faults of all the rest. */
+/** Replaces each flavor that has no usable name, vcpus or ram, so that it does not hide the spec's other faults. */
 function withoutBrokenFlavors(data: Data): Data {
   const flavors: unknown[] = Array.isArray(data.flavors) ? data.flavors : [];
-  const standIn = (i: number): Data => ({ name: `[${i}]`, vcpus: 1, ram: 1 });
-  return { ...data, flavors: flavors.map((flavor, i) => parseShape(flavorSchema, flavor).value ?? standIn(i)) };
+  const placeholder = (i: number): Data => ({ name: `[${i}]`, vcpus: 1, ram: 1 });
+  return { ...data, flavors: flavors.map((flavor, i) => parseShape(flavorSchema, flavor).value ?? placeholder(i)) };
 }
 
 function readValues(path: string, index: number, report: Report): Data | undefined {

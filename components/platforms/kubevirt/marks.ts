@@ -1,8 +1,8 @@
-/** The label on every object of a fleet. */
-export const FLEET_LABEL = "muster/fleet";
+export { FLEET_LABEL } from "../../kubernetes/labels";
+
 export const HOST_ANNOTATION = "muster/host";
 export const GROUPS_ANNOTATION = "muster/groups";
-/** How long after its creation `muster sweep --expired` may take the object. */
+/** The age from which `muster sweep --expired` may delete the object. */
 export const TTL_ANNOTATION = "muster/ttl";
-/** What a host's Service selects. */
+/** The label by which a host's Service selects its VM. */
 export const VM_LABEL = "muster/vm";

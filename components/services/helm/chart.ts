@@ -4,22 +4,14 @@ import { join, resolve } from "node:path";
 import { messageOf } from "../../../lib/errors";
 import { quote, type Report } from "../../../lib/faults";
 import { digest } from "../../../lib/names";
-
-export interface ChartSettings {
-  /** A chart's folder or archive, an `oci://` or `https://` address, or its name in `repository`. */
-  chart: string;
-  /** The URL of a chart repository. */
-  repository?: string;
-  /** Required for a chart in a repository or registry. */
-  version?: string;
-}
+import type { ChartSettings } from "./schema";
 
 export interface Chart {
-  /** What names the chart on Helm's command line. */
+  /** The arguments that name the chart on Helm's command line. */
   args: string[];
-  /** Where it is, if it is local. */
+  /** The absolute path of a local chart. */
   path?: string;
-  /** The same for the same chart, wherever it is checked out. */
+  /** A digest of the chart's content or address. It does not depend on where a local chart is checked out. */
   digest: string;
 }
 

@@ -1,35 +1,73 @@
 import { Ingress } from "@pulumi/kubernetes/networking/v1/ingress";
 import * as pulumi from "@pulumi/pulumi";
-import type { Env } from "../../../lib/process";
-import { checked } from "../../../lib/checks";
 import { holderId } from "../../../lib/ci-job";
 import type { Data } from "../../../lib/merge";
-import { PackagedResource } from "../../pulumi/packaged-resource";
+import type { Env } from "../../../lib/process";
+import { parseShape } from "../../../lib/schema";
 import { providerSettings } from "../../kubernetes/provider-settings";
-import { readiness } from "../../kubernetes/readiness/readiness";
-import { URL_CREDENTIALS } from "./chart";
+import { Readiness } from "../../kubernetes/readiness/resource";
+import type { DeepInput, Inputs } from "../../pulumi/arguments";
+import { planInputs, type Planned } from "../../pulumi/plan-inputs";
 import { combine } from "./combine";
-import { ingressManifest, type IngressSettings } from "./ingress";
-import { planRelease, type ReleaseSettings } from "./plan";
+import { ingressManifest } from "./ingress";
+import { releaseParts, type ReleasePlan } from "./plan";
+import { HelmRelease } from "./resource";
+import { helmKeys, ingressSchema, type HelmSettings, type IngressSettings } from "./schema";
 
-export interface HelmServiceArgs extends Omit<ReleaseSettings, "name" | "namespace"> {
-  /** The release's name. Default: the resource's. */
-  name?: string;
-  /** It is created if need be, and never deleted. */
-  namespace: pulumi.Input<string>;
-  /** A list is merged in order, as by Ansible's recursive `combine`. All values are kept as a secret. */
-  values?: pulumi.Input<Data> | pulumi.Input<Data>[];
-  /**
-   * Alternatives to merge `values` over. Each install or upgrade takes the first that keeps the live selectors.
-   * They are not kept secret, and a change to them alone causes no upgrade.
-   */
-  presets?: Data[];
-  /** Ingresses with TLS, by name. */
-  ingresses?: Record<string, pulumi.Input<IngressSettings>>;
-  /** The Deployments that must have rolled out before the service counts as ready. */
-  deployments?: string[];
+export interface HelmServiceArgs extends Inputs<Omit<HelmSettings, "ingresses">> {
+  /** Ingresses with TLS, by name. The names are plain, so that a preview lists them all. */
+  ingresses?: Record<string, DeepInput<IngressSettings>>;
   /** Where the CI job's id is read from. Default: `process.env`. */
   env?: Env;
+}
+
+type HelmPlan = Planned<ReleasePlan & { values: Data; presets?: Data[]; deployments: string[] }> & {
+  ingresses: Record<string, pulumi.Input<IngressSettings>>;
+};
+
+/** The resources of a `HelmService`, made from a plan that has passed its checks. */
+export class PlannedHelmService extends pulumi.ComponentResource {
+  /** The release's revision, known once the service is ready. */
+  readonly revision: pulumi.Output<number>;
+  readonly ingresses: Record<string, Ingress>;
+
+  constructor(name: string, plan: HelmPlan, env: Env, opts?: pulumi.ComponentResourceOptions) {
+    // No arguments go to the engine, which would store the values as they are.
+    super("muster:index:HelmService", name, {}, opts);
+    const { values, presets, ingresses, deployments, ...rest } = plan;
+    const { namespace, timeoutSeconds } = rest;
+    const placement = { project: pulumi.getProject(), stack: pulumi.getStack(), resource: name };
+    const release = new HelmRelease(
+      name,
+      {
+        ...rest,
+        connection: providerSettings(this).connection,
+        values: pulumi.output(values).apply((merged) => JSON.stringify(merged)),
+        presets: pulumi.output(presets).apply((all) => all?.map((preset) => JSON.stringify(preset))),
+        holder: holderId(env, placement, undefined),
+      },
+      { parent: this },
+    );
+    const afterRelease = { parent: this, dependsOn: release };
+
+    const createIngress = (key: string, settings: pulumi.Input<IngressSettings>): Ingress => {
+      const { metadata, spec } = pulumi
+        .output({ owner: { name: plan.name, namespace }, settings })
+        .apply((known) => ingressManifest(key, known.owner, known.settings));
+      return new Ingress(`${name}-${key}`, { metadata, spec }, afterRelease);
+    };
+    this.ingresses = Object.fromEntries(Object.entries(ingresses).map(([key, it]) => [key, createIngress(key, it)]));
+
+    const checks = pulumi
+      .all([deployments, namespace])
+      .apply(([names, within]) => names.map((it) => ({ is: "rolledOut" as const, name: it, namespace: within })));
+    const advice = pulumi.interpolate`See kubectl get pods -n ${namespace}, or raise timeout.`;
+    const wait = { subject: plan.name, checks, timeoutSeconds, advice };
+    const rollout = new Readiness(`${name}-rollout`, wait, afterRelease);
+
+    this.revision = pulumi.all([release.revision, rollout.id]).apply(([revision]) => revision);
+    this.registerOutputs({ revision: this.revision });
+  }
 }
 
 /**
@@ -37,58 +75,19 @@ export interface HelmServiceArgs extends Omit<ReleaseSettings, "name" | "namespa
  * release of the same name is taken over, from `helm` or from Flux, without being uninstalled. It needs the `helm`
  * program on PATH.
  */
-export class HelmService extends pulumi.ComponentResource {
-  /** The release's revision, known once the service is ready. */
-  readonly revision: pulumi.Output<number>;
-  readonly ingresses: Record<string, Ingress>;
-
-  constructor(name: string, args: HelmServiceArgs, opts?: pulumi.ComponentResourceOptions) {
-    // No arguments go to the engine, which would store the values as they are.
-    super("muster:index:HelmService", name, {}, opts);
-    const { namespace, values = [], presets, ingresses = {}, deployments = [], env = process.env } = args;
-    const plan = checked(`HelmService "${name}"`, (report) => {
-      const known = { name: args.name ?? name, namespace: typeof namespace === "string" ? namespace : "unknown" };
-      return planRelease({ ...args, ...known }, process.cwd(), report);
+export class HelmService extends PlannedHelmService {
+  constructor(name: string, { env = process.env, ...args }: HelmServiceArgs, opts?: pulumi.ComponentResourceOptions) {
+    const plan = planInputs(`HelmService "${name}"`, helmKeys, args, {
+      // The schema requires a namespace, so that default is never used.
+      ...releaseParts({ name, namespace: "", immutableJobs: [] }, process.cwd()),
+      values: { from: ["values"], plan: ({ values }) => combine(...[values].flat()) },
+      presets: { from: ["presets"], plan: ({ presets }) => presets },
+      deployments: { from: ["deployments"], plan: ({ deployments = [] }) => deployments },
     });
-    const flux = args.fluxRelease || {};
-    const placement = { project: pulumi.getProject(), stack: pulumi.getStack(), resource: name };
-
-    const release = new PackagedResource(
-      "HelmRelease",
-      name,
-      {
-        ...plan,
-        chart: plan.chart.args.join(" ").match(URL_CREDENTIALS) ? pulumi.secret(plan.chart) : plan.chart,
-        namespace,
-        fluxRelease: plan.fluxRelease && { ...plan.fluxRelease, namespace: flux.namespace ?? namespace },
-        connection: providerSettings(this).connection,
-        values: pulumi.secret(pulumi.all([values].flat()).apply((layers) => JSON.stringify(combine(...layers)))),
-        presets: presets?.map((preset) => JSON.stringify(preset)),
-        holder: holderId(env, placement, undefined),
-        revision: undefined,
-      },
-      { parent: this, additionalSecretOutputs: ["values"] },
-    ) as PackagedResource & { revision: pulumi.Output<number> };
-
-    const createIngress = (key: string, settings: pulumi.Input<IngressSettings>): Ingress => {
-      const { metadata, spec } = pulumi
-        .all([namespace, settings])
-        .apply(([within, plain]) => ingressManifest(key, { name: plan.name, namespace: within }, plain));
-      return new Ingress(`${name}-${key}`, { metadata, spec }, { parent: this, dependsOn: release });
-    };
-    this.ingresses = Object.fromEntries(Object.entries(ingresses).map(([key, it]) => [key, createIngress(key, it)]));
-
-    const wait = {
-      subject: plan.name,
-      checks: pulumi
-        .output(namespace)
-        .apply((within) => deployments.map((it) => ({ is: "rolledOut" as const, name: it, namespace: within }))),
-      timeoutSeconds: plan.timeoutSeconds,
-      advice: pulumi.interpolate`See kubectl get pods -n ${namespace}, or raise timeout.`,
-    };
-    const rollout = readiness(this, `${name}-rollout`, wait, [release]);
-
-    this.revision = pulumi.all([release.revision, rollout.id]).apply(([revision]) => revision);
-    this.registerOutputs({ revision: this.revision });
+    // Each Ingress is resolved on its own, so that one which is secret or unknown does not affect the others.
+    const ingresses = Object.entries(args.ingresses ?? {}).map(
+      ([key, input]) => [key, pulumi.output(input).apply((it) => parseShape(ingressSchema, it).value ?? it)] as const,
+    );
+    super(name, { ...plan, ingresses: Object.fromEntries(ingresses) }, env, opts);
   }
 }

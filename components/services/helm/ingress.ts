@@ -1,21 +1,7 @@
 import type { Metadata } from "../../../lib/kube/objects";
-import { FLEET_LABEL } from "../../platforms/kubevirt/marks";
+import { FLEET_LABEL } from "../../kubernetes/labels";
 import type { Named } from "./flux";
-
-export interface IngressSettings {
-  host: string;
-  /** The Service behind it. */
-  service: string;
-  port: number;
-  /** Default: the cluster's default class. */
-  className?: string;
-  /** The Secret with the certificate. Default: `<service>-certs`. */
-  tlsSecret?: string;
-  /** The cert-manager ClusterIssuer that fills that Secret. Default: none. */
-  clusterIssuer?: string;
-  /** They win over muster's own. */
-  annotations?: Record<string, string>;
-}
+import type { IngressSettings } from "./schema";
 
 export interface IngressManifest {
   apiVersion: "networking.k8s.io/v1";

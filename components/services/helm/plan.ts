@@ -1,53 +1,57 @@
-import { quote, type Report } from "../../../lib/faults";
 import { checkDnsName, checkNamespace, secondsOf } from "../../../lib/checks";
+import { quote } from "../../../lib/faults";
 import { isDnsLabel } from "../../../lib/names";
-import { findChart, type ChartSettings } from "./chart";
+import type { PlanPart, PlanParts } from "../../../lib/plan-parts";
+import { findChart } from "./chart";
+import { releaseKeys, type ReleaseSettings } from "./schema";
 import type { ReleaseInputs } from "./upgrade";
 
-export interface FluxReleaseSettings {
-  /** Default: the release's name. */
-  name?: string;
-  /** Default: the release's namespace. */
-  namespace?: string;
-}
+export type ReleasePlan = Omit<ReleaseInputs, "connection" | "values" | "presets" | "holder">;
 
-export interface ReleaseSettings extends ChartSettings {
-  /** The release's name. */
-  name?: string;
-  /** It is created if need be, and never deleted. */
-  namespace?: string;
-  /** Jobs of the chart that are no hooks. They are deleted just before an upgrade, which creates them again. */
-  immutableJobs?: string[];
-  /** The Flux HelmRelease to retire, or `false` to look for none. Default: one with the release's name and namespace. */
-  fluxRelease?: FluxReleaseSettings | false;
-  /** How long each step may take. Default: `10m`. */
-  timeout?: string;
-}
+export const timeoutPart: PlanPart<Pick<ReleaseSettings, "timeout">, number> = {
+  from: ["timeout"],
+  plan: ({ timeout = releaseKeys.timeout.fallback }, report) => secondsOf(timeout, ["timeout"], report),
+};
 
-export type ReleasePlan = Omit<ReleaseInputs, "connection" | "values" | "holder">;
-
-/** A chart's path is relative to `folder`. The plan is sound only if nothing was reported. */
-export function planRelease(
-  settings: ReleaseSettings & { name: string; namespace: string },
+/** The planner of a release. A chart's path is relative to `folder`. */
+export function releaseParts(
+  defaults: Pick<ReleasePlan, "name" | "namespace" | "immutableJobs">,
   folder: string,
-  report: Report,
-): ReleasePlan {
-  const { name, namespace, immutableJobs = [], fluxRelease: flux = {} } = settings;
-  if (!isDnsLabel(name) || name.length > 53) {
-    report(["name"], `${quote(name)} is not a release's name; use at most 53 lower-case letters, digits and "-"`);
-  }
-  checkNamespace(namespace, ["namespace"], report);
-  immutableJobs.forEach((job, i) => checkDnsName(job, ["immutableJobs", i], report));
-  if (flux) {
-    checkDnsName(flux.name, ["fluxRelease", "name"], report);
-    checkNamespace(flux.namespace, ["fluxRelease", "namespace"], report);
-  }
+): PlanParts<ReleaseSettings, ReleasePlan> {
   return {
-    name,
-    namespace,
-    chart: findChart(settings, folder, report),
-    immutableJobs,
-    fluxRelease: flux ? { name: flux.name ?? name, namespace: flux.namespace ?? namespace } : undefined,
-    timeoutSeconds: secondsOf(settings.timeout ?? "10m", ["timeout"], report),
+    name: {
+      from: ["name"],
+      plan({ name = defaults.name }, report) {
+        if (!isDnsLabel(name) || name.length > 53) {
+          report(["name"], `${quote(name)} is not a release's name; use at most 53 lower-case letters, digits and "-"`);
+        }
+        return name;
+      },
+    },
+    namespace: {
+      from: ["namespace"],
+      plan({ namespace = defaults.namespace }, report) {
+        checkNamespace(namespace, ["namespace"], report);
+        return namespace;
+      },
+    },
+    immutableJobs: {
+      from: ["immutableJobs"],
+      plan({ immutableJobs = defaults.immutableJobs }, report) {
+        immutableJobs.forEach((job, i) => checkDnsName(job, ["immutableJobs", i], report));
+        return immutableJobs;
+      },
+    },
+    fluxRelease: {
+      from: ["fluxRelease", "name", "namespace"],
+      plan({ fluxRelease: flux = {}, name = defaults.name, namespace = defaults.namespace }, report) {
+        if (!flux) return undefined;
+        checkDnsName(flux.name, ["fluxRelease", "name"], report);
+        checkNamespace(flux.namespace, ["fluxRelease", "namespace"], report);
+        return { name: flux.name ?? name, namespace: flux.namespace ?? namespace };
+      },
+    },
+    chart: { from: ["chart", "repository", "version"], plan: (settings, report) => findChart(settings, folder, report) },
+    timeoutSeconds: timeoutPart,
   };
 }

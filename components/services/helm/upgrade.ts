@@ -22,7 +22,7 @@ export interface ReleaseInputs extends ReleaseTarget {
   chart: Chart;
   /** JSON text, because the engine drops the nulls of a map. */
   values: string;
-  /** Each is JSON text. See `HelmServiceArgs.presets`. */
+  /** Each is JSON text. See `helmKeys.presets`. */
   presets?: string[];
   immutableJobs: string[];
   fluxRelease?: Named;

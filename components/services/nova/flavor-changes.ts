@@ -1,7 +1,8 @@
 import { MusterError } from "../../../lib/errors";
 import { quote } from "../../../lib/faults";
 import { digest } from "../../../lib/names";
-import { pinnedId, type Flavor } from "./flavor";
+import { pinnedId } from "./flavor";
+import { flavorKeys, type Flavor } from "./schema";
 
 export type LiveFlavor = Required<Flavor>;
 
@@ -20,7 +21,14 @@ export interface FlavorHistory {
   created: { name: string; id: string }[];
 }
 
-const DEFAULTS = { disk: 0, ephemeral: 0, swap: 0, isPublic: true, rxtxFactor: 1, description: "" };
+const DEFAULTS = {
+  disk: flavorKeys.disk.fallback,
+  ephemeral: flavorKeys.ephemeral.fallback,
+  swap: flavorKeys.swap.fallback,
+  isPublic: flavorKeys.isPublic.fallback,
+  rxtxFactor: flavorKeys.rxtxFactor.fallback,
+  description: "",
+};
 const FIXED = ["id", "vcpus", "ram", "disk", "ephemeral", "swap", "isPublic", "rxtxFactor"] as const;
 
 /** The changes that bring Nova to the wanted list, deletions first. It throws for a list that Nova would refuse halfway. */

@@ -1,17 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { KubeClient } from "../../../lib/kube/client";
-import type { KubeSource } from "../../../lib/kube/kubeconfig";
 import { collectionPath } from "../../../lib/kube/objects";
 import { digest } from "../../../lib/names";
 import type { FlavorHistory, LiveFlavor } from "./flavor-changes";
+import type { JournalPlace } from "./schema";
 
 type Created = FlavorHistory["created"];
-
-/** Where to note the flavors whose id the list sets. */
-export interface JournalPlace {
-  connection?: KubeSource;
-  namespace: string;
-}
 
 /** The length of a UUID without its last group. */
 const RANDOM_LENGTH = 24;

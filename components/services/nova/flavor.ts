@@ -1,28 +1,6 @@
 import { quote, type Report } from "../../../lib/faults";
 import { under } from "../../../lib/checks";
-
-/** What is left out stays as it is in a flavor that exists, and gets its default in a new one. */
-export interface Flavor {
-  name: string;
-  /** Default, and for `auto`: a new UUID. */
-  id?: string;
-  vcpus: number;
-  /** In MiB. */
-  ram: number;
-  /** In GiB. Default: 0. */
-  disk?: number;
-  /** In GiB. Default: 0. */
-  ephemeral?: number;
-  /** In MiB. Default: 0. */
-  swap?: number;
-  /** Default: true. */
-  isPublic?: boolean;
-  /** Default: 1. */
-  rxtxFactor?: number;
-  description?: string;
-  /** The whole set: any other is removed. */
-  extraSpecs?: Record<string, string>;
-}
+import type { Flavor } from "./schema";
 
 const MINIMUMS = { vcpus: 1, ram: 1, disk: 0, ephemeral: 0, swap: 0 };
 const MAX_INTEGER = 2 ** 31 - 1;
@@ -33,8 +11,8 @@ export function pinnedId({ id }: Flavor): string | undefined {
   return id === "auto" ? undefined : id;
 }
 
-/** Nova's own rules. Changing a flavor means deleting it first, so a refusal afterwards would leave none. */
-export function checkFlavors(flavors: Flavor[], report: Report): void {
+/** Applies Nova's rules in advance: a replacement deletes the flavor first, so a late refusal would leave none. */
+export function checkFlavors(flavors: Flavor[], report: Report): Flavor[] {
   flavors.forEach((flavor, i) => {
     const at = under(["flavors", i], report);
     const earlier = flavors.slice(0, i);
@@ -47,10 +25,11 @@ export function checkFlavors(flavors: Flavor[], report: Report): void {
       at(["id"], `${quote(flavor.id)} is the id of an earlier flavor; choose another`);
     }
   });
+  return flavors;
 }
 
 function checkFlavor(flavor: Flavor, report: Report): void {
-  const { name, id, rxtxFactor = 1, description = "", extraSpecs = {} } = flavor;
+  const { name, id, rxtxFactor, description = "", extraSpecs = {} } = flavor;
   if (!/^\S(.{0,253}\S)?$/.test(name) || UNPRINTABLE.test(name)) {
     report(["name"], `${quote(name)} must be 1 to 255 printable characters, with no space at either end`);
   }
@@ -58,12 +37,12 @@ function checkFlavor(flavor: Flavor, report: Report): void {
     report(["id"], `${quote(id)} is not a flavor's id; use letters, digits, ".", "_" and "-"`);
   }
   for (const [key, least] of Object.entries(MINIMUMS)) {
-    const value = flavor[key as keyof typeof MINIMUMS] ?? (least === 0 ? 0 : undefined);
-    if (value === undefined || !Number.isInteger(value) || value < least || value > MAX_INTEGER) {
+    const value = flavor[key as keyof typeof MINIMUMS];
+    if (value !== undefined && (!Number.isInteger(value) || value < least || value > MAX_INTEGER)) {
       report([key], `${quote(value)} must be a whole number from ${least} to ${MAX_INTEGER}`);
     }
   }
-  if (!(rxtxFactor > 0 && rxtxFactor <= 3.4e38)) report(["rxtxFactor"], `${quote(rxtxFactor)} must be above 0`);
+  if (rxtxFactor !== undefined && !(rxtxFactor > 0 && rxtxFactor <= 3.4e38)) report(["rxtxFactor"], `${quote(rxtxFactor)} must be above 0`);
   if (description.length > 65_535 || UNPRINTABLE.test(description)) {
     report(["description"], "must be one line of at most 65535 printable characters");
   }
@@ -71,7 +50,7 @@ function checkFlavor(flavor: Flavor, report: Report): void {
     if (!/^[\w:. -]{1,255}$/.test(key)) {
       report(["extraSpecs", key], 'is not a valid key; use at most 255 letters, digits, ":", ".", "_" and "-"');
     }
-    if (typeof value !== "string" || value.length > 255) {
+    if (value.length > 255) {
       report(["extraSpecs", key], `${quote(value)} must be text of at most 255 characters`);
     }
   }

@@ -6,18 +6,15 @@ import { hasUnknowns, storable } from "../../pulumi/stored";
 import { digest } from "../../../lib/names";
 import { loadCloud } from "./clouds";
 import { CloudUnavailable, ComputeClient } from "./compute-client";
-import type { Flavor } from "./flavor";
 import { FlavorApi } from "./flavor-api";
 import { flavorChanges, wasCreated, type FlavorChange, type FlavorHistory, type LiveFlavor } from "./flavor-changes";
-import { FlavorMarks, type JournalPlace } from "./flavor-marks";
+import { FlavorMarks } from "./flavor-marks";
+import type { FlavorListSettings } from "./schema";
 
-export interface FlavorsInputs {
-  cloud?: string;
-  flavors: Flavor[];
+export interface FlavorsInputs extends Omit<FlavorListSettings, "timeout"> {
   timeoutSeconds: number;
   /** See `holderId`. The first one stays in the state. 0.1.0 recorded none. */
   holder?: string;
-  journal?: JournalPlace;
 }
 
 export interface FlavorsState extends FlavorsInputs, FlavorHistory {

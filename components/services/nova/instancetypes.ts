@@ -1,10 +1,10 @@
 import { quote, type Report } from "../../../lib/faults";
 import type { Metadata } from "../../../lib/kube/objects";
 import { isDnsName, under } from "../../../lib/checks";
-import { FLEET_LABEL } from "../../platforms/kubevirt/marks";
+import { FLEET_LABEL } from "../../kubernetes/labels";
 import { dnsLabel } from "../../../lib/names";
 import { formatBytes } from "../../../lib/quantity";
-import type { Flavor } from "./flavor";
+import { flavorKeys, type Flavor } from "./schema";
 
 export const INSTANCETYPE_VERSION = "instancetype.kubevirt.io/v1beta1";
 export const CLUSTER_INSTANCETYPE = "VirtualMachineClusterInstancetype";
@@ -22,6 +22,13 @@ const PAGE_MIB: [RegExp, number][] = [
   [/^(1G(i?B)?|1024M(i?B)?|1048576(Ki?B)?)$/, 1024],
 ];
 
+export function instancetypeOf(flavor: Pick<Flavor, "name" | "isPublic">): { kind: string; name: string } {
+  // A program's flavor is not parsed yet when its resource is named.
+  const name = String(flavor.name);
+  const kind = (flavor.isPublic ?? flavorKeys.isPublic.fallback) ? CLUSTER_INSTANCETYPE : "VirtualMachineInstancetype";
+  return { kind, name: isDnsName(name) ? name : dnsLabel(name) };
+}
+
 /** The KubeVirt instancetype for each flavor. A private flavor's is not cluster-wide: it stays in `owner.namespace`. */
 export function instancetypeManifests(
   flavors: Flavor[],
@@ -29,13 +36,14 @@ export function instancetypeManifests(
   report: Report,
 ): InstancetypeManifest[] {
   return flavors.map((flavor, i) => {
-    const { name, description, isPublic = true } = flavor;
+    const { name, description } = flavor;
+    const { kind, name: objectName } = instancetypeOf(flavor);
     return {
       apiVersion: INSTANCETYPE_VERSION,
-      kind: isPublic ? CLUSTER_INSTANCETYPE : "VirtualMachineInstancetype",
+      kind,
       metadata: {
-        name: isDnsName(name) ? name : dnsLabel(name),
-        ...(!isPublic && { namespace: owner.namespace }),
+        name: objectName,
+        ...(kind !== CLUSTER_INSTANCETYPE && { namespace: owner.namespace }),
         labels: { [FLEET_LABEL]: owner.name },
         annotations: {
           "muster/flavor": name,

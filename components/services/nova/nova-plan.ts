@@ -1,70 +1,73 @@
-import { quote, type Report } from "../../../lib/faults";
 import { checkDnsName, isDnsName, under } from "../../../lib/checks";
-import { combine } from "../helm/combine";
-import type { IngressSettings } from "../helm/ingress";
-import type { ReleaseSettings } from "../helm/plan";
+import { quote, type Report } from "../../../lib/faults";
 import type { Data } from "../../../lib/merge";
 import { isLabelKey } from "../../../lib/names";
-import type { Flavor } from "./flavor";
+import type { PlanParts } from "../../../lib/plan-parts";
+import { combine } from "../helm/combine";
+import { releaseParts, type ReleasePlan } from "../helm/plan";
+import type { IngressSettings } from "../helm/schema";
+import { checkFlavors } from "./flavor";
+import { instancetypeManifests, type InstancetypeManifest } from "./instancetypes";
 import { builtInValues, ENDPOINTS, migrationKey, type Endpoint } from "./nova-values";
+import { novaKeys, type Flavor, type NovaIngress, type NovaSettings } from "./schema";
 
-export type NovaIngressOptions = Pick<IngressSettings, "className" | "tlsSecret" | "clusterIssuer" | "annotations">;
-
-/** What stands here applies to both Ingresses, unless `api` or `novnc` has its own. Annotations are merged. */
-export interface NovaIngress extends NovaIngressOptions {
-  api?: NovaIngressOptions;
-  novnc?: NovaIngressOptions;
-}
-
-export interface NovaSettings extends ReleaseSettings {
-  /** Gives the public hosts `compute.<domain>` and `vnc.<domain>`, unless the values' `endpoints` name others. */
-  domain?: string;
-  /** Merged over muster's own, as by Ansible's recursive `combine`. */
-  values?: Data;
-  /** The key with which compute nodes log in to each other, for resizing and cold migration. Default: none. */
-  ssh?: { privateKey?: string };
-  /** `false` for no Ingresses. */
-  ingress?: NovaIngress | false;
-  flavors?: Flavor[];
-  /** The cloud in clouds.yaml that gets the flavors. Default: OS_CLOUD, else the OS_* variables. */
-  cloud?: string;
-  /** Also create a KubeVirt instancetype for each flavor. Default: false. */
-  instancetypes?: boolean;
-}
-
-export interface NovaPlan {
+/** The chart's values, and what is derived from them. */
+export interface ValuesPlan {
   values: Data;
   sshPublicKey?: string;
   ingresses: Partial<Record<Endpoint, IngressSettings>>;
 }
 
-export const API_DEPLOYMENT = "nova-api-osapi";
+export interface NovaPlan extends ReleasePlan {
+  config: ValuesPlan;
+  flavors: Flavor[];
+  cloud?: string;
+  instancetypes: InstancetypeManifest[];
+}
 
-/** A console stays open for longer than nginx's minute. */
+/** nginx would close an idle console after one minute. */
 const CONSOLE_ANNOTATIONS = {
   "nginx.ingress.kubernetes.io/proxy-read-timeout": "3600",
   "nginx.ingress.kubernetes.io/proxy-send-timeout": "3600",
 };
 
-export function novaRelease(settings: ReleaseSettings): ReleaseSettings & { name: string; namespace: string } {
-  const { chart, repository, version, fluxRelease, timeout } = settings;
-  const { name = "nova", namespace = "openstack", immutableJobs = ["nova-bootstrap", "nova-cell-setup"] } = settings;
-  return { name, namespace, chart, repository, version, immutableJobs, fluxRelease, timeout };
+const DEFAULTS = {
+  name: novaKeys.name.fallback,
+  namespace: novaKeys.namespace.fallback,
+  immutableJobs: novaKeys.immutableJobs.fallback,
+};
+
+export const flavorParts: PlanParts<Pick<NovaSettings, "flavors" | "cloud">, Pick<NovaPlan, "flavors" | "cloud">> = {
+  flavors: { from: ["flavors"], plan: ({ flavors = [] }, report) => checkFlavors(flavors, report) },
+  cloud: { from: ["cloud"], plan: ({ cloud }) => cloud },
+};
+
+/** The planner of Nova. A chart's path is relative to `folder`. */
+export function novaParts(folder: string): PlanParts<NovaSettings, NovaPlan> {
+  return {
+    ...releaseParts(DEFAULTS, folder),
+    config: { from: ["domain", "values", "ssh", "ingress"], plan: planValues },
+    ...flavorParts,
+    instancetypes: {
+      from: ["instancetypes", "flavors", "name", "namespace"],
+      plan: ({ instancetypes, flavors = [], name = DEFAULTS.name, namespace = DEFAULTS.namespace }, report) =>
+        instancetypes ? instancetypeManifests(flavors, { name, namespace }, report) : [],
+    },
+  };
 }
 
 export function ingressName(endpoint: Endpoint): string {
   return ENDPOINTS[endpoint].key.replaceAll("_", "-");
 }
 
-export function exposedEndpoints({ ingress }: Pick<NovaSettings, "ingress">): Endpoint[] {
+export function exposedEndpoints({ ingress }: { ingress?: unknown }): Endpoint[] {
   return ingress === false ? [] : (Object.keys(ENDPOINTS) as Endpoint[]);
 }
 
-/** The values and the Ingresses. The plan is sound only if nothing was reported. */
-export function planNova(
+export function planValues(
   settings: Pick<NovaSettings, "domain" | "values" | "ssh" | "ingress">,
   report: Report,
-): NovaPlan {
+): ValuesPlan {
   const { domain, ssh } = settings;
   const shared = settings.ingress || {};
   checkDnsName(domain, ["domain"], report);
@@ -76,7 +79,7 @@ export function planNova(
     const own = shared[endpoint] ?? {};
     checkIngress(own, under(["ingress", endpoint], report));
     const builtIn = { annotations: endpoint === "novnc" ? CONSOLE_ANNOTATIONS : {} };
-    const { className, tlsSecret, clusterIssuer, annotations }: NovaIngressOptions = combine(
+    const { className, tlsSecret, clusterIssuer, annotations }: NovaIngress = combine(
       builtIn,
       { ...shared },
       own,
@@ -88,7 +91,7 @@ export function planNova(
   return { values, sshPublicKey: key?.publicKey, ingresses: Object.fromEntries(ingresses) };
 }
 
-/** From the merged values, so that an Ingress always answers for the host that the chart registers in Keystone. */
+/** Reads the host from the merged values, so that an Ingress always answers for the host that the chart registers in Keystone. */
 function publicHost(values: Data, endpoint: Endpoint, domain: string | undefined, report: Report): string {
   const path = ["endpoints", ENDPOINTS[endpoint].key, "host_fqdn_override", "public"];
   const override = path.reduce<unknown>((node, key) => (node as Data | undefined)?.[key], values);
@@ -104,7 +107,7 @@ function publicHost(values: Data, endpoint: Endpoint, domain: string | undefined
   return host as string;
 }
 
-function checkIngress(options: NovaIngressOptions, report: Report): void {
+function checkIngress(options: NovaIngress, report: Report): void {
   for (const key of ["className", "tlsSecret", "clusterIssuer"] as const) checkDnsName(options[key], [key], report);
   for (const key of Object.keys(options.annotations ?? {}).filter((it) => !isLabelKey(it))) {
     report(["annotations", key], "is not an annotation's key; write one such as example.org/name");

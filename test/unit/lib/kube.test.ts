@@ -1,5 +1,5 @@
 import { createServer, type RequestListener, type Server } from "node:http";
-import { KubeClient } from "../../../lib/kube/client";
+import { KubeClient, NoAnswer, Refused } from "../../../lib/kube/client";
 import { loadContext } from "../../../lib/kube/kubeconfig";
 import { proxyFor } from "../../../lib/proxy";
 import { watch } from "../../../lib/kube/watch";
@@ -40,6 +40,14 @@ test("a 403 is final, but not just after a lost connection, and a 429 and a 503 
   ]);
   await expect(client.get("/x")).rejects.toThrow("cannot list secrets");
   expect(await client.get("/x")).toEqual({ a: 1 });
+});
+
+test("a refusal has its status, and a server that gives no answer has a code", async () => {
+  const { client } = await clientOf([reply(403), reply(503)]);
+  const failure = () => client.request("GET", "/x", { retrySeconds: 0 }).catch((error) => error);
+  const [refused, unanswered] = [await failure(), await failure()];
+  expect([refused instanceof Refused, refused.status]).toEqual([true, 403]);
+  expect([unanswered instanceof NoAnswer, unanswered.failure]).toEqual([true, { code: "unreachable" }]);
 });
 
 test("a login plugin is asked again after a 401", async () => {

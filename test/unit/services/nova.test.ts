@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { findChart } from "../../../components/services/helm/chart";
 import { combine } from "../../../components/services/helm/combine";
 import { withoutSecrets } from "../../../components/services/helm/helm";
-import { planNova } from "../../../components/services/nova/nova-plan";
+import { planValues } from "../../../components/services/nova/nova-plan";
 import { readDocument } from "../../../stacks/document";
 import { loadSpec } from "../../../stacks/load";
 import { ROOT, scratchFolder } from "../../support/files";
@@ -66,7 +66,7 @@ test.each([
   const path = join(scratchFolder(), "key");
   execFileSync("ssh-keygen", ["-q", "-N", "", "-C", "", "-f", path, "-t", ...type]);
   const privateKey = readFileSync(path, "utf8").trim().replaceAll("\n", "\r\n");
-  const { ssh } = planNova({ ingress: false, ssh: { privateKey } }, refuse).values.network as any;
+  const { ssh } = planValues({ ingress: false, ssh: { privateKey } }, refuse).values.network as any;
   expect(ssh.public_key).toBe(readFileSync(`${path}.pub`, "utf8").trim());
   writeFileSync(path, ssh.private_key);
   expect(execFileSync("ssh-keygen", ["-y", "-f", path]).toString().trim()).toBe(ssh.public_key);

@@ -13,7 +13,7 @@ import { AddressTracker } from "../addresses/tracker";
 import { watchVms } from "../addresses/watch";
 import { machineCustody } from "../custody";
 import { withInstall } from "../install/custody";
-import { fleetInstall } from "../install/schema";
+import { fleetInstall } from "../install/fleet-install";
 import { readPlaybook } from "../playbook/files";
 import { requireKubeVirt } from "../preflight";
 import { sweepFleet } from "../sweep";

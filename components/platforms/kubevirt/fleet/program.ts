@@ -2,7 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Env } from "../../../../lib/process";
 import type { FleetResources } from "../../../fleet/definition";
 import { ambientKubernetes } from "../../../kubernetes/provider";
-import type { FleetInstall } from "../install/schema";
+import type { FleetInstall } from "../install/fleet-install";
 import type { KubeVirtPlan } from "./plan";
 import { createFleet } from "./resources";
 
@@ -10,8 +10,8 @@ import { createFleet } from "./resources";
 export function prepareFleet(install?: FleetInstall): pulumi.ComponentResourceOptions {
   const providers = [ambientKubernetes()];
   if (!install) return { providers };
-  const { Virtualization } = require("../install/virtualization") as typeof import("../install/virtualization");
-  return { providers, dependsOn: new Virtualization("virtualization", install.args, { providers }) };
+  const { PlannedVirtualization } = require("../install/virtualization") as typeof import("../install/virtualization");
+  return { providers, dependsOn: new PlannedVirtualization("virtualization", install.plan, { providers }) };
 }
 
 /** Creates a fleet from the plan that its spec was checked by. */

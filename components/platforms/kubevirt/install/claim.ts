@@ -1,37 +1,32 @@
 import type { dynamic } from "@pulumi/pulumi";
 import { MusterError } from "../../../../lib/errors";
 import { KubeClient } from "../../../../lib/kube/client";
-import { identifyCluster, requireSameCluster, type ClusterId } from "../../../../lib/kube/cluster-id";
-import { describeRef, Discovery, type ObjectRef } from "../../../../lib/kube/discovery";
+import { identifyCluster } from "../../../../lib/kube/cluster-id";
+import { describeRef, Discovery } from "../../../../lib/kube/discovery";
 import type { KubeSource } from "../../../../lib/kube/kubeconfig";
 import { collectionPath, type LiveObject } from "../../../../lib/kube/objects";
 import { findObject } from "../../../../lib/kube/removal";
 import { poll } from "../../../../lib/poll";
-import { holderOf, newHolder } from "../../../kubernetes/holder";
+import { newHolder } from "../../../kubernetes/holder";
+import { requireOwnInstall, type RecordedInstall } from "../../../kubernetes/install-guard";
 import { digest } from "../../../../lib/names";
 import { hasUnknowns, storable } from "../../../pulumi/stored";
 
-export interface InstallClaimInputs {
+export interface InstallClaimInputs extends Pick<RecordedInstall, "objects"> {
   connection?: KubeSource;
   /** KubeVirt or HyperConverged. */
   kind: string;
   namespace: string;
-  /** All that the install creates, in order. The last is the KubeVirt or HyperConverged object. */
-  objects?: ObjectRef[];
 }
 
-/** A claim that 0.1.0 made has none of these, and no `objects`. */
-export interface InstallClaimState extends InstallClaimInputs {
-  cluster?: ClusterId;
-  /** The mark on the KubeVirt or HyperConverged object. */
-  holder?: string;
+export interface InstallClaimState extends InstallClaimInputs, RecordedInstall {
   /** The namespaces that were there before the install. They are used and never deleted. */
   borrowed?: string[];
 }
 
 /** The first step of an install, and the last of its removal. Once it exists, the install's objects are this stack's. */
 export const installClaimProvider: dynamic.ResourceProvider<InstallClaimInputs, InstallClaimState> = {
-  // The engine would set up the new one before it removes the old, and a cluster takes only one.
+  // The engine would create the new install before it removes the old one, and a cluster can have only one.
   check(earlier, inputs) {
     const [before, now] = [earlier, inputs].map(({ kind, namespace }) => `${kind} in ${namespace}`);
     const reason = `This stack has installed ${before}, and cannot change to ${now}. Take it down first.`;
@@ -39,7 +34,7 @@ export const installClaimProvider: dynamic.ResourceProvider<InstallClaimInputs, 
   },
 
   async diff(_id, state, inputs) {
-    if (!hasUnknowns(inputs)) await inspectInstall(KubeClient.connect(inputs.connection), state);
+    if (!hasUnknowns(inputs)) await requireOwnInstall(KubeClient.connect(inputs.connection), state);
     return { changes: digest(state.connection ?? {}, 64) !== digest(inputs.connection ?? {}, 64) };
   },
 
@@ -72,7 +67,7 @@ export const installClaimProvider: dynamic.ResourceProvider<InstallClaimInputs, 
   update: (_id, state, inputs) => Promise.resolve({ outs: storable({ ...state, connection: inputs.connection }) }),
 
   async read(id, state) {
-    const cluster = await inspectInstall(KubeClient.connect(state!.connection), state!);
+    const cluster = await requireOwnInstall(KubeClient.connect(state!.connection), state!);
     return { id, props: storable({ ...state!, cluster }) };
   },
 
@@ -94,23 +89,4 @@ export const installClaimProvider: dynamic.ResourceProvider<InstallClaimInputs, 
 export async function findKubeVirt(client: KubeClient): Promise<LiveObject | undefined> {
   const path = collectionPath("kubevirt.io/v1", "kubevirts");
   return (await client.list<LiveObject>(path, {}, { tolerate: [404] })).items[0];
-}
-
-/** Returns the cluster's id, or throws if it is another cluster or the install has changed hands. */
-export async function inspectInstall(
-  client: KubeClient,
-  { cluster: recorded, holder, objects }: Pick<InstallClaimState, "cluster" | "holder" | "objects">,
-): Promise<ClusterId | undefined> {
-  // The claim of 0.1.0 has nothing to tell its install from another's by.
-  if (!holder || !objects) return undefined;
-  const ref = objects.at(-1)!;
-  const operand = await findObject(client, new Discovery(client), ref);
-  const isOwn = operand !== undefined && holderOf(operand) === holder;
-  const hasRecordedObject = (): Promise<boolean> => Promise.resolve(isOwn);
-  const cluster = await requireSameCluster(client, { recorded, hasRecordedObject, isDisposable: false });
-  if (!operand || isOwn) return cluster;
-  throw new MusterError(
-    `The ${describeRef(ref)} has changed hands: it is not the one that this stack installed, and was not touched.\n` +
-      "This state is out of date. Drop it with muster down, which leaves the other's objects, or pulumi stack rm --force.",
-  );
 }

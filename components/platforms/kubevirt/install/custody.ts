@@ -29,7 +29,7 @@ export function withInstall(fleet: Custody, connect: () => KubeClient, isInSpec:
   };
 }
 
-/** The claim has made sure that none of these existed before it, so one that the state missed is a killed update's. */
+/** Finds the install's objects. None existed before the claim, so one that is not in state is from a killed update. */
 async function findParts(client: KubeClient, claim: InstallClaimState, state: StoredState): Promise<Leftover[]> {
   const { objects = [], borrowed = [], holder } = claim;
   const refs = objects.filter(({ kind, name }) => kind !== "Namespace" || !borrowed.includes(name)).reverse();

@@ -1,9 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
 import { checked, secondsOf } from "../../../../lib/checks";
 import type { Check } from "../../../kubernetes/readiness/checks";
-import { readiness } from "../../../kubernetes/readiness/readiness";
+import { Readiness } from "../../../kubernetes/readiness/resource";
 
-/** That VMs can be created. KubeVirt serves its kinds long before that, behind a webhook that is shut on purpose. */
+/** Checks that VMs can be created. KubeVirt serves its kinds long before its webhook admits any. */
 export function vmChecks(namespace: string): Check[] {
   const vmis = { apiVersion: "kubevirt.io/v1", kind: "VirtualMachineInstance", namespace };
   const spec = { domain: { devices: {}, memory: { guest: "1Gi" } } };
@@ -26,5 +26,5 @@ export function waitForKubeVirt(
     .apply((text = "0s") => checked(`VmFleet "${name}"`, (report) => secondsOf(text, ["waitForKubeVirt"], report)));
   const advice = "Check that KubeVirt is being installed, or raise waitForKubeVirt.";
   const wait = { subject: "KubeVirt", checks: namespace.apply(vmChecks), timeoutSeconds, advice };
-  return [readiness(fleet, `${name}-kubevirt`, wait)];
+  return [new Readiness(`${name}-kubevirt`, wait, { parent: fleet })];
 }

@@ -1,3 +1,4 @@
+import type { Input } from "@pulumi/pulumi";
 import { parseAllDocuments } from "yaml";
 import { quote, type Report } from "../../../../lib/faults";
 import type { ObjectRef } from "../../../../lib/kube/discovery";
@@ -6,62 +7,71 @@ import { findAliasFault, findTagFault, isVaultTag, lineAt, toData } from "../../
 import { checkNamespace, secondsOf, under } from "../../../../lib/checks";
 import { isRecord, type Data } from "../../../../lib/merge";
 import { OLM_VERSION, type Check } from "../../../kubernetes/readiness/checks";
-import type { HyperConvergedSettings, InstallSettings, KubeVirtSettings } from "./settings";
+import { EDITIONS, hyperconvergedKeys, installKeys } from "./schema";
+import type { HyperConvergedSettings, InstallSettings, KubeVirtSettings } from "./schema";
+
+/** What the objects hold that does not decide which objects there are. A program may give these as outputs. */
+interface Contents {
+  labels?: Record<string, string>;
+  operandSpec: object;
+  subscriptionSpec?: object;
+}
+
+type InstallContents = { [Key in keyof Contents]: Input<NonNullable<Contents[Key]>> };
 
 export interface Manifest {
   apiVersion: string;
   kind: string;
-  metadata: Metadata;
-  spec?: object;
+  metadata: Omit<Metadata, "labels"> & Pick<InstallContents, "labels">;
+  spec?: Input<object>;
 }
 
 export interface InstallPlan {
   /** The objects that bring the operator. */
   operator: Manifest[];
-  /** The same as the user wrote them, when they are the user's. */
+  /** The manifest that those objects were read from, if the user gave one. */
   operatorText?: string;
-  /** What shows that the operator runs. */
+  /** The check that holds once the operator runs. */
   operatorCheck: Check;
   /** The object that has the operator install KubeVirt. */
-  operand: Manifest & { metadata: { namespace: string }; spec: object };
+  operand: Manifest & { metadata: { namespace: string }; spec: Input<object> };
   timeoutSeconds: number;
 }
 
 type Steps = Omit<InstallPlan, "timeoutSeconds">;
-type Meta = <N extends string | undefined>(name: string, namespace: N) => Metadata & { namespace: N };
+type Meta = <N extends string | undefined>(name: string, namespace: N) => Manifest["metadata"] & { namespace: N };
 
-const EDITIONS = {
-  openshift: {
-    namespace: "openshift-cnv",
-    package: "kubevirt-hyperconverged",
-    catalog: "redhat-operators",
-    channel: "stable",
-  },
-  community: {
-    namespace: "kubevirt-hyperconverged",
-    package: "community-kubevirt-hyperconverged",
-    catalog: "community-operators",
-    channel: undefined,
-  },
-};
+export function planContents({ kubevirt, hyperconverged = {}, labels }: InstallSettings, report: Report): Contents {
+  // Upstream's default strategy deletes every VM of the cluster, also those of others.
+  if (kubevirt) return { labels, operandSpec: { uninstallStrategy: "BlockUninstallIfWorkloadsExist", ...kubevirt.spec } };
+  const defaults = EDITIONS[hyperconverged.edition ?? hyperconvergedKeys.edition.fallback];
+  const { package: name = defaults.package, channel = defaults.channel, catalog: source = defaults.catalog } = hyperconverged;
+  const { catalogNamespace: sourceNamespace = hyperconvergedKeys.catalogNamespace.fallback, startingCSV } = hyperconverged;
+  checkNamespace(sourceNamespace, ["hyperconverged", "catalogNamespace"], report);
+  const subscriptionSpec = { name, channel, source, sourceNamespace, startingCSV, installPlanApproval: "Automatic" };
+  return { labels, operandSpec: hyperconverged.spec ?? {}, subscriptionSpec };
+}
 
-/** The plan is sound only if nothing was reported. */
-export function planInstall(settings: InstallSettings, report: Report): InstallPlan {
-  const { kubevirt, hyperconverged, labels, timeout = "15m" } = settings;
+/** Decides the objects, and puts `contents` into them unread. The plan is sound only if nothing was reported. */
+export function planInstall(settings: InstallSettings, contents: InstallContents, report: Report): InstallPlan {
+  const { kubevirt, hyperconverged, timeout = installKeys.timeout.fallback } = settings;
   if (!kubevirt === !hyperconverged) report([], "needs exactly one of kubevirt and hyperconverged");
-  // Foreground deletion would wait until the garbage collector has noticed the new kinds.
-  const annotations = { "pulumi.com/deletionPropagationPolicy": "background" };
-  const meta: Meta = (name, namespace) => ({ name, namespace, labels, annotations });
   const steps = kubevirt
-    ? upstream(kubevirt, meta, under(["kubevirt"], report))
-    : throughOlm(hyperconverged ?? {}, meta, under(["hyperconverged"], report));
+    ? fromManifest(kubevirt, contents, under(["kubevirt"], report))
+    : throughOlm(hyperconverged ?? {}, contents, under(["hyperconverged"], report));
   return { ...steps, timeoutSeconds: secondsOf(timeout, ["timeout"], report) };
 }
 
-function upstream({ manifest, spec }: KubeVirtSettings, meta: Meta, report: Report): Steps {
+function metadataWith({ labels }: InstallContents): Meta {
+  // Foreground deletion would wait until the garbage collector has noticed the new kinds.
+  const annotations = { "pulumi.com/deletionPropagationPolicy": "background" };
+  return (name, namespace) => ({ name, namespace, labels, annotations });
+}
+
+function fromManifest({ manifest }: KubeVirtSettings, contents: InstallContents, report: Report): Steps {
   const fault = (message: string): void => report(["manifest"], message);
   const fix = "use the kubevirt-operator.yaml of a KubeVirt release";
-  if (manifest === undefined) fault(`is missing; ${fix}`);
+  if (manifest === undefined) report(["manifest"], `is missing; ${fix}`, "missing");
   const objects = manifest === undefined ? undefined : readObjects(manifest, fault);
   const find = (kind: string, name?: string): Manifest | undefined =>
     objects?.find((object) => object.kind === kind && (!name || object.metadata.name === name));
@@ -76,9 +86,8 @@ function upstream({ manifest, spec }: KubeVirtSettings, meta: Meta, report: Repo
     operand: {
       apiVersion: "kubevirt.io/v1",
       kind: "KubeVirt",
-      metadata: meta("kubevirt", namespace),
-      // Upstream's default takes every VM of the cluster along, also those of others.
-      spec: { uninstallStrategy: "BlockUninstallIfWorkloadsExist", ...spec },
+      metadata: metadataWith(contents)("kubevirt", namespace),
+      spec: contents.operandSpec,
     },
   };
 }
@@ -102,13 +111,11 @@ function readObjects(text: string, fault: (message: string) => void): Manifest[]
   return objects;
 }
 
-function throughOlm(settings: HyperConvergedSettings, meta: Meta, report: Report): Steps {
-  const { edition = "openshift", apiVersion = "hco.kubevirt.io/v1beta1", startingCSV, spec = {} } = settings;
-  const usual = EDITIONS[edition];
-  const { namespace = usual.namespace, package: name = usual.package, channel = usual.channel } = settings;
-  const { catalog: source = usual.catalog, catalogNamespace: sourceNamespace = "openshift-marketplace" } = settings;
+function throughOlm(settings: HyperConvergedSettings, contents: InstallContents, report: Report): Steps {
+  const { edition = hyperconvergedKeys.edition.fallback, apiVersion = hyperconvergedKeys.apiVersion.fallback } = settings;
+  const { namespace = EDITIONS[edition].namespace } = settings;
+  const [meta, spec] = [metadataWith(contents), contents.operandSpec];
   checkNamespace(namespace, ["namespace"], report);
-  checkNamespace(sourceNamespace, ["catalogNamespace"], report);
   if (!/^hco\.kubevirt\.io\/v\w+$/.test(apiVersion)) {
     report(
       ["apiVersion"],
@@ -130,7 +137,7 @@ function throughOlm(settings: HyperConvergedSettings, meta: Meta, report: Report
         apiVersion: OLM_VERSION,
         kind: "Subscription",
         metadata: meta(subscription, namespace),
-        spec: { name, channel, source, sourceNamespace, startingCSV, installPlanApproval: "Automatic" },
+        spec: contents.subscriptionSpec,
       },
     ],
     operatorCheck: { is: "subscribed", name: subscription, namespace },

@@ -1,0 +1,58 @@
+import * as pulumi from "@pulumi/pulumi";
+import { z } from "zod";
+import { checked } from "../../lib/checks";
+import { isRecord, type Data } from "../../lib/merge";
+import { planParts, type PlanPart, type PlanParts } from "../../lib/plan-parts";
+import { strictMap } from "../../lib/schema";
+import { parseArguments } from "./arguments";
+import { knownOrUndefined } from "./outputs";
+
+/** A plan whose parts are plain values when it comes from a spec, and outputs when it comes from a program. */
+export type Planned<Plan> = { [Part in keyof Plan]: pulumi.Input<Plan[Part]> };
+
+type Outputs<Plan> = { [Part in keyof Plan]-?: pulumi.Output<Plan[Part]> };
+
+export function hasInputs(value: unknown): boolean {
+  if (pulumi.Output.isInstance(value) || value instanceof Promise) return true;
+  return (isRecord(value) || Array.isArray(value)) && Object.values(value).some(hasInputs);
+}
+
+/**
+ * Parses a component's arguments and plans each part once: now if it reads only plain ones, else when they resolve.
+ * A part is secret or unknown only if an argument that it reads is. No part resolves unless all known arguments are
+ * sound, so a refusal comes before any resource.
+ */
+export function planInputs<Keys extends z.ZodRawShape, Plan>(
+  subject: string,
+  keys: Keys,
+  args: object,
+  parts: PlanParts<NoInfer<z.output<z.ZodObject<Keys>>>, Plan>,
+): Outputs<Plan> {
+  const parse = (values: Data, absent: string[]): z.output<z.ZodObject<Keys>> => {
+    const schema = strictMap({ ...keys, ...Object.fromEntries(absent.map((key) => [key, z.unknown().optional()])) });
+    return parseArguments(schema, values, subject) as z.output<z.ZodObject<Keys>>;
+  };
+  const [plain, inputs]: [Data, Map<string, pulumi.Output<unknown>>] = [{}, new Map()];
+  for (const [key, value] of Object.entries(args as Data)) {
+    // An unknown key only gets a warning, so its value is not looked at.
+    if (!(key in keys)) plain[key] = value === undefined ? undefined : true;
+    else if (hasInputs(value)) inputs.set(key, pulumi.output(value));
+    else plain[key] = value;
+  }
+  const settings = parse(plain, [...inputs.keys()]);
+  const isPlain = (from: string[]): boolean => !from.some((key) => inputs.has(key));
+  const early = checked(subject, (report) => planParts(parts, settings, report, isPlain));
+
+  const entries = [...inputs].map(([key, input]) => knownOrUndefined(input.apply((value) => [[key, value]])));
+  const whole = pulumi.all(entries).apply((found): Data => {
+    const known = Object.fromEntries(found.flatMap((entry) => entry ?? [])) as Data;
+    const resolved = { ...settings, ...parse(known, Object.keys(keys).filter((key) => !(key in known))) };
+    const isReady = (from: string[]): boolean => !isPlain(from) && isPlain(from.filter((key) => !(key in known)));
+    return { ...early, ...checked(subject, (report) => planParts(parts, resolved, report, isReady)) } as Data;
+  });
+  const outputs = Object.entries<PlanPart<never, unknown>>(parts).map(([name, { from }]) => [
+    name,
+    pulumi.all([whole, from.map((key) => inputs.get(key))]).apply(([plan]) => plan[name]),
+  ]);
+  return Object.fromEntries(outputs) as Outputs<Plan>;
+}
