@@ -68,7 +68,11 @@ async function lookUp(client: KubeClient, discovery: Discovery, resources: Store
   const lists = new Map<string, Promise<Map<string, LiveObject>>>();
   const listed = (collection: string, fleet: string): Promise<Map<string, LiveObject>> => {
     const list = async (): Promise<Map<string, LiveObject>> => {
-      const { items } = await client.list<LiveObject>(collection, { labelSelector: `${FLEET_LABEL}=${fleet}` }, SKIP_UNREADABLE);
+      const { items } = await client.list<LiveObject>(
+        collection,
+        { labelSelector: `${FLEET_LABEL}=${fleet}` },
+        SKIP_UNREADABLE,
+      );
       return new Map(items.map((object) => [object.metadata.name, object]));
     };
     const key = `${collection} ${fleet}`;

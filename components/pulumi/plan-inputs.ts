@@ -46,7 +46,13 @@ export function planInputs<Keys extends z.ZodRawShape, Plan>(
   const entries = [...inputs].map(([key, input]) => knownOrUndefined(input.apply((value) => [[key, value]])));
   const whole = pulumi.all(entries).apply((found): Data => {
     const known = Object.fromEntries(found.flatMap((entry) => entry ?? [])) as Data;
-    const resolved = { ...settings, ...parse(known, Object.keys(keys).filter((key) => !(key in known))) };
+    const resolved = {
+      ...settings,
+      ...parse(
+        known,
+        Object.keys(keys).filter((key) => !(key in known)),
+      ),
+    };
     const isReady = (from: string[]): boolean => !isPlain(from) && isPlain(from.filter((key) => !(key in known)));
     return { ...early, ...checked(subject, (report) => planParts(parts, resolved, report, isReady)) } as Data;
   });

@@ -56,7 +56,9 @@ export function loadNova(whole: SpecDocument, { env, timeout, offline, identityO
     release,
     defaultStack: `${release.namespace}.${release.name}`,
     render() {
-      const exposed = exposedEndpoints(settings).map((it) => ingressManifest(ingressName(it), release, config.ingresses[it]!));
+      const exposed = exposedEndpoints(settings).map((it) =>
+        ingressManifest(ingressName(it), release, config.ingresses[it]!),
+      );
       return { apiVersion: "v1", kind: "List", items: [...exposed, ...instancetypes] };
     },
     custody: novaCustody(connect, release, env),

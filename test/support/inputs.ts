@@ -34,7 +34,9 @@ export async function refusalOf(program: () => unknown) {
 }
 
 const keysWhere = (inputs: object, holds: (value: unknown) => boolean) =>
-  Object.entries(inputs).flatMap(([key, value]) => (holds(value) ? [key] : [])).sort();
+  Object.entries(inputs)
+    .flatMap(([key, value]) => (holds(value) ? [key] : []))
+    .sort();
 
 /** The inputs of a registered resource that are or hold a secret. */
 export const secretsOf = (inputs: object) =>

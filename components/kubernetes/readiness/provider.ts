@@ -46,14 +46,12 @@ export const readinessProvider: dynamic.ResourceProvider<ReadinessInputs, Readin
 
   // It is deleted before what it waited for, so it can stop a destroy that would hit another cluster or install.
   async delete(_id, { connection, cluster, install }) {
-    if (install?.holder && !isSurveyed()) await requireOwnInstall(KubeClient.connect(connection), { ...install, cluster });
+    if (install?.holder && !isSurveyed())
+      await requireOwnInstall(KubeClient.connect(connection), { ...install, cluster });
   },
 };
 
-async function allMissing(
-  client: KubeClient,
-  inputs: ReadinessInputs,
-): Promise<string> {
+async function allMissing(client: KubeClient, inputs: ReadinessInputs): Promise<string> {
   const missing = new Set<string | undefined>();
   for (const check of inputs.checks) missing.add(await whatIsMissing(client, check));
   return [...missing].filter(Boolean).join("; ");

@@ -51,7 +51,10 @@ export function releaseParts(
         return { name: flux.name ?? name, namespace: flux.namespace ?? namespace };
       },
     },
-    chart: { from: ["chart", "repository", "version"], plan: (settings, report) => findChart(settings, folder, report) },
+    chart: {
+      from: ["chart", "repository", "version"],
+      plan: (settings, report) => findChart(settings, folder, report),
+    },
     timeoutSeconds: timeoutPart,
   };
 }

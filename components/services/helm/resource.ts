@@ -9,7 +9,9 @@ export class HelmRelease extends PackagedResource {
   declare readonly revision: pulumi.Output<number>;
 
   constructor(name: string, args: Planned<ReleaseInputs>, opts: pulumi.CustomResourceOptions) {
-    const chart = pulumi.output(args.chart).apply((it) => (it.args.join(" ").match(URL_CREDENTIALS) ? pulumi.secret(it) : it));
+    const chart = pulumi
+      .output(args.chart)
+      .apply((it) => (it.args.join(" ").match(URL_CREDENTIALS) ? pulumi.secret(it) : it));
     const inputs = { ...args, chart, values: pulumi.secret(args.values), revision: undefined };
     super("HelmRelease", name, inputs, { ...opts, additionalSecretOutputs: ["values"] });
   }

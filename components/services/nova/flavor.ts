@@ -42,7 +42,8 @@ function checkFlavor(flavor: Flavor, report: Report): void {
       report([key], `${quote(value)} must be a whole number from ${least} to ${MAX_INTEGER}`);
     }
   }
-  if (rxtxFactor !== undefined && !(rxtxFactor > 0 && rxtxFactor <= 3.4e38)) report(["rxtxFactor"], `${quote(rxtxFactor)} must be above 0`);
+  if (rxtxFactor !== undefined && !(rxtxFactor > 0 && rxtxFactor <= 3.4e38))
+    report(["rxtxFactor"], `${quote(rxtxFactor)} must be above 0`);
   if (description.length > 65_535 || UNPRINTABLE.test(description)) {
     report(["description"], "must be one line of at most 65535 printable characters");
   }

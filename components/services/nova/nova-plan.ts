@@ -79,11 +79,7 @@ export function planValues(
     const own = shared[endpoint] ?? {};
     checkIngress(own, under(["ingress", endpoint], report));
     const builtIn = { annotations: endpoint === "novnc" ? CONSOLE_ANNOTATIONS : {} };
-    const { className, tlsSecret, clusterIssuer, annotations }: NovaIngress = combine(
-      builtIn,
-      { ...shared },
-      own,
-    );
+    const { className, tlsSecret, clusterIssuer, annotations }: NovaIngress = combine(builtIn, { ...shared }, own);
     const { service, port } = ENDPOINTS[endpoint];
     const host = publicHost(values, endpoint, domain, report);
     return [endpoint, { host, service, port, className, tlsSecret, clusterIssuer, annotations }];

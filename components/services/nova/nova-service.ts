@@ -98,7 +98,12 @@ function createInstancetypes(
 ): void {
   const apiVersion = INSTANCETYPE_VERSION;
   const checks = [{ is: "served" as const, apiVersion, kind: CLUSTER_INSTANCETYPE }];
-  const wait = { subject: "instancetypes", checks, timeoutSeconds, advice: "Install KubeVirt, or remove instancetypes." };
+  const wait = {
+    subject: "instancetypes",
+    checks,
+    timeoutSeconds,
+    advice: "Install KubeVirt, or remove instancetypes.",
+  };
   // The instancetype of a private flavor needs the release's namespace.
   const dependsOn = [new Readiness(`${name}-instancetypes`, wait, { parent }), service];
   flavors.map(instancetypeOf).forEach(({ kind, name: own }, i) => {

@@ -29,7 +29,11 @@ export const flavorListKeys = {
    * such a flavor counts as adopted if the run that created it was killed.
    */
   journal: strictMap({
-    connection: strictMap({ kubeconfig: text.optional(), context: text.optional(), cluster: text.optional() }).optional(),
+    connection: strictMap({
+      kubeconfig: text.optional(),
+      context: text.optional(),
+      cluster: text.optional(),
+    }).optional(),
     namespace: text,
   }).optional(),
 };

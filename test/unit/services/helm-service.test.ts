@@ -16,12 +16,9 @@ function create(args: () => object, preview = false) {
 test("the Ingresses and the rollout come after the release, whose values are merged and secret", async () => {
   const values = [{ a: { b: 1, c: 1 } }, { a: { c: null } }];
   const { result, resources, named } = await create(() => ({ values, ingresses: { api }, deployments: ["api"] }));
-  expect(resources.map(({ type, name, parent, dependsOn }) => `${parent}/${type} ${name} ${dependsOn}`).sort()).toEqual([
-    "/HelmService web ",
-    "web/HelmRelease web ",
-    "web/Ingress web-api web",
-    "web/Readiness web-rollout web",
-  ]);
+  expect(resources.map(({ type, name, parent, dependsOn }) => `${parent}/${type} ${name} ${dependsOn}`).sort()).toEqual(
+    ["/HelmService web ", "web/HelmRelease web ", "web/Ingress web-api web", "web/Readiness web-rollout web"],
+  );
   const { inputs } = named("web", "HelmRelease");
   expect(inputs).toMatchObject({ name: "web", timeoutSeconds: 600, fluxRelease: { name: "web", namespace: "apps" } });
   expect([secretsOf(inputs), inputs.values.value]).toEqual([["values"], '{"a":{"b":1,"c":null}}']);
@@ -57,11 +54,9 @@ test("a chart's address with a password is secret, though it was given openly", 
 test("in a preview, an unknown value leaves the release's name known, and the known ones are still checked", async () => {
   const args = () => ({ chart: "nginx", repository: notKnown(), version: "1", ingresses: { api, late: notKnown() } });
   const { named } = await create(args, true);
-  expect([named("web", "HelmRelease"), named("web-api"), named("web-late")].map((it) => unknownsOf(it.inputs))).toEqual([
-    ["chart"],
-    [],
-    ["metadata", "spec"],
-  ]);
+  expect([named("web", "HelmRelease"), named("web-api"), named("web-late")].map((it) => unknownsOf(it.inputs))).toEqual(
+    [["chart"], [], ["metadata", "spec"]],
+  );
   await expect(create(() => ({ ...args(), timeout: "soon" }), true)).rejects.toThrow('timeout: "soon" is not a');
 });
 
@@ -73,7 +68,10 @@ test.each([
 ])("%j is refused", (args, fault) => expect(create(() => args)).rejects.toThrow(fault));
 
 test("an unknown key is a warning, whatever it holds", async () => {
-  const { warnings, named } = await create(() => ({ timout: () => "1m", ingresses: { api: { ...api, clasName: "a" } } }));
+  const { warnings, named } = await create(() => ({
+    timout: () => "1m",
+    ingresses: { api: { ...api, clasName: "a" } },
+  }));
   expect(warnings.sort()).toEqual([
     'HelmService "web": ingresses.api.clasName: is not a known key; did you mean className?',
     'HelmService "web": timout: is not a known key; did you mean timeout?',

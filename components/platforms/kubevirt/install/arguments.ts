@@ -5,7 +5,12 @@ import { parseArguments, type Inputs } from "../../../pulumi/arguments";
 import { knownOrUndefined } from "../../../pulumi/outputs";
 import { hasInputs } from "../../../pulumi/plan-inputs";
 import { planContents, planInstall, type InstallPlan } from "./plan";
-import { virtualizationSchema, type HyperConvergedSettings, type InstallSettings, type KubeVirtSettings } from "./schema";
+import {
+  virtualizationSchema,
+  type HyperConvergedSettings,
+  type InstallSettings,
+  type KubeVirtSettings,
+} from "./schema";
 
 type PlainAt<Settings, Key extends keyof Settings> = Pick<Settings, Key> & Inputs<Omit<Settings, Key>>;
 
@@ -32,10 +37,17 @@ export function planArguments(subject: string, args: VirtualizationArgs): Instal
     hyperconverged: hyperconverged && { edition, namespace, apiVersion },
   };
   const settings = parseArguments(virtualizationSchema, plain, subject);
-  const known = { ...args, ...knownEntries({ labels }), kubevirt: knownEntries(kubevirt), hyperconverged: knownEntries(hyperconverged) };
+  const known = {
+    ...args,
+    ...knownEntries({ labels }),
+    kubevirt: knownEntries(kubevirt),
+    hyperconverged: knownEntries(hyperconverged),
+  };
   const planned = pulumi
     .output(known)
-    .apply((all) => checked(subject, (report) => planContents(parseArguments(virtualizationSchema, all, subject), report)));
+    .apply((all) =>
+      checked(subject, (report) => planContents(parseArguments(virtualizationSchema, all, subject), report)),
+    );
   // Each part is secret or unknown only if the arguments that it comes from are.
   const contents = {
     labels: labels && pulumi.output(labels).apply(() => planned.apply((it) => it.labels!)),
@@ -50,4 +62,3 @@ function knownEntries(map: unknown): object | undefined {
   if (!isRecord(map)) return map as undefined;
   return Object.fromEntries(Object.entries(map).map(([key, value]) => [key, knownOrUndefined(pulumi.output(value))]));
 }
-

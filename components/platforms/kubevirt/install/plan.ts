@@ -43,10 +43,16 @@ type Meta = <N extends string | undefined>(name: string, namespace: N) => Manife
 
 export function planContents({ kubevirt, hyperconverged = {}, labels }: InstallSettings, report: Report): Contents {
   // Upstream's default strategy deletes every VM of the cluster, also those of others.
-  if (kubevirt) return { labels, operandSpec: { uninstallStrategy: "BlockUninstallIfWorkloadsExist", ...kubevirt.spec } };
+  if (kubevirt)
+    return { labels, operandSpec: { uninstallStrategy: "BlockUninstallIfWorkloadsExist", ...kubevirt.spec } };
   const defaults = EDITIONS[hyperconverged.edition ?? hyperconvergedKeys.edition.fallback];
-  const { package: name = defaults.package, channel = defaults.channel, catalog: source = defaults.catalog } = hyperconverged;
-  const { catalogNamespace: sourceNamespace = hyperconvergedKeys.catalogNamespace.fallback, startingCSV } = hyperconverged;
+  const {
+    package: name = defaults.package,
+    channel = defaults.channel,
+    catalog: source = defaults.catalog,
+  } = hyperconverged;
+  const { catalogNamespace: sourceNamespace = hyperconvergedKeys.catalogNamespace.fallback, startingCSV } =
+    hyperconverged;
   checkNamespace(sourceNamespace, ["hyperconverged", "catalogNamespace"], report);
   const subscriptionSpec = { name, channel, source, sourceNamespace, startingCSV, installPlanApproval: "Automatic" };
   return { labels, operandSpec: hyperconverged.spec ?? {}, subscriptionSpec };
@@ -112,7 +118,8 @@ function readObjects(text: string, fault: (message: string) => void): Manifest[]
 }
 
 function throughOlm(settings: HyperConvergedSettings, contents: InstallContents, report: Report): Steps {
-  const { edition = hyperconvergedKeys.edition.fallback, apiVersion = hyperconvergedKeys.apiVersion.fallback } = settings;
+  const { edition = hyperconvergedKeys.edition.fallback, apiVersion = hyperconvergedKeys.apiVersion.fallback } =
+    settings;
   const { namespace = EDITIONS[edition].namespace } = settings;
   const [meta, spec] = [metadataWith(contents), contents.operandSpec];
   checkNamespace(namespace, ["namespace"], report);

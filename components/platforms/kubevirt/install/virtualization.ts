@@ -27,7 +27,11 @@ export class PlannedVirtualization extends pulumi.ComponentResource {
     const { connection } = providerSettings(this);
     // A program's `spec` resolves only if its arguments are sound, and nothing may be created before that.
     const dependsOn = knownOrUndefined(pulumi.output(spec)).apply(() => []);
-    const claim = new InstallClaim(`${name}-claim`, { connection, kind, namespace, objects }, { parent: this, dependsOn });
+    const claim = new InstallClaim(
+      `${name}-claim`,
+      { connection, kind, namespace, objects },
+      { parent: this, dependsOn },
+    );
     // A first preview does not know these, and lists every object.
     const holder = knownOrUndefined(claim.holder);
     const borrowed = knownOrUndefined(claim.borrowed);
@@ -54,7 +58,10 @@ export class PlannedVirtualization extends pulumi.ComponentResource {
       [plan.operatorCheck, { is: "served", ...operand }, { is: "admitting", ...operand, spec }],
       operator,
     );
-    const annotations = holder.apply((known) => ({ ...metadata.annotations, ...(known && { [HOLDER_ANNOTATION]: known }) }));
+    const annotations = holder.apply((known) => ({
+      ...metadata.annotations,
+      ...(known && { [HOLDER_ANNOTATION]: known }),
+    }));
     this.operand = new CustomResource(
       name,
       { ...plan.operand, metadata: { ...metadata, annotations } },
@@ -86,7 +93,12 @@ function olmChecks({ operator }: InstallPlan): Check[] {
 }
 
 /** Creates each object after the one before, so that they are deleted in reverse. Returns the last. */
-function createInTurn(parent: pulumi.Resource, name: string, objects: Manifest[], first: pulumi.Resource): pulumi.Resource {
+function createInTurn(
+  parent: pulumi.Resource,
+  name: string,
+  objects: Manifest[],
+  first: pulumi.Resource,
+): pulumi.Resource {
   return objects.reduce<pulumi.Resource>(
     (dependsOn, object) =>
       object.kind === "Namespace"

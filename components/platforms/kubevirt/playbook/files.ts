@@ -29,7 +29,8 @@ export function readPlaybook(
     if (relative(folder, root).startsWith("..")) {
       return report(["playbook", "include", i], `${quote(entry)} must lie in the playbook's folder or below it`);
     }
-    for (const found of filesAt(root)) included[relative(folder, found)] = attempt(() => contentOf(found), ["include", i]);
+    for (const found of filesAt(root))
+      included[relative(folder, found)] = attempt(() => contentOf(found), ["include", i]);
   });
   return { ...rest, content: attempt(() => readText(path), ["file"]), included };
 }

@@ -38,7 +38,9 @@ export function runPlaybook(
     );
   const metadata = pulumi.all([openPlan.identity, jobName]).apply(([identity, own]) => objectMetadata(identity, own));
   const stringData = entries.apply((all) =>
-    Object.fromEntries(Object.entries(all).flatMap(([key, it]) => (typeof it === "string" ? [[key, it] as const] : []))),
+    Object.fromEntries(
+      Object.entries(all).flatMap(([key, it]) => (typeof it === "string" ? [[key, it] as const] : [])),
+    ),
   );
   const data = pulumi.unsecret(entries).apply((all) => {
     const binary = Object.entries(all).flatMap(([key, it]) => (typeof it === "string" ? [] : [[key, it.base64]]));

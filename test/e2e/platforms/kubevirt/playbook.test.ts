@@ -1,4 +1,4 @@
-import { cpSync } from "node:fs";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { collectionPath } from "../../../../lib/kube/objects";
 import { mountVolume } from "../../../../sandbox/kubelet/volumes";
@@ -55,6 +55,19 @@ test("it runs again when the playbook, the inventory or a VM changes, and not ot
   await job.removeVm("node-0");
   expect(await runs({ vars: { a: 1 } })).toHaveLength(4);
   expect(await jobs(job)).toHaveLength(1);
+});
+
+test("included files reach the pod byte for byte, and the next preview shows no change", async () => {
+  const files = { "run.bat": Buffer.from("\ufeffecho é\r\n\0"), "logo.bin": Buffer.from([0x89, 0, 0xff, 13, 10]) };
+  const names = Object.keys(files);
+  const job = (await newJob({ extended: true })).fleet({ node: {} }, { playbook: { ...playbook, include: names } });
+  for (const [name, bytes] of Object.entries(files)) writeFileSync(job.path(name), bytes);
+  job.write("site.yml", play("all", { debug: {} }));
+  await ok(job.up());
+  const [{ spec }] = await jobs(job);
+  await mountVolume(job.admin, job.namespace, spec.template.spec.volumes[1], job.path("pod"));
+  expect(names.map((name) => readFileSync(job.path(`pod/${name}`)))).toEqual(Object.values(files));
+  await ok(job.muster("preview", "fleet.yaml", "--expect-no-changes"));
 });
 
 test("its failure fails the run with the end of its log, and the next run tries again", async () => {

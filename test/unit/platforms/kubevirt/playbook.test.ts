@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { VmFleet } from "../../../../components";
+import { refusalOf } from "../../../support/inputs";
 import { underMocks } from "../../../support/mocks";
 import { faultsOf, fleetOf, IMAGE, load, writeBeside } from "../../../support/specs";
 
@@ -49,14 +50,14 @@ test("a binary file counts with its own size", () => {
 });
 
 describe("in a program", () => {
-  const create = (playbook: object) => {
+  const program = (playbook: object) => () => {
     const args = { namespace: "ci", env: {}, machines: { node: { image: IMAGE } } };
     const settings = { image: "ansible", content: "[]", ...playbook };
-    return underMocks(() => new VmFleet("lab", { ...args, playbook: settings }), { outputs });
+    return new VmFleet("lab", { ...args, playbook: settings });
   };
 
   test("the wait follows the Job, which has the defaults and takes Outputs", async () => {
-    const { named, warnings } = await create({ image: pulumi.output("own"), timout: "1m" });
+    const { named, warnings } = await underMocks(program({ image: pulumi.output("own"), timout: "1m" }), { outputs });
     const { inputs, dependsOn } = named("lab-playbook", "PlaybookRun");
     expect([inputs.timeoutSeconds, dependsOn]).toEqual([1800, ["lab-playbook"]]);
     expect(named("lab-playbook", "Job").inputs.spec.template.spec).toMatchObject({
@@ -66,6 +67,8 @@ describe("in a program", () => {
     expect(warnings).toEqual(['VmFleet "lab": playbook.timout: is not a known key; did you mean timeout?']);
   });
 
-  test("what a spec refuses is refused", () =>
-    expect(create({ runAsUser: "root" })).rejects.toThrow('playbook.runAsUser: must be a uid, or auto, not "root"'));
+  test("what a spec refuses is refused", async () => {
+    const { message } = await refusalOf(program({ runAsUser: "root" }));
+    expect(message).toBe('VmFleet "lab": playbook.runAsUser: must be a uid, or auto, not "root"');
+  });
 });
