@@ -1,7 +1,8 @@
 import { MusterError } from "../../../lib/errors";
 import { quote } from "../../../lib/faults";
 import { digest } from "../../../lib/names";
-import { pinnedId, type Flavor } from "./flavor";
+import { pinnedId } from "./flavor";
+import { flavorKeys, type Flavor } from "./schema";
 
 export type LiveFlavor = Required<Flavor>;
 
@@ -20,10 +21,17 @@ export interface FlavorHistory {
   created: { name: string; id: string }[];
 }
 
-const DEFAULTS = { disk: 0, ephemeral: 0, swap: 0, isPublic: true, rxtxFactor: 1, description: "" };
+const DEFAULTS = {
+  disk: flavorKeys.disk.fallback,
+  ephemeral: flavorKeys.ephemeral.fallback,
+  swap: flavorKeys.swap.fallback,
+  isPublic: flavorKeys.isPublic.fallback,
+  rxtxFactor: flavorKeys.rxtxFactor.fallback,
+  description: "",
+};
 const FIXED = ["id", "vcpus", "ram", "disk", "ephemeral", "swap", "isPublic", "rxtxFactor"] as const;
 
-/** What brings Nova to the wanted list, deletions first. It throws for a list that Nova would refuse halfway. */
+/** The changes that bring Nova to the wanted list, deletions first. It throws for a list that Nova would refuse halfway. */
 export function flavorChanges(wanted: Flavor[], live: LiveFlavor[], history: FlavorHistory): FlavorChange[] {
   const isWanted = ({ name }: Flavor): boolean => wanted.some((flavor) => flavor.name === name);
   const dropped = live.filter((it) => !isWanted(it) && wasCreated(it, history));
@@ -47,7 +55,7 @@ export function wasCreated(flavor: LiveFlavor, { created }: FlavorHistory): bool
 }
 
 function changeOf(flavor: Flavor, live: LiveFlavor | undefined, earlier: Flavor | undefined): FlavorChange {
-  // A field that was taken out of the list goes back to its default. One that was never in it is not muster's.
+  // A field that was taken out of the list goes back to its default. One that was never in it is left alone.
   const resets = Object.entries(DEFAULTS).filter(([key]) => earlier?.[key as keyof Flavor] !== undefined);
   const given = Object.entries(flavor).filter(([, value]) => value !== undefined);
   const fields = Object.fromEntries([...resets, ...given]) as unknown as Flavor;
