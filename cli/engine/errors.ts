@@ -24,11 +24,7 @@ export interface Cause {
 
 /** The engine's errors as one. Its exit status and its code are those that all causes share, and it has all their hosts. */
 export class EngineError extends MusterError {
-  constructor(
-    readonly causes: Cause[],
-    /** Whether the operation that failed had begun to change something. */
-    readonly hasChanged: boolean = false,
-  ) {
+  constructor(readonly causes: Cause[]) {
     const text = [...new Set(causes.map((cause) => unwrapped(cause.text)))].join("\n");
     const hints = HINTS.filter(([pattern]) => pattern.test(text)).map(([, hint]) => hint);
     super([text, ...hints].join("\n"), shared(causes.map(({ exitStatus }) => exitStatus)), {

@@ -4,9 +4,7 @@ import { poll } from "../../lib/poll";
 import { EngineError } from "./errors";
 
 const RETRY_SECONDS = 120;
-const RETRIES_IN_DOUBT = 2;
-/** A server that has just restarted may refuse everyone for this long, until it has read its roles. */
-const RESTART_GRACE_MS = 15_000;
+const RETRIES_IF_UNRECOGNIZED = 2;
 
 /** Runs an update again, for up to two minutes, while it fails for a reason that may pass. */
 export async function outlastTrouble<T>(
@@ -15,17 +13,13 @@ export async function outlastTrouble<T>(
   signal?: AbortSignal,
 ): Promise<T> {
   let lastError: unknown;
-  let [doubts, unreachableAt] = [0, -Infinity];
+  let unrecognized = 0;
   const isWorthRetrying = (error: unknown): boolean => {
     const failures = error instanceof EngineError ? error.causes.map(({ failure }) => failure) : [failureOf(error)];
     const codes = failures.map((failure) => failure?.code);
-    if (codes.includes("unreachable")) {
-      unreachableAt = performance.now();
-      return true;
-    }
-    const isRefusal = !(error instanceof EngineError && error.hasChanged);
-    const mayBeRestart = isRefusal && performance.now() - unreachableAt < RESTART_GRACE_MS;
-    return (mayBeRestart || codes.includes("unrecognized")) && ++doubts <= RETRIES_IN_DOUBT;
+    return (
+      codes.includes("unreachable") || (codes.includes("unrecognized") && ++unrecognized <= RETRIES_IF_UNRECOGNIZED)
+    );
   };
   const attempt = async (): Promise<{ result: T } | undefined> => {
     try {

@@ -187,9 +187,8 @@ export class Stack {
   private async run(operation: Operation, { onEvent: show, interrupt, skipCheckpoints }: RunOptions): Promise<void> {
     const env = { ...this.updateEnv(), ...(skipCheckpoints && { PULUMI_SKIP_CHECKPOINTS: "true" }) };
     const errors: EngineEvent[] = [];
-    let hasChanged = false;
     const onEvent = (event: EngineEvent): void => {
-      if (operation.verb !== "preview" && isChange(event)) this.hasChanged = hasChanged = true;
+      if (operation.verb !== "preview" && isChange(event)) this.hasChanged = true;
       if (event.diagnosticEvent?.severity === "error") errors.push(event);
       else show(event);
     };
@@ -197,14 +196,13 @@ export class Stack {
     const logged = takeFailures(env[FAILURE_LOG]);
     if (result === "succeeded") return;
     // An engine that died or was cut off may have done more than it said, and has left its lock.
-    if (result === "died" || interrupt?.aborted) this.hasChanged = hasChanged = true;
+    if (result === "died" || interrupt?.aborted) this.hasChanged = true;
     this.files?.recoverFromKill();
     const causes = causesOf(errors, logged).map((cause) =>
       // The status for bad input promises that nothing was created.
       this.hasChanged && cause.exitStatus === ExitStatus.badInput ? { ...cause, exitStatus: ExitStatus.failed } : cause,
     );
-    if (causes.length === 0) causes.push({ text: errorTail || "Pulumi ended without a message." });
-    throw new EngineError(causes, hasChanged);
+    throw new EngineError(causes.length > 0 ? causes : [{ text: errorTail || "Pulumi ended without a message." }]);
   }
 
   private getRunner(): Runner {

@@ -54,18 +54,6 @@ test("an update is retried for a cluster that gave no answer, and not for a mess
   expect([await attempts(noAnswer), await attempts(new MusterError(noAnswer.message))]).toEqual([2, 1]);
 });
 
-test("a refusal just after an outage is retried, and a failure that has changed something is not", async () => {
-  const attempts = async (hasChanged: boolean) => {
-    const update = jest
-      .fn()
-      .mockRejectedValueOnce(new NoAnswer("https://example.com", "ECONNRESET"))
-      .mockRejectedValueOnce(new EngineError([{ text: "forbidden" }], hasChanged));
-    await outlastTrouble(update, () => undefined).catch(() => undefined);
-    return update.mock.calls.length;
-  };
-  expect([await attempts(false), await attempts(true)]).toEqual([3, 2]);
-});
-
 test("a progress line is a planned change by its mark alone", () => {
   expect([progressLine("a", "is to go", true), progressLine("a", "to be sure")].map(parseProgressLine)).toEqual([
     { subject: "a", text: "is to go", isPlanned: true },
