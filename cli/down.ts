@@ -103,6 +103,7 @@ export async function destroy({ spec, stack }: Session, targets?: string[]): Pro
   const onEvent = (driverFor(spec).showEvents ?? showEvents)(progress);
   // Whatever a delete that was not recorded has removed, the next one finds gone.
   await outlastTrouble(
+    spec,
     () => stack.destroy({ onEvent, skipCheckpoints: true }, targets),
     (line) => progress.note(line),
   );

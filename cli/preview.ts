@@ -64,7 +64,7 @@ async function previewLive(source: Source, options: StateOptions): Promise<Findi
       [findings.steps, findings.notes] = [[], []];
       return stack.preview(spec, { onEvent });
     };
-    await outlastTrouble(attempt, (line) => progress.note(line));
+    await outlastTrouble(spec, attempt, (line) => progress.note(line));
   } finally {
     if (isNew) await stack.forget({ keepCopy: false });
   }

@@ -82,7 +82,7 @@ export async function bringUp(run: Prepared): Promise<void> {
       await recover(run, current, note);
       return stack.up<never>(spec, { onEvent, interrupt, skipCheckpoints: spec.isDisposable });
     };
-    return outlastTrouble(attempt, note, interrupt);
+    return outlastTrouble(spec, attempt, note, interrupt);
   };
 
   const restoreInventory = driver.login && files.withdrawInventory();

@@ -1,6 +1,7 @@
 import { messageOf } from "../../lib/errors";
 import { NoAnswer } from "../../lib/kube/client";
 import { poll } from "../../lib/poll";
+import type { Spec } from "../../stacks/spec";
 import { EngineError } from "./events";
 
 const PATIENCE_SECONDS = 120;
@@ -27,13 +28,21 @@ function judge(error: unknown): "passing" | "unknown" | "final" {
 
 /** Runs an update again, for up to two minutes, while it fails only because the cluster is briefly unwell. */
 export async function outlastTrouble<T>(
+  target: Pick<Spec, "preflight">,
   update: (isRetry: boolean) => Promise<T>,
   note: (line: string) => void,
   signal?: AbortSignal,
 ): Promise<T> {
   let trouble: unknown;
   let doubts = 0;
+  const isAnswering = (): Promise<boolean> =>
+    target.preflight("down").then(
+      () => true,
+      () => false,
+    );
   const attempt = async (): Promise<{ result: T } | undefined> => {
+    // A server that has just restarted refuses everyone for a moment, and a refusal would be taken for final.
+    if (trouble !== undefined && !(await isAnswering())) return undefined;
     try {
       return { result: await update(trouble !== undefined) };
     } catch (error) {

@@ -4,7 +4,7 @@ import { collectionPath } from "../../lib/kube/objects";
 import { MARK_ANNOTATION } from "../../sandbox/kubevirt/script";
 import { eventually, ok } from "../support/program";
 import { MUSTER, useSandbox } from "./support/job";
-import { meddle } from "./support/proxy";
+import { failWith, meddle } from "./support/proxy";
 
 const newJob = useSandbox();
 
@@ -22,6 +22,19 @@ test("the run goes on through 429s, cut watches and a 410", async () => {
   for (const host of ["node-0", "node-1"]) await job.play(host, "lose-address");
   await ok(up.result);
   for (const host of ["node-0", "node-1"]) expect((await ok(job.ssh(host))).stdout).toBe(`${host}\n`);
+});
+
+test("another try waits for a restarted API server, which refuses everyone until it has read its roles", async () => {
+  const job = (await newJob()).fleet({ node: {} });
+  let refusalsLeft: number | undefined;
+  await meddle(job, ({ method, url, headers }, response) => {
+    // Only the provider's requests have a user agent.
+    if (refusalsLeft && !headers["user-agent"]) return refusalsLeft-- && failWith(response, 403);
+    if (refusalsLeft !== undefined || method === "GET" || !url!.includes("/virtualmachineinstances")) return false;
+    refusalsLeft = 3;
+    return failWith(response, 503);
+  });
+  expect([(await ok(job.up())).stderr, refusalsLeft]).toEqual([expect.stringContaining("Trying again after"), 0]);
 });
 
 test("the run goes on when a webhook is briefly down", async () => {
@@ -120,7 +133,7 @@ test("the run goes on when the API server restarts, while VMs are created and wh
     return response.writeHead(503).end();
   });
   const up = job.start(...MUSTER, "up", "fleet.yaml");
-  await up.printed(/node-1 is in phase Scheduling|error:/);
+  await up.printed(/node-1 is in phase Scheduling/);
   await firstRestart;
   await controlPlane.restartApiServer();
   await job.play("node-1", "boot");
