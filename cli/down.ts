@@ -103,6 +103,7 @@ export async function destroy({ spec, stack }: Session, targets?: string[]): Pro
   const onEvent = (driverFor(spec).showEvents ?? showEvents)(progress, spec.platform.review());
   // Checkpoints are not needed, since deleting what is gone already succeeds.
   await outlastTrouble(
+    spec,
     () => stack.destroy({ onEvent, skipCheckpoints: true }, targets),
     (line) => progress.note(line),
   );

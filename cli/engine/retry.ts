@@ -1,6 +1,7 @@
 import { messageOf } from "../../lib/errors";
 import { failureOf } from "../../lib/failure-log";
 import { poll } from "../../lib/poll";
+import type { Spec } from "../../stacks/spec";
 import { EngineError } from "./errors";
 
 const RETRY_SECONDS = 120;
@@ -8,6 +9,7 @@ const RETRIES_IF_UNRECOGNIZED = 2;
 
 /** Runs an update again, for up to two minutes, while it fails for a reason that may pass. */
 export async function outlastTrouble<T>(
+  target: Pick<Spec, "preflight">,
   update: () => Promise<T>,
   note: (line: string) => void,
   signal?: AbortSignal,
@@ -21,7 +23,14 @@ export async function outlastTrouble<T>(
       codes.includes("unreachable") || (codes.includes("unrecognized") && ++unrecognized <= RETRIES_IF_UNRECOGNIZED)
     );
   };
+  const isAnswering = (): Promise<boolean> =>
+    target.preflight("down").then(
+      () => true,
+      () => false,
+    );
   const attempt = async (): Promise<{ result: T } | undefined> => {
+    // A server that has just restarted refuses everyone for a moment, and a refusal would be taken for final.
+    if (lastError !== undefined && !(await isAnswering())) return undefined;
     try {
       return { result: await update() };
     } catch (error) {

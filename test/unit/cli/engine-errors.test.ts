@@ -47,7 +47,7 @@ test("a retry is promised only if every error is a lack of room, whatever the wo
 test("an update is retried for a cluster that gave no answer, and not for a message that says so", async () => {
   const attempts = async (error: Error) => {
     const update = jest.fn().mockRejectedValueOnce(await acrossEngine([error]));
-    await outlastTrouble(update, () => undefined).catch(() => undefined);
+    await outlastTrouble({ preflight: async () => undefined }, update, () => undefined).catch(() => undefined);
     return update.mock.calls.length;
   };
   const noAnswer = new NoAnswer("https://example.com", "ECONNRESET");
