@@ -59,8 +59,8 @@ export async function tearDown(session: Session, options: FileOptions, loaded: L
   // Protection is lifted only if it came from the spec. What a user has set with `pulumi state protect` stays.
   const repaired = checkpoint && mended(checkpoint, survey, records.get(stackName)?.protect !== false);
   const state = { ...loaded.state, resources: [...loaded.state.resources, ...survey.adopted] };
-  const only = (leftovers: Leftover[], ...wanted: Leftover["standing"][]): Leftover[] =>
-    leftovers.filter(({ standing }) => wanted.includes(standing));
+  const only = (leftovers: Leftover[], ...wanted: Leftover["ownership"][]): Leftover[] =>
+    leftovers.filter(({ ownership }) => wanted.includes(ownership));
 
   const before = await spec.custody.findLeftovers(state);
   const strays = only(before, "unrecorded");

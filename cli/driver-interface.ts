@@ -1,7 +1,6 @@
 import type { Stages } from "../components/review";
 import type { StoredResource } from "../lib/stored-state";
 import type { Spec } from "../stacks/spec";
-import type { TOOL_SETS } from "../toolchain/tools";
 import type { EngineEvent } from "./engine/events";
 import type { showEvents } from "./engine/show";
 import type { Login, OutputFiles } from "./files";
@@ -20,8 +19,6 @@ export interface UpRun<S extends Spec> extends Session<S> {
 export interface Driver<S extends Spec = Spec> {
   /** The values that --wait takes, the default first. */
   waits: [string, ...string[]];
-  /** The programs that it needs. Default: core. */
-  tools?: keyof typeof TOOL_SETS;
   /** The SSH files to write. Without this there is no inventory, and the one in --out is left alone. */
   login?(spec: S): Login;
   /** The URNs that `run` removes from a stack that already had long-lived resources. Default: none. */

@@ -17,7 +17,7 @@ export interface Leftover extends Marked {
    * `down` removes what is `unrecorded` before the engine runs, and what is still `recorded` after it. It never removes
    * what is `retained` (retainOnDelete) or `foreign` (not shown to be this state's): it lists those, and fails.
    */
-  standing: "recorded" | "unrecorded" | "retained" | "foreign";
+  ownership: "recorded" | "unrecorded" | "retained" | "foreign";
 }
 
 /** What the CLI asks of a spec's cluster or subscription before it changes anything. No method here writes. */

@@ -6,7 +6,6 @@ import { Progress, say } from "../progress";
 
 export const novaDriver: Driver<NovaSpec> = {
   waits: ["ready"],
-  tools: "nova",
 
   async up(run) {
     const { spec } = run;

@@ -75,7 +75,12 @@ export class StagedCluster<Network> extends pulumi.ComponentResource {
         ? undefined
         : new BootstrapStage(
             `${name}-bootstrap`,
-            { platform, network, hosts: [bootstrapHost(identity)], ignition: requireText(bootstrapIgnition, "bootstrapIgnition", locate) },
+            {
+              platform,
+              network,
+              hosts: [bootstrapHost(identity)],
+              ignition: requireText(bootstrapIgnition, "bootstrapIgnition", locate),
+            },
             { parent: this, dependsOn: vnet },
           );
     const cluster = new ClusterStage(

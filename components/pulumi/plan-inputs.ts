@@ -1,21 +1,17 @@
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
 import { checked } from "../../lib/checks";
-import { isRecord, type Data } from "../../lib/merge";
+import type { Data } from "../../lib/merge";
 import { planParts, type PlanPart, type PlanParts } from "../../lib/plan-parts";
 import { strictMap } from "../../lib/schema";
 import { parseArguments } from "./arguments";
+import { isPlain } from "./lift";
 import { knownOrUndefined } from "./outputs";
 
 /** A plan whose parts are plain values when it comes from a spec, and outputs when it comes from a program. */
 export type Planned<Plan> = { [Part in keyof Plan]: pulumi.Input<Plan[Part]> };
 
 type Outputs<Plan> = { [Part in keyof Plan]-?: pulumi.Output<Plan[Part]> };
-
-export function hasInputs(value: unknown): boolean {
-  if (pulumi.Output.isInstance(value) || value instanceof Promise) return true;
-  return (isRecord(value) || Array.isArray(value)) && Object.values(value).some(hasInputs);
-}
 
 /**
  * Parses a component's arguments and plans each part once: now if it reads only plain ones, else when they resolve.
@@ -36,12 +32,12 @@ export function planInputs<Keys extends z.ZodRawShape, Plan>(
   for (const [key, value] of Object.entries(args as Data)) {
     // An unknown key only gets a warning, so its value is not looked at.
     if (!(key in keys)) plain[key] = value === undefined ? undefined : true;
-    else if (hasInputs(value)) inputs.set(key, pulumi.output(value));
+    else if (!isPlain(value)) inputs.set(key, pulumi.output(value));
     else plain[key] = value;
   }
   const settings = parse(plain, [...inputs.keys()]);
-  const isPlain = (from: string[]): boolean => !from.some((key) => inputs.has(key));
-  const early = checked(subject, (report) => planParts(parts, settings, report, isPlain));
+  const readsPlain = (from: string[]): boolean => !from.some((key) => inputs.has(key));
+  const early = checked(subject, (report) => planParts(parts, settings, report, readsPlain));
 
   const entries = [...inputs].map(([key, input]) => knownOrUndefined(input.apply((value) => [[key, value]])));
   const whole = pulumi.all(entries).apply((found): Data => {
@@ -53,7 +49,7 @@ export function planInputs<Keys extends z.ZodRawShape, Plan>(
         Object.keys(keys).filter((key) => !(key in known)),
       ),
     };
-    const isReady = (from: string[]): boolean => !isPlain(from) && isPlain(from.filter((key) => !(key in known)));
+    const isReady = (from: string[]): boolean => !readsPlain(from) && readsPlain(from.filter((key) => !(key in known)));
     return { ...early, ...checked(subject, (report) => planParts(parts, resolved, report, isReady)) } as Data;
   });
   const outputs = Object.entries<PlanPart<never, unknown>>(parts).map(([name, { from }]) => [

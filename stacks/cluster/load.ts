@@ -21,7 +21,8 @@ export function loadCluster(document: SpecDocument, options: LoadOptions): Clust
   const faults = [...document.duplicates, ...shapeFaults.map((fault) => explainForeignKey(fault, document))];
   if (!settings) throw faultsError(faults, document.locate);
 
-  const { bootstrap: wantsBootstrap = clusterKeys.bootstrap.fallback, protect = clusterKeys.protect.fallback } = settings;
+  const { bootstrap: wantsBootstrap = clusterKeys.bootstrap.fallback, protect = clusterKeys.protect.fallback } =
+    settings;
   const folder = fromSpec(document.folder, settings.assets);
   const early = collectFaults();
   const assets = readAssets(folder, settings.baseDomain, early.report, options.identityOnly);
@@ -72,7 +73,8 @@ function platformOf({ data: { platform }, locate }: SpecDocument): string {
 /** Rewords the fault of an unknown key that another platform has, since it is no typing mistake. */
 function explainForeignKey(fault: Fault, { data }: SpecDocument): Fault {
   if (fault.code !== "unknownKey") return fault;
-  const covers = ({ code, path }: Fault): boolean => code === "unknownKey" && path.every((key, i) => key === fault.path[i]);
+  const covers = ({ code, path }: Fault): boolean =>
+    code === "unknownKey" && path.every((key, i) => key === fault.path[i]);
   const platforms = clusterPlatforms().filter(
     (platform) => !parseShape(platformNamed(platform)!.cluster!().schema, { ...data, platform }).faults.some(covers),
   );

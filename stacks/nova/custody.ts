@@ -95,7 +95,7 @@ async function findLeftover(
   // A state with no holder can be matched to a release only by its values, and those are encrypted here.
   const holder = recorded?.holder && isOwnRelease(history, recorded) ? recorded.holder : undefined;
   const remove = (): Promise<void> => uninstall(client, { ...release, holder: holder ?? "" }, env);
-  if (holder && !stored?.retainOnDelete) return { description: describe(release), standing: "recorded", remove };
+  if (holder && !stored?.retainOnDelete) return { description: describe(release), ownership: "recorded", remove };
   const description = `${describe(release)} (to remove it: ${uninstallCommand(release)})`;
-  return { description, standing: stored?.retainOnDelete ? "retained" : "foreign", remove };
+  return { description, ownership: stored?.retainOnDelete ? "retained" : "foreign", remove };
 }

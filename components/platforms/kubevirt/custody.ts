@@ -33,14 +33,14 @@ export function machineCustody({ connect, identity, originOf }: CustodyOptions):
     return { home, moved };
   };
 
-  const classify = async (state: StoredState): Promise<[FleetObject, Leftover["standing"]][]> => {
+  const classify = async (state: StoredState): Promise<[FleetObject, Leftover["ownership"]][]> => {
     const { home, moved } = await findAll(state);
     const origin = originOf?.(state);
     const holder = outputsOf<ClaimState>(state, "FleetClaim")?.holder;
     const stored = new Map(state.resources.map((resource) => [storedMetadata(resource).uid, resource]));
     // What the running cluster adds has its label and no holder, and so has all of a cluster that 0.1.0 made.
     const isClusterStillHeld = !origin && home.some(({ metadata }) => stored.has(metadata.uid));
-    const standingOf = (object: FleetObject): Leftover["standing"] | undefined => {
+    const ownershipOf = (object: FleetObject): Leftover["ownership"] | undefined => {
       const [resource, mark] = [stored.get(object.metadata.uid), holderOf(object)];
       if (resource?.retainOnDelete) return "retained";
       if (!mark) {
@@ -52,9 +52,9 @@ export function machineCustody({ connect, identity, originOf }: CustodyOptions):
       return isOwn ? (resource ? "recorded" : "unrecorded") : "foreign";
     };
     return [...home, ...moved].flatMap((object) => {
-      const standing = standingOf(object);
-      const isNoConcern = standing === "foreign" && (moved.includes(object) || object.metadata.deletionTimestamp);
-      return standing && !isNoConcern ? [[object, standing]] : [];
+      const ownership = ownershipOf(object);
+      const isNoConcern = ownership === "foreign" && (moved.includes(object) || object.metadata.deletionTimestamp);
+      return ownership && !isNoConcern ? [[object, ownership]] : [];
     });
   };
 
@@ -65,7 +65,7 @@ export function machineCustody({ connect, identity, originOf }: CustodyOptions):
       if (!outputsOf(state, "FleetClaim")) return survey;
       const found = await classify({ ...state, resources: [...state.resources, ...survey.adopted] });
       // A VirtualMachine may hold data, so the update takes it over where it is.
-      const strays = found.filter(([it, standing]) => standing === "unrecorded" && holderOf(it) && !isLongLived(it));
+      const strays = found.filter(([it, ownership]) => ownership === "unrecorded" && holderOf(it) && !isLongLived(it));
       return { ...survey, debris: [...survey.debris, ...strays.map(([object]) => asMarked(connect(), object))] };
     },
 
@@ -75,7 +75,7 @@ export function machineCustody({ connect, identity, originOf }: CustodyOptions):
     },
 
     findLeftovers: async (state) =>
-      (await classify(state)).map(([object, standing]) => ({ ...asMarked(connect(), object), standing })),
+      (await classify(state)).map(([object, ownership]) => ({ ...asMarked(connect(), object), ownership })),
   };
 }
 

@@ -136,5 +136,3 @@ export function awaitAddresses(
     );
   return new FleetAddresses(name, { ...target, expected }, { parent, protect: protect || undefined }).records;
 }
-
-export type { Scope as Site };

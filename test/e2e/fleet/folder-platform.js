@@ -31,7 +31,7 @@ function load(settings, context, report) {
   const running = plan.hosts.map(({ name }) => name);
   const leftover = (name) => ({
     description: name,
-    standing: "foreign",
+    ownership: "foreign",
     remove: async () => rmSync(join(folder, name)),
   });
   return {

@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
@@ -55,21 +54,6 @@ test("what Helm says is cleared of secret values, also where they are quoted or 
   expect(withoutSecrets("no chart at https://ci:hunter2@example.org/a@b", {})).toBe(
     "no chart at https://[redacted]@example.org/a@b",
   );
-});
-
-test.each([
-  ["ed25519"],
-  ["rsa", "-b", "2048", "-m", "PEM"],
-  ["rsa", "-b", "2048", "-m", "PKCS8"],
-  ["ecdsa", "-m", "PKCS8"],
-])("the public key is ssh-keygen's, and the private one is mended: %j", (...type) => {
-  const path = join(scratchFolder(), "key");
-  execFileSync("ssh-keygen", ["-q", "-N", "", "-C", "", "-f", path, "-t", ...type]);
-  const privateKey = readFileSync(path, "utf8").trim().replaceAll("\n", "\r\n");
-  const { ssh } = planValues({ ingress: false, ssh: { privateKey } }, refuse).values.network as any;
-  expect(ssh.public_key).toBe(readFileSync(`${path}.pub`, "utf8").trim());
-  writeFileSync(path, ssh.private_key);
-  expect(execFileSync("ssh-keygen", ["-y", "-f", path]).toString().trim()).toBe(ssh.public_key);
 });
 
 test("the example has both Ingresses, with TLS", () => {

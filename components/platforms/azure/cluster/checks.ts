@@ -101,7 +101,10 @@ function checkControlPlane(settings: ArmSettings, { controlPlane, profile }: Pla
   const { name, maxDiskSizeGB } = profile;
   const fault = (key: string, message: string): void => report(["controlPlane", key], message);
   if (!Number.isInteger(diskSizeGB) || diskSizeGB < MIN_DISK_GB || diskSizeGB > maxDiskSizeGB)
-    fault("diskSizeGB", `${quote(diskSizeGB)} must be a whole number from ${MIN_DISK_GB} to ${maxDiskSizeGB} on ${name}`);
+    fault(
+      "diskSizeGB",
+      `${quote(diskSizeGB)} must be a whole number from ${MIN_DISK_GB} to ${maxDiskSizeGB} on ${name}`,
+    );
   if (!zones.every((zone) => /^[1-9]$/.test(zone))) fault("zones", `${quote(zones)} must be numbers, as in [1, 2, 3]`);
   if (zones.length > 0 && settings.controlPlane?.availabilitySet !== undefined)
     fault("availabilitySet", "cannot go with zones; set zones: []");

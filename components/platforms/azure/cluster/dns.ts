@@ -57,7 +57,12 @@ function createBaseRecords(scope: StageScope, targets: RecordData[]): CustomReso
   );
 }
 
-function createPrivateZone(scope: StageScope, vnetId: Input<string>, target: RecordData, publicRecord?: CustomResource): Records {
+function createPrivateZone(
+  scope: StageScope,
+  vnetId: Input<string>,
+  target: RecordData,
+  publicRecord?: CustomResource,
+): Records {
   const global = { ...scope.commonArgs, location: "global", tags: scope.recordTags };
   // The installer's destroy removes every public record whose name the private zone has, so ours must exist first.
   const privateZone = scope.add(

@@ -31,7 +31,11 @@ export function createImage(scope: StageScope, account: AzureResource<"StorageAc
 }
 
 /** Returns the copy's URL. */
-function copyVhd(scope: StageScope, account: AzureResource<"StorageAccount">, source: pulumi.Input<string>): pulumi.Output<string> {
+function copyVhd(
+  scope: StageScope,
+  account: AzureResource<"StorageAccount">,
+  source: pulumi.Input<string>,
+): pulumi.Output<string> {
   const place = { group: scope.inGroup.resourceGroupName, account, container: CONTAINERS.vhd, owner: scope.owner };
   const container = scope.renderer.container(scope.name("vhd-container"), place, scope.options());
   const inputs = {
@@ -50,7 +54,10 @@ function copyVhd(scope: StageScope, account: AzureResource<"StorageAccount">, so
 /** An image's source cannot be updated. */
 const FROM_NEW_SOURCE = { replaceOnChanges: ["storageProfile"], deleteBeforeReplace: true };
 
-function managedImages(scope: StageScope, blobUri: pulumi.Output<string>): (generation: Generation) => AzureResource<"Image"> {
+function managedImages(
+  scope: StageScope,
+  blobUri: pulumi.Output<string>,
+): (generation: Generation) => AzureResource<"Image"> {
   return (generation) => {
     const { suffix } = GENERATIONS[generation];
     const args = {

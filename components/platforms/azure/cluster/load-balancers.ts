@@ -59,7 +59,9 @@ export function createLoadBalancers(scope: StageScope, masterSubnet: Input<strin
 function createLoadBalancer(scope: StageScope, key: string, given: LoadBalancerArgs): AzureResource<"LoadBalancer"> {
   const { name, frontend, services, isOutboundOnly } = given;
   const isStandard = scope.plan.profile.standardLoadBalancers;
-  const part = (path: string): { id: Input<string> } => ({ id: scope.id(`Microsoft.Network/loadBalancers/${name}/${path}`) });
+  const part = (path: string): { id: Input<string> } => ({
+    id: scope.id(`Microsoft.Network/loadBalancers/${name}/${path}`),
+  });
   const frontendIPConfiguration = part(`frontendIPConfigurations/${frontend.name}`);
   const backendAddressPool = part(`backendAddressPools/${scope.infraId}`);
   const outboundRule = {

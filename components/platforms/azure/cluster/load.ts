@@ -116,7 +116,11 @@ function describe(plan: PlainArmPlan, masters: number): object {
     dns,
     network,
     image: shownImage(plan.image),
-    bootstrap: { host: bootstrapHost(identity), ...bootstrap, trustedCertificates: plan.fetchOptions.certificates.length },
+    bootstrap: {
+      host: bootstrapHost(identity),
+      ...bootstrap,
+      trustedCertificates: plan.fetchOptions.certificates.length,
+    },
     controlPlane: { hosts: masterHosts(identity, masters), ...controlPlane },
   };
 }

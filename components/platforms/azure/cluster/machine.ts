@@ -55,7 +55,9 @@ export function createMachine(
       identity: identityId && { type: "UserAssigned", userAssignedIdentities: [identityId] },
       networkProfile: { networkInterfaces: [{ id: nic.id }] },
       osProfile: { ...UNUSED_LOGIN, computerName, customData: pulumi.secret(ignition.apply(asCustomData)) },
-      plan: lift(image.marketplace, (known) => known?.plan ? { publisher: known.publisher, product: known.offer, name: known.sku } : undefined),
+      plan: lift(image.marketplace, (known) =>
+        known?.plan ? { publisher: known.publisher, product: known.offer, name: known.sku } : undefined,
+      ),
       storageProfile: {
         imageReference: network.image,
         osDisk: {
@@ -84,7 +86,11 @@ export function createMachine(
   return { vm, privateAddress: vm.id.apply(() => address) };
 }
 
-function createInterface(scope: StageScope, network: ArmNetwork, machine: MachineArgs): AzureResource<"NetworkInterface"> {
+function createInterface(
+  scope: StageScope,
+  network: ArmNetwork,
+  machine: MachineArgs,
+): AzureResource<"NetworkInterface"> {
   const { key, host, ipConfiguration, publicIp } = machine;
   const args = {
     ...scope.commonArgs,

@@ -18,7 +18,9 @@ export function planNetwork(args: ArmArgs): NetworkPlan {
   const machineCidrs = lift(args.network, (network): string[] => network?.machineCidrs ?? fallback);
   return {
     machineCidrs,
-    subnetCidrs: existing ? [] : lift(machineCidrs, ([first]): string[] => (first && canHalve(first) ? halves(first) : [])),
+    subnetCidrs: existing
+      ? []
+      : lift(machineCidrs, ([first]): string[] => (first && canHalve(first) ? halves(first) : [])),
     existing,
     isPrivate: args.private ?? sharedKeys.private.fallback,
     outboundType: args.outboundType ?? azureKeys.outboundType.fallback,

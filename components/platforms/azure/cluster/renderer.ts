@@ -57,7 +57,8 @@ type WithOutputs = network.PublicIPAddress &
 export type Outputs = Pick<WithOutputs, (typeof OUTPUT_KEYS)[number]>;
 
 /** A resource on either cloud, with those of `Outputs` that its kind has. */
-export type AzureResource<K extends Kind> = CustomResource & Pick<Outputs, keyof Outputs & keyof InstanceType<Classes[K]>>;
+export type AzureResource<K extends Kind> = CustomResource &
+  Pick<Outputs, keyof Outputs & keyof InstanceType<Classes[K]>>;
 
 /** Reads the name from the id, which stays known in the preview of an update. An unknown name would show replacements. */
 export function nameOf({ id }: CustomResource): Output<string> {

@@ -115,6 +115,18 @@ export type AnyDiskType<Settings extends { controlPlane?: object }> = Omit<Setti
 export type ArmSettings = AnyDiskType<z.output<z.ZodObject<typeof libraryKeys & typeof azureKeys>>>;
 
 /** The keys whose values decide which resources exist, and the maps that hold such keys. */
-export const PLAIN_KEYS = ["cloud", "private", "outboundType", "existingNetwork", "image", "gallery", "generation", "controlPlane", "zones", "bootstrapMachine", "sshSourceRanges"] as const;
+export const PLAIN_KEYS = [
+  "cloud",
+  "private",
+  "outboundType",
+  "existingNetwork",
+  "image",
+  "gallery",
+  "generation",
+  "controlPlane",
+  "zones",
+  "bootstrapMachine",
+  "sshSourceRanges",
+] as const;
 
 export type ArmArgs<Settings = ArmSettings> = WithInputs<Settings, (typeof PLAIN_KEYS)[number]>;

@@ -48,7 +48,12 @@ export function createSubnets(scope: StageScope, securityGroup: AzureResource<"N
   return { virtualNetwork: vnet.id, masterSubnet: master.id, workerSubnet: worker.id };
 }
 
-export function createPublicIp(scope: StageScope, key: string, name: string, label?: string): AzureResource<"PublicIPAddress"> {
+export function createPublicIp(
+  scope: StageScope,
+  key: string,
+  name: string,
+  label?: string,
+): AzureResource<"PublicIPAddress"> {
   return scope.add("PublicIPAddress", key, {
     ...scope.commonArgs,
     publicIpAddressName: name,

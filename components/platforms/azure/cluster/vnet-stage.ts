@@ -8,7 +8,15 @@ import { ArmClaim } from "../resources/classes";
 import { createImage, type ImageReference } from "./image";
 import { createLoadBalancers, type LoadBalancers } from "./load-balancers";
 import { CONTRIBUTOR } from "../custody/part-names";
-import { baseRecordNames, existingSubnets, fixedSettings, idIn, networkSettings, type ArmPlan, type Subnets } from "./plan";
+import {
+  baseRecordNames,
+  existingSubnets,
+  fixedSettings,
+  idIn,
+  networkSettings,
+  type ArmPlan,
+  type Subnets,
+} from "./plan";
 import type { AzureResource, Renderer } from "./renderer";
 import { OUTSIDE_GROUP, StageScope, type ScopeArgs } from "./scope";
 import { createSecurityGroup, createSubnets } from "./subnets";
@@ -80,7 +88,11 @@ function createClaim({ parent, name }: Stage, plan: ArmPlan): ArmClaim {
       settings: eachAsJson(fixedSettings(plan)),
     },
   };
-  return new ArmClaim(`${name}-claim`, { cloud, infraId: identity.infraId, borrowed, commitments, records }, { parent });
+  return new ArmClaim(
+    `${name}-claim`,
+    { cloud, infraId: identity.infraId, borrowed, commitments, records },
+    { parent },
+  );
 }
 
 function createGroup(scope: StageScope): AzureResource<"ResourceGroup"> {
@@ -99,7 +111,11 @@ function createStorageAccount(scope: StageScope): AzureResource<"StorageAccount"
   });
 }
 
-function createIdentity(scope: StageScope, resourceGroup: Input<string>, { virtualNetwork }: Subnets): AzureResource<"UserAssignedIdentity"> {
+function createIdentity(
+  scope: StageScope,
+  resourceGroup: Input<string>,
+  { virtualNetwork }: Subnets,
+): AzureResource<"UserAssignedIdentity"> {
   const { cloud, group, network } = scope.plan;
   const resourceName = `${scope.infraId}-identity`;
   const identity = scope.add("UserAssignedIdentity", "identity", { ...scope.commonArgs, resourceName });
@@ -107,7 +123,10 @@ function createIdentity(scope: StageScope, resourceGroup: Input<string>, { virtu
     principalId: identity.principalId,
     // The SDK would say User, and Azure would then look for a principal that has not replicated yet.
     principalType: "ServicePrincipal",
-    roleDefinitionId: lift(cloud.subscriptionId, (id) => `/subscriptions/${id}/providers/Microsoft.Authorization/roleDefinitions/${CONTRIBUTOR}`),
+    roleDefinitionId: lift(
+      cloud.subscriptionId,
+      (id) => `/subscriptions/${id}/providers/Microsoft.Authorization/roleDefinitions/${CONTRIBUTOR}`,
+    ),
   };
   scope.add("RoleAssignment", "role", { ...role, scope: resourceGroup });
   const networkGroup = network.existing?.resourceGroup ?? group.name;

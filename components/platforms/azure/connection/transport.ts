@@ -96,7 +96,10 @@ export function refusalText(reply: Reply): string {
 /** Reads a field of an error from Resource Manager's JSON or from the blob service's XML. */
 function errorField({ bodyAsText }: Reply, name: string): string | undefined {
   const pattern = new RegExp(`"${name}"\\s*:\\s*"((?:[^"\\\\]|\\\\.)*)"|<${name}>([^<\\n]*)`, "i");
-  return pattern.exec(bodyAsText ?? "")?.slice(1).join("");
+  return pattern
+    .exec(bodyAsText ?? "")
+    ?.slice(1)
+    .join("");
 }
 
 /** A URL that may be shown: its query can hold a token. */

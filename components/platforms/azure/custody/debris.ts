@@ -26,11 +26,16 @@ const WITHOUT_DATA =
  * What a cancelled create of azure-native has left. The engine records nothing of it, and azure-native refuses to
  * create what exists, so it is deleted and made again.
  */
-export async function findDebris(cluster: RecordedCluster, inspection: Inspection, plan: PlainArmPlan): Promise<Marked[]> {
+export async function findDebris(
+  cluster: RecordedCluster,
+  inspection: Inspection,
+  plan: PlainArmPlan,
+): Promise<Marked[]> {
   const { client, owner, search } = cluster;
   const home = inspection.groups.find(({ group }) => search.groupIds.some((id) => isSameId(id, group.id)));
   if (!owner.holder || !home) return [];
-  const isUnrecorded = (live: ArmObject): boolean => holderOf(tagsOf(live)) === owner.holder && !isRecorded(cluster, live);
+  const isUnrecorded = (live: ArmObject): boolean =>
+    holderOf(tagsOf(live)) === owner.holder && !isRecorded(cluster, live);
   const unrecorded = home.members.filter(isUnrecorded);
   const isBootstrap = ({ name }: ArmObject): boolean => name === `${owner.infraId}-bootstrap`;
   // No interruption leaves such a machine. This is an old copy of the state, and all that it lacks is in use.

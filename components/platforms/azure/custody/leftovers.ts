@@ -7,8 +7,8 @@ import { groupsToKeep, inspect, isRetained } from "./changed-hands";
 import { findUnrecordedParts } from "./debris";
 import { isOwnType, type RecordedCluster } from "./recorded";
 
-export function asLeftover(found: Found, standing: Leftover["standing"]): Leftover {
-  return { description: found.description, remove: () => found.remove(), batch: found.batch, standing };
+export function asLeftover(found: Found, ownership: Leftover["ownership"]): Leftover {
+  return { description: found.description, remove: () => found.remove(), batch: found.batch, ownership };
 }
 
 /** All that exists of a cluster, with what its state has to say about each. */
@@ -40,7 +40,7 @@ export async function findLeftovers(cluster: RecordedCluster): Promise<Leftover[
     if (holderOf(tagsOf(live))) return !isHeldBy(tagsOf(live), owner);
     return hasRival && !roles.some(({ id }) => isSameId(id, live.id));
   };
-  const standingOf = ({ id, live }: Found): Leftover["standing"] => {
+  const ownershipOf = ({ id, live }: Found): Leftover["ownership"] => {
     if (isForeign(live)) return "foreign";
     const isKept = retained.some(
       (entry) => isWithin(entry.id, id) || isWithin(id, entry.id) || isSameId(entry.id, String(live.managedBy)),
@@ -52,8 +52,8 @@ export async function findLeftovers(cluster: RecordedCluster): Promise<Leftover[
   };
   const staying = held.filter((live) => kept.some(({ id }) => isSameId(id, live.id)));
   return [
-    ...roles.filter((role) => !isCovered(role)).map((role) => asLeftover(role, standingOf(role))),
-    ...found.map((item) => asLeftover(item, standingOf(item))),
+    ...roles.filter((role) => !isCovered(role)).map((role) => asLeftover(role, ownershipOf(role))),
+    ...found.map((item) => asLeftover(item, ownershipOf(item))),
     ...parts
       .filter((part) => !found.some((it) => it.members && isWithin(part.id, it.id)))
       .map((part) => asLeftover(part, "unrecorded")),

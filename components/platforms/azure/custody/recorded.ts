@@ -43,7 +43,10 @@ export function recordedIn(resources: StoredResource[]): Recorded[] {
 }
 
 /** Undefined for a state without a claim, which has made nothing. */
-export function recordedCluster(state: StoredState, connect: (claim: ClaimInputs) => ArmClient): RecordedCluster | undefined {
+export function recordedCluster(
+  state: StoredState,
+  connect: (claim: ClaimInputs) => ArmClient,
+): RecordedCluster | undefined {
   const claim = state.resources.find((resource) => isOwnType(resource, "ArmClaim"));
   if (!claim) return undefined;
   const inputs = claim.inputs as unknown as ClaimInputs;

@@ -24,7 +24,11 @@ const PROFILE: Profile = {
   // Every region has at least this many.
   faultDomains: 2,
   maxDiskSizeGB: 4095,
-  defaults: { size: machineKeys.size.fallback, zones: machineKeys.zones.fallback, diskSizeGB: machineKeys.diskSizeGB.fallback },
+  defaults: {
+    size: machineKeys.size.fallback,
+    zones: machineKeys.zones.fallback,
+    diskSizeGB: machineKeys.diskSizeGB.fallback,
+  },
 };
 
 export interface AzureTarget extends ArmTarget {

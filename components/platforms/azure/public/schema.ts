@@ -3,7 +3,10 @@ import { setting, strictMap } from "../../../../lib/schema";
 import { controlPlaneKeys } from "../../../cluster/schema";
 import { azureKeys, libraryKeys, machineKeys, specKeys, type AnyDiskType } from "../cluster/schema";
 
-export const cloud = setting(z.enum(["AzurePublicCloud", "AzureUSGovernmentCloud", "AzureChinaCloud"]), "AzurePublicCloud");
+export const cloud = setting(
+  z.enum(["AzurePublicCloud", "AzureUSGovernmentCloud", "AzureChinaCloud"]),
+  "AzurePublicCloud",
+);
 
 /** The settings of `azure()`. */
 export const settingsSchema = strictMap({ ...libraryKeys, cloud, ...azureKeys });

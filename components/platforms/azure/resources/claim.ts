@@ -76,7 +76,9 @@ async function findProblems(earlier: Partial<ClaimInputs>, inputs: ClaimInputs):
   if (earlier.cloud) requireSameCloud(earlier.cloud, inputs.cloud);
   const client = ArmClient.connect(inputs.cloud);
   // Each is looked for only once, because an image, for example, may be deleted once the machines exist.
-  const unchecked = inputs.borrowed.filter(({ id, mayBeNew }) => !mayBeNew && !earlier.borrowed?.some((known) => known.id === id));
+  const unchecked = inputs.borrowed.filter(
+    ({ id, mayBeNew }) => !mayBeNew && !earlier.borrowed?.some((known) => known.id === id),
+  );
   const lists = await Promise.all([
     findMissing(client, unchecked),
     findTakenRecords(client, inputs),

@@ -37,7 +37,13 @@ export function planKubeVirtCluster(
   report: Report,
 ): KubeVirtClusterPlan {
   const { namespace, image, imagePullSecret, labels, nodeSelector, tolerations, networks, addressNetwork } = settings;
-  const { cpu = masterKeys.cpu.fallback, memory = masterKeys.memory.fallback, diskSizeGB = masterKeys.diskSizeGB.fallback, storageClass, accessMode } = settings.controlPlane ?? {};
+  const {
+    cpu = masterKeys.cpu.fallback,
+    memory = masterKeys.memory.fallback,
+    diskSizeGB = masterKeys.diskSizeGB.fallback,
+    storageClass,
+    accessMode,
+  } = settings.controlPlane ?? {};
   const { sshSourceRanges = [], ...bootstrapSizes } = settings.bootstrapMachine ?? {};
   checkName(namespace, [], ["namespace"], report);
   if (networks?.every(({ multus }) => multus))
@@ -81,7 +87,10 @@ export function planKubeVirtCluster(
     }),
     master,
     sshSourceRanges,
-    limits: { timeoutSeconds: settings.timeoutSeconds ?? libraryKeys.timeoutSeconds.fallback, imagePullGraceSeconds: 60 },
+    limits: {
+      timeoutSeconds: settings.timeoutSeconds ?? libraryKeys.timeoutSeconds.fallback,
+      imagePullGraceSeconds: 60,
+    },
     masterDisk: { sizeGB: diskSizeGB, storageClass, accessMode },
   };
 }

@@ -4,7 +4,15 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Env } from "../../../../lib/process";
 import type { ClusterPlatform, Machines, MachineStage, Stage } from "../../../cluster/platform";
 import type { MachineObjects, Manifest } from "../manifests";
-import { awaitAddresses, createClaim, createMachine, createService, marked, type Claim, type Scope } from "../resources";
+import {
+  awaitAddresses,
+  createClaim,
+  createMachine,
+  createService,
+  marked,
+  type Claim,
+  type Scope,
+} from "../resources";
 import { stableNames } from "../stable-names";
 import { providerSettings } from "../../../kubernetes/provider-settings";
 import { apiServices, bootstrapObjects, bootstrapSshPolicy, clusterPolicy, masterObjects } from "./manifests";
@@ -29,7 +37,8 @@ export function kubeVirtPlatform(
   given: pulumi.Input<KubeVirtClusterPlan>,
   options: PlatformOptions,
 ): ClusterPlatform<undefined> {
-  const plan: Plan = pulumi.output(undefined).apply(() => given);
+  // pulumi.output(given) would copy the plan, and the digest in a VM's name depends on it as it was made.
+  const plan = pulumi.output(undefined).apply(() => given) as Plan;
   let claim: Claim | undefined;
   const scopeOf = ({ parent }: Stage): Scope => ({ parent, marks: claim?.marks ?? {} });
 

@@ -2,8 +2,8 @@ import * as pulumi from "@pulumi/pulumi";
 import { checked } from "../../../../lib/checks";
 import { isRecord } from "../../../../lib/merge";
 import { parseArguments, type Inputs } from "../../../pulumi/arguments";
+import { isPlain } from "../../../pulumi/lift";
 import { knownOrUndefined } from "../../../pulumi/outputs";
-import { hasInputs } from "../../../pulumi/plan-inputs";
 import { planContents, planInstall, type InstallPlan } from "./plan";
 import {
   virtualizationSchema,
@@ -25,7 +25,7 @@ export interface VirtualizationArgs extends PlainAt<Pick<InstallSettings, "timeo
 
 /** Plans the objects at once from the plain arguments, and their contents once the others have resolved. */
 export function planArguments(subject: string, args: VirtualizationArgs): InstallPlan {
-  if (!hasInputs(args)) {
+  if (isPlain(args)) {
     const all = parseArguments(virtualizationSchema, args, subject);
     return checked(subject, (report) => planInstall(all, planContents(all, report), report));
   }

@@ -20,7 +20,7 @@ export function withInstall(fleet: Custody, connect: () => KubeClient, isInSpec:
       const claim = outputsOf<InstallClaimState>(state, "InstallClaim");
       const unknown = (claim ? [] : await findInstall(state)).map((install): Leftover => ({
         description: `${install}, which this state did not install (remove it with kubectl)`,
-        standing: "foreign",
+        ownership: "foreign",
         remove: () => Promise.reject(new Error("An install is removed only through its state.")),
       }));
       const parts = claim ? await findParts(connect(), claim, state) : [];
@@ -48,7 +48,7 @@ async function findParts(client: KubeClient, claim: InstallClaimState, state: St
     const own = stored?.retainOnDelete ? "retained" : isRecorded ? "recorded" : "unrecorded";
     return {
       description: describeRef(ref),
-      standing: hasChangedHands ? "foreign" : own,
+      ownership: hasChangedHands ? "foreign" : own,
       remove: () => removeObject(client, live),
     };
   });

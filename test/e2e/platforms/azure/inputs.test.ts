@@ -63,12 +63,14 @@ test("a program gives a cluster secrets, and a network that it creates itself", 
   await ok(job.pulumi("config", "set", "--secret", "size", "Standard_D16s_v5"));
 
   for (const knowsNames of [true, false])
-    expect((await ok(job.pulumi("preview", `--config=knowsNames=${knowsNames}`))).stdout).toContain("demo-cluster-master-0");
+    expect((await ok(job.pulumi("preview", `--config=knowsNames=${knowsNames}`))).stdout).toContain(
+      "demo-cluster-master-0",
+    );
   const { output } = await ok(up("--diff"));
   expect(cloud.providers.boots.get(`${infraId}-bootstrap`)?.ignition).toBe(assets.bootstrapIgnition);
-  expect(get(`Network/networkInterfaces/${infraId}-master-0-nic`).properties.ipConfigurations[0].properties.subnet.id).toBe(
-    `${SUBSCRIPTION}/resourceGroups/theirs/providers/Microsoft.Network/virtualNetworks/net/subnets/a`,
-  );
+  expect(
+    get(`Network/networkInterfaces/${infraId}-master-0-nic`).properties.ipConfigurations[0].properties.subnet.id,
+  ).toBe(`${SUBSCRIPTION}/resourceGroups/theirs/providers/Microsoft.Network/virtualNetworks/net/subnets/a`);
   const { stdout: state } = await ok(job.pulumi("stack", "export"));
   expect(assets.secrets.filter((secret) => (output + state).includes(secret))).toEqual([]);
   // Azure reports a machine's size back, so azure-native has it in its outputs.

@@ -356,7 +356,7 @@ test.each([
     await ok(job.pulumi("config", "set", "muster:spec", "cluster.yaml"));
     expect((await plainUp(cluster)).output).toContain(`The cluster ${infraId} exists, and this stack's state does not`);
     const unknown = await custodyOf(cluster).findLeftovers(NO_STATE);
-    expect(new Set(unknown.map(({ standing }) => standing))).toEqual(new Set(["foreign"]));
+    expect(new Set(unknown.map(({ ownership }) => ownership))).toEqual(new Set(["foreign"]));
     expect(await custodyOf(cluster).findLasting(NO_STATE)).toEqual([`the cluster ${infraId}`]);
     expect(everything()).toEqual(first);
 
@@ -367,7 +367,7 @@ test.each([
     const { changedHands } = await custodyOf(cluster).survey(state);
     expect(descriptions(changedHands).join()).toContain(`virtualMachines/${infraId}-master-0`);
     const leftovers = await custodyOf(cluster).findLeftovers(state);
-    expect(new Set(leftovers.map(({ standing }) => standing))).toEqual(new Set(["foreign"]));
+    expect(new Set(leftovers.map(({ ownership }) => ownership))).toEqual(new Set(["foreign"]));
     const rival = `Another stack has made the cluster ${infraId} again`;
     expect((await plainUp(cluster, "--stack=dev")).output).toContain(rival);
     expect((await job.run(...destroy)).output).toContain(rival);
@@ -444,7 +444,7 @@ test("on Azure, every create that an interruption hid from the state is found, a
   const retaining = all.map((it) => (it.urn.endsWith("-nat-ip") ? { ...it, retainOnDelete: true } : it));
   const leftovers = await custody.findLeftovers({ ...state, resources: retaining });
   expect(
-    leftovers.flatMap((it) => (it.standing === "recorded" ? [] : `${it.standing} ${it.description.split(" ")[0]}`)),
+    leftovers.flatMap((it) => (it.ownership === "recorded" ? [] : `${it.ownership} ${it.description.split(" ")[0]}`)),
   ).toEqual([
     "unrecorded virtualMachines/worker",
     "unrecorded vaults/keys",

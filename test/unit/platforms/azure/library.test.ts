@@ -49,7 +49,10 @@ describe.each([
     [{ image: undefined }, "image: is missing its source"],
     [{ network: { machineCidrs: ["10.1/16"] } }, 'network.machineCidrs[0]: "10.1/16" is not a range'],
     [{ private: Promise.resolve(false) }, "private: must be a plain value"],
-    [{ bootstrapMachine: { sshSourceRanges: Promise.resolve([]) } }, "bootstrapMachine.sshSourceRanges: must be a plain"],
+    [
+      { bootstrapMachine: { sshSourceRanges: Promise.resolve([]) } },
+      "bootstrapMachine.sshSourceRanges: must be a plain",
+    ],
   ])("%j is refused at once", (args, expected) => {
     expect(() => platformOf(args)).toThrow(`${name}: ${expected}`);
   });

@@ -32,7 +32,10 @@ test("each object comes after the claim, each VM after its Secret, and the addre
 
 test.each([
   [{ namespace: undefined }, "namespace: is missing; it must be text"],
-  [{ networks: [{ name: "a", binding: "brige" }] }, 'networks[0].binding: "brige" is not allowed; did you mean bridge?'],
+  [
+    { networks: [{ name: "a", binding: "brige" }] },
+    'networks[0].binding: "brige" is not allowed; did you mean bridge?',
+  ],
   [{ controlPlane: { accessMode: "Any" } }, 'controlPlane.accessMode: "Any" is not allowed'],
   [{ controlPlane: { diskSizeGB: 1 } }, "controlPlane.diskSizeGB: 1 must be"],
   [{ bootstrapMachine: Promise.resolve({}) }, "bootstrapMachine: must be a plain value"],
