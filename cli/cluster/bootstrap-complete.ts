@@ -5,7 +5,7 @@ import { badInput, messageOf, MusterError } from "../../lib/errors";
 import { KubeClient } from "../../lib/kube/client";
 import { collectionPath } from "../../lib/kube/objects";
 import { poll } from "../../lib/poll";
-import type { ClusterPlan } from "../../stacks/cluster/spec";
+import type { ClusterPlan } from "../../stacks/cluster/plan";
 
 const CONFIG_MAP = `${collectionPath("v1", "configmaps", "kube-system")}/bootstrap`;
 

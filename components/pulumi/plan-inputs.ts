@@ -28,7 +28,8 @@ export function planInputs<Keys extends z.ZodRawShape, Plan>(
     const schema = strictMap({ ...keys, ...Object.fromEntries(absent.map((key) => [key, z.unknown().optional()])) });
     return parseArguments(schema, values, subject) as z.output<z.ZodObject<Keys>>;
   };
-  const [plain, inputs]: [Data, Map<string, pulumi.Output<unknown>>] = [{}, new Map()];
+  const plain: Data = {};
+  const inputs = new Map<string, pulumi.Output<unknown>>();
   for (const [key, value] of Object.entries(args as Data)) {
     // An unknown key only gets a warning, so its value is not looked at.
     if (!(key in keys)) plain[key] = value === undefined ? undefined : true;

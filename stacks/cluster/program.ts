@@ -3,7 +3,7 @@ import type { ClusterMemory } from "../../components/cluster/memory";
 import { recallCluster, StagedCluster } from "../../components/cluster/staged-cluster";
 import type { Path } from "../../lib/faults";
 import type { Env } from "../../lib/process";
-import type { ClusterPlan } from "./spec";
+import type { ClusterPlan } from "./plan";
 
 /** The outputs of a cluster's stack, as `pulumi stack output --json` gives them. */
 export interface ClusterOutputs {

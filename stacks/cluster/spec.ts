@@ -4,15 +4,7 @@ import { collectFaults, faultsError, type Path } from "../../lib/faults";
 import { platformNamed } from "../../components/platforms";
 import type { Spec } from "../spec";
 import { readIgnitionFile } from "./assets";
-import type { ClusterBackend, ClusterContext } from "../../components/cluster/definition";
-
-export interface ClusterPlan extends ClusterContext {
-  assetsFolder: string;
-  platformName: string;
-  backend: ClusterBackend;
-  wantsBootstrap: boolean;
-  protect: boolean;
-}
+import type { ClusterPlan } from "./plan";
 
 export interface ClusterSpec extends Spec {
   kind: "cluster";

@@ -1,4 +1,3 @@
-import { runInThisContext } from "node:vm";
 import * as pulumi from "@pulumi/pulumi";
 import { StagedCluster } from "../../components/cluster";
 import { isSecretInput, underMocks } from "./mocks";
@@ -19,14 +18,10 @@ const outputs = {
   ...Object.fromEntries(ARM_TYPES.split(" ").map((type) => [type, () => ARM_OUTPUTS])),
   IgnitionAccess: () => ({ url: "https://storage.example.test/bootstrap.ign?sig", expires: "2999-01-01T00:00:00Z" }),
   FleetClaim: () => ({ holder: "first-holder" }),
-  FleetAddresses: ({ expected }: any) => ({ records: expected?.map?.(() => ({ address: "127.0.1.1" })) }),
+  FleetAddresses: ({ expected }: any) => ({
+    records: (isSecretInput(expected) ? expected.value : expected)?.map?.(() => ({ address: "127.0.1.1" })),
+  }),
 };
-
-// When a check of inputs fails, the stages never register and the SDK waits for ever. A real program just exits.
-const settings = require("@pulumi/pulumi/runtime/settings");
-const { waitForRPCs } = settings;
-settings.waitForRPCs = () =>
-  Promise.race([waitForRPCs(), new Promise((done) => runInThisContext("process").once("unhandledRejection", done))]);
 
 /** A cluster with one control-plane machine. `args` runs inside the program, so it can make Outputs and platforms. */
 export function clusterUnderMocks(args: () => object, preview = false) {

@@ -1,36 +1,24 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { runInThisContext } from "node:vm";
 import * as pulumi from "@pulumi/pulumi";
 import { hasUnknowns } from "../../components/pulumi/stored";
+import { untilSettled } from "./mocks";
 
 /** An Output that a preview does not know. */
 export function notKnown(): pulumi.Output<any> {
   return pulumi.output((pulumi as any).unknown);
 }
 
-/**
- * Runs a program that an Output fails. Returns the message, and the types of the resources that were created all the
- * same. `underMocks` would wait for ever on those that depend on the failed ones.
- */
+/** Runs a program that an Output fails. Returns the message, and the types of the resources that were created all the same. */
 export async function refusalOf(program: () => unknown) {
   const created: string[] = [];
   await pulumi.runtime.setMocks({
     newResource: ({ type, custom, inputs }) => (custom && created.push(type), { id: "id", state: inputs }),
     call: () => ({}),
   });
-  const realProcess: NodeJS.Process = runInThisContext("process");
-  const jestListeners = realProcess.listeners("unhandledRejection");
-  try {
-    const error = await new Promise<Error>((resolve) => {
-      realProcess.removeAllListeners("unhandledRejection").on("unhandledRejection", resolve);
-      program();
-    });
-    await sleep(100);
-    return { message: error.message, created };
-  } finally {
-    realProcess.removeAllListeners("unhandledRejection");
-    for (const listener of jestListeners) realProcess.on("unhandledRejection", listener);
-  }
+  const message = await untilSettled(program).then(
+    () => undefined,
+    (error) => error.message,
+  );
+  return { message, created };
 }
 
 const keysWhere = (inputs: object, holds: (value: unknown) => boolean) =>

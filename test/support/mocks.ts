@@ -1,4 +1,4 @@
-import { setImmediate } from "node:timers/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { runInThisContext } from "node:vm";
 import * as pulumi from "@pulumi/pulumi";
 
@@ -67,18 +67,24 @@ export async function underMocks<T>(program: () => T, { preview = false, outputs
   return { result, resources, named, warnings: warn.mock.calls.map(([message]) => message) };
 }
 
-/** An error in an Output rejects many promises that nobody awaits. Like a Pulumi program, this fails with the first. */
-async function untilSettled<T>(program: () => T) {
+/**
+ * An error in an Output rejects many promises that nobody awaits, and the SDK waits for ever on the resources that depend
+ * on it. Like a Pulumi program, this fails with the first error.
+ */
+export async function untilSettled<T>(program: () => T) {
   const realProcess: NodeJS.Process = runInThisContext("process");
   const jestListeners = realProcess.listeners("unhandledRejection");
-  const errors: unknown[] = [];
-  realProcess.removeAllListeners("unhandledRejection").on("unhandledRejection", (error) => errors.push(error));
+  const failure = new Promise((_, reject) =>
+    realProcess.removeAllListeners("unhandledRejection").on("unhandledRejection", reject),
+  );
   try {
     const result = program();
-    await pulumi.runtime.waitForRPCs().catch((error) => errors.push(error));
-    await setImmediate();
-    if (errors.length > 0) throw errors[0];
+    await Promise.race([failure, pulumi.runtime.waitForRPCs().then(() => setImmediate())]);
     return result;
+  } catch (error) {
+    // The rest of the failed program must not run into the next test.
+    await sleep(100);
+    throw error;
   } finally {
     realProcess.removeAllListeners("unhandledRejection");
     for (const listener of jestListeners) realProcess.on("unhandledRejection", listener);

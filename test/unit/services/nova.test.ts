@@ -1,10 +1,9 @@
-import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { findChart } from "../../../components/services/helm/chart";
 import { combine } from "../../../components/services/helm/combine";
 import { withoutSecrets } from "../../../components/services/helm/helm";
-import { planValues } from "../../../components/services/nova/nova-plan";
 import { readDocument } from "../../../stacks/document";
 import { loadSpec } from "../../../stacks/load";
 import { ROOT, scratchFolder } from "../../support/files";

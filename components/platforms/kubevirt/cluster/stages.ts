@@ -37,8 +37,7 @@ export function kubeVirtPlatform(
   given: pulumi.Input<KubeVirtClusterPlan>,
   options: PlatformOptions,
 ): ClusterPlatform<undefined> {
-  // pulumi.output(given) would copy the plan, and the digest in a VM's name depends on it as it was made.
-  const plan = pulumi.output(undefined).apply(() => given) as Plan;
+  const plan = pulumi.output<unknown>(given) as Plan;
   let claim: Claim | undefined;
   const scopeOf = ({ parent }: Stage): Scope => ({ parent, marks: claim?.marks ?? {} });
 

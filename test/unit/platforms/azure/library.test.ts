@@ -89,7 +89,10 @@ describe.each([
     });
     const inputsWith = async (as: (value: any) => unknown) =>
       Object.fromEntries((await create(() => settings(as))).resources.map((it) => [it.name, it.inputs]));
-    expect(await inputsWith(pulumi.output)).toEqual(await inputsWith((value) => value));
+    const plain = await inputsWith((value) => value);
+    // The zone's id holds an input, so the claim looks for the zone only once the update has begun.
+    plain["demo-vnet-claim"].borrowed[0].mayBeNew = true;
+    expect(await inputsWith(pulumi.output)).toEqual(plain);
   });
 
   test("a secret input stays secret, and makes nothing else so", async () => {
