@@ -27,8 +27,6 @@ export interface StoredState {
   location?: { stack: string; backend: string };
 }
 
-export const NO_STATE: StoredState = { resources: [], pendingCreates: [] };
-
 /** The outputs of the first of muster's own resources of this type, such as `FleetClaim`. */
 export function outputsOf<T>({ resources }: StoredState, type: string): T | undefined {
   return resources.find((resource) => resource.type.endsWith(`/muster:${type}`))?.outputs as T | undefined;

@@ -20,7 +20,7 @@ export function storedMetadata({ inputs, outputs }: StoredResource): Partial<Liv
   return outputs?.metadata ?? inputs?.metadata ?? {};
 }
 
-export function isKubernetesObject({ type, custom }: StoredResource): boolean {
+function isKubernetesObject({ type, custom }: StoredResource): boolean {
   return Boolean(custom) && type.startsWith("kubernetes:");
 }
 

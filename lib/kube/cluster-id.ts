@@ -18,7 +18,7 @@ export async function identifyCluster(client: KubeClient): Promise<ClusterId> {
   return { server: client.server, ...(uid && { uid }) };
 }
 
-export function isSameCluster(a: ClusterId, b: ClusterId): boolean {
+function isSameCluster(a: ClusterId, b: ClusterId): boolean {
   return a.uid && b.uid ? a.uid === b.uid : a.server === b.server;
 }
 

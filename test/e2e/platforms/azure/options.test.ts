@@ -1,7 +1,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { rootCertificates } from "node:tls";
 import { ArmClient } from "../../../../components/platforms/azure/connection/client";
-import { NO_STATE, type StoredState } from "../../../../lib/stored-state";
+import type { StoredState } from "../../../../lib/stored-state";
 import { listen } from "../../../../sandbox/azure/http";
 import { PRINCIPAL } from "../../../../sandbox/azure/login";
 import { BASE_ZONE, SUBSCRIPTION } from "../../../../sandbox/azure/resource-manager";
@@ -10,6 +10,7 @@ import { custodyOf, inCloud, ownedBy } from "./fixture";
 import { TestCluster } from "../../cluster/cluster";
 import { useSandbox } from "../../support/job";
 
+const NO_STATE: StoredState = { resources: [], pendingCreates: [] };
 const newJob = useSandbox();
 const newCluster = async (example: string, name: string, changes?: object) =>
   new TestCluster(await newJob({ pod: false }), example, name, changes);
