@@ -87,12 +87,11 @@ export async function tearDown(session: Session, options: FileOptions, loaded: L
   ];
   if (left.length === 0)
     left.push(...survey.changedHands.map(({ description }) => `${description}: has changed hands`));
-  if (left.length > 0) {
-    const advice = `Run down where their state is.${spec.findMarked ? " If they are abandoned, muster sweep --yes deletes them." : ""}`;
+  const advice = `Run down where their state is.${spec.findMarked ? " If they are abandoned, muster sweep --yes deletes them." : ""}`;
+  const lines = [...stack.leftBehind, ...left].map((it) => `  ${it}`).concat(left.length > 0 ? advice : []);
+  if (lines.length > 0) {
     const opening = checkpoint ? `The stack ${stackName} is gone` : `There is no stack named ${stackName}`;
-    throw new MusterError(
-      [`${opening}, and these were left in place:`, ...left.map((it) => `  ${it}`), advice].join("\n"),
-    );
+    throw new MusterError([`${opening}, and these were left in place:`, ...lines].join("\n"));
   }
   say(checkpoint || strays.length > 0 ? `Removed ${stackName}.` : noStack(stackName));
 }

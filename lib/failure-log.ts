@@ -15,15 +15,25 @@ export interface LoggedFailure {
   failure?: Failure;
 }
 
+type Entry = LoggedFailure | { leftBehind: string };
+
 export function failureOf(error: unknown): Failure | undefined {
   if (error instanceof NoAnswer) return { code: "unreachable" };
   return error instanceof MusterError ? error.failure : undefined;
 }
 
 export function logFailure(type: string, error: unknown): void {
-  const file = process.env[FAILURE_LOG];
   const exitStatus = error instanceof MusterError ? error.exitStatus : ExitStatus.failed;
-  const entry: LoggedFailure = { type, exitStatus, failure: failureOf(error) };
+  append({ type, exitStatus, failure: failureOf(error) });
+}
+
+/** For a delete that counts as done though it left something, so that `down` lists that and does not say "Removed". */
+export function logLeftBehind(description: string): void {
+  append({ leftBehind: description });
+}
+
+function append(entry: Entry): void {
+  const file = process.env[FAILURE_LOG];
   try {
     if (file) appendFileSync(file, `${JSON.stringify(entry)}\n`);
   } catch {
@@ -32,8 +42,12 @@ export function logFailure(type: string, error: unknown): void {
 }
 
 /** Returns the entries and empties the log. A last line that was cut off is left out. */
-export function takeFailures(file: string): LoggedFailure[] {
+export function takeFailures(file: string): { failures: LoggedFailure[]; leftBehind: string[] } {
   const lines = existsSync(file) ? readFileSync(file, "utf8").split("\n").slice(0, -1) : [];
   rmSync(file, { force: true });
-  return lines.map((line) => JSON.parse(line) as LoggedFailure);
+  const entries = lines.map((line) => JSON.parse(line) as Entry);
+  return {
+    failures: entries.filter((entry) => "type" in entry),
+    leftBehind: entries.flatMap((entry) => ("leftBehind" in entry ? entry.leftBehind : [])),
+  };
 }

@@ -40,6 +40,8 @@ export class Stack {
   readonly files?: StackFiles;
   /** Whether an update has succeeded, or has begun to change something. If not, a failure was a refusal. */
   hasChanged = false;
+  /** What its resources could not remove when they were deleted. */
+  readonly leftBehind = new Set<string>();
   /** Whether Pulumi's private parts may be used. */
   private readonly isTested: boolean;
   private project?: string;
@@ -193,12 +195,13 @@ export class Stack {
       else show(event);
     };
     const { result, errorTail } = await this.getRunner().run(operation, { stack: this.name!, env, onEvent, interrupt });
-    const logged = takeFailures(env[FAILURE_LOG]);
+    const { failures, leftBehind } = takeFailures(env[FAILURE_LOG]);
+    for (const description of leftBehind) this.leftBehind.add(description);
     if (result === "succeeded") return;
     // An engine that died or was cut off may have done more than it said, and has left its lock.
     if (result === "died" || interrupt?.aborted) this.hasChanged = true;
     this.files?.recoverFromKill();
-    const causes = causesOf(errors, logged).map((cause) =>
+    const causes = causesOf(errors, failures).map((cause) =>
       // The status for bad input promises that nothing was created.
       this.hasChanged && cause.exitStatus === ExitStatus.badInput ? { ...cause, exitStatus: ExitStatus.failed } : cause,
     );

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { dynamic } from "@pulumi/pulumi";
 import { messageOf, MusterError } from "../../../lib/errors";
+import { logLeftBehind } from "../../../lib/failure-log";
 import { progressLine } from "../../../lib/progress-line";
 import { hasUnknowns, storable } from "../../pulumi/stored";
 import { digest } from "../../../lib/names";
@@ -48,6 +49,8 @@ export const flavorsProvider: dynamic.ResourceProvider<FlavorsInputs, FlavorsSta
       const isTolerable = error instanceof (state.created.length > 0 ? CloudUnavailable : MusterError);
       if (!isTolerable) throw error;
       say("flavors", `are left in Nova's database. ${messageOf(error)}`);
+      for (const { name } of state.created)
+        logLeftBehind(`the flavor ${name}: Nova did not answer. If it comes back, use openstack flavor delete`);
     }
   },
 };

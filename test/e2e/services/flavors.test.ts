@@ -167,6 +167,21 @@ test("nothing is deleted for a list that cannot work, or in another cloud", asyn
   expect(await allFlavors()).toEqual(before);
 });
 
+test("down lists the flavors that a broken Nova keeps, and does not say Removed", async () => {
+  job.spec({ flavors: [small("kept")] });
+  await ok(job.nova("up"));
+  job.openstack.novaReachesKeystone = false;
+  const { status, stderr } = await job.nova("down");
+  job.openstack.novaReachesKeystone = true;
+  expect([status, stderr]).toEqual([
+    1,
+    expect.stringMatching(/left in place:\n +the flavor kept: Nova did not answer/),
+  ]);
+  expect(stderr).not.toContain("Removed");
+  expect((await allFlavors()).map(({ name }) => name)).toEqual(["kept"]);
+  expect((await ok(job.nova("down"))).stderr).toContain("Nothing to remove");
+});
+
 test("flavors that a killed run created go with the list, and those of others stay", async () => {
   await nova("POST", "/flavors", { flavor: small("adopted", { id: "1" }) });
   const journal = { connection: { kubeconfig: job.env.KUBECONFIG }, namespace: job.namespace };

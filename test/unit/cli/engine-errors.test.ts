@@ -24,7 +24,7 @@ async function acrossEngine(errors: Error[], ...otherEvents: any[]) {
   const log = (process.env[FAILURE_LOG] = join(scratchFolder(), "failures"));
   for (const error of errors) await expect(provider("Thrower").create(error)).rejects.toBe(error);
   const events = errors.map(({ message }) => errorEvent("pulumi-nodejs:dynamic/muster:Thrower", message));
-  return new EngineError(causesOf([...events, ...otherEvents], takeFailures(log)));
+  return new EngineError(causesOf([...events, ...otherEvents], takeFailures(log).failures));
 }
 
 const full = (host: string) => new MusterError("Any words.", 75, { code: "noRoom", hosts: [host] });
