@@ -55,7 +55,7 @@ async function forget({ stack, stackName, records }: Session, options: FileOptio
 export async function tearDown(session: Session, options: FileOptions, loaded: LoadedState): Promise<void> {
   const { spec, stack, stackName, records } = session;
   const { checkpoint } = loaded;
-  const survey = await spec.custody.survey(loaded.state);
+  const survey = await spec.custody.survey(loaded.state, "down");
   // Protection is lifted only if it came from the spec. What a user has set with `pulumi state protect` stays.
   const repaired = checkpoint && mended(checkpoint, survey, records.get(stackName)?.protect !== false);
   const state = { ...loaded.state, resources: [...loaded.state.resources, ...survey.adopted] };

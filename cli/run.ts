@@ -46,7 +46,7 @@ async function cleanUp(session: Prepared, options: UpOptions, lasting: string[])
   if (lasting.length === 0) return tearDown(session, options, loaded);
 
   if (stack.hasChanged && loaded.checkpoint) {
-    const survey = await spec.custody.survey(loaded.state);
+    const survey = await spec.custody.survey(loaded.state, "down");
     const repaired = mended(loaded.checkpoint, survey, false);
     if (repaired) await stack.replaceState(repaired);
     const now = repaired?.deployment?.resources ?? loaded.state.resources;

@@ -30,7 +30,7 @@ export async function sweep(specPath: string, options: Options): Promise<number>
       return undefined;
     });
     spec.placement?.requireSameSurroundings(stateOf(checkpoint));
-    await spec.custody.survey({ ...stateOf(checkpoint), pendingCreates: [] });
+    await spec.custody.survey({ ...stateOf(checkpoint), pendingCreates: [] }, "down");
   }
 
   const found = await spec.findMarked!({ expired });

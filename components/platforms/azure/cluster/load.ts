@@ -80,7 +80,7 @@ export function armBackend(
     return (require("../custody/custody") as typeof import("../custody/custody")).armCustody({
       plan,
       connect,
-      isForDown: identityOnly,
+      identityOnly,
     });
   };
   return {
@@ -93,7 +93,7 @@ export function armBackend(
       return build(engineEnv);
     },
     custody: {
-      survey: (state) => custody().survey(state),
+      survey: (state, purpose) => custody().survey(state, purpose),
       findLasting: (state) => custody().findLasting(state),
       findLeftovers: (state) => custody().findLeftovers(state),
     },

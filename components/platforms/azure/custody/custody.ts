@@ -13,26 +13,27 @@ import { recordedCluster, recordedIn, type RecordedCluster } from "./recorded";
 interface Context {
   plan: PlainArmPlan;
   connect: (cloud: ArmCloud) => ArmClient;
-  isForDown: boolean;
+  identityOnly: boolean;
 }
 
 export interface ArmCustody extends Custody {
   findMarked(): Promise<Found[]>;
 }
 
-export function armCustody({ plan, connect, isForDown }: Context): ArmCustody {
+export function armCustody({ plan, connect, identityOnly }: Context): ArmCustody {
   const open = (state: StoredState): RecordedCluster | undefined =>
     recordedCluster(state, ({ cloud }) => {
       requireSameCloud(cloud, plan.cloud);
       // The spec's file may be gone by the time of `down`.
-      const bundles = new Set([plan.cloud.trustBundle, isForDown ? cloud.trustBundle : undefined]);
+      const bundles = new Set([plan.cloud.trustBundle, identityOnly ? cloud.trustBundle : undefined]);
       return connect({ ...plan.cloud, trustBundle: [...bundles].join("") || undefined });
     });
   const findMarked = (): Promise<Found[]> => findBySpec(connect(plan.cloud), plan);
   return {
     findMarked,
 
-    async survey(state) {
+    async survey(state, purpose) {
+      const isForDown = purpose === "down";
       const before = open(state);
       if (!before) return { adopted: [], changedHands: [], debris: [] };
       const adopted = await adoptCreates(before);

@@ -14,7 +14,7 @@ export function withInstall(fleet: Custody, connect: () => KubeClient, isInSpec:
     return kubeVirt ? [describeRef({ kind: "KubeVirt", ...kubeVirt.metadata })] : [];
   };
   return {
-    survey: (state) => fleet.survey(state),
+    survey: (state, purpose) => fleet.survey(state, purpose),
     findLasting: async (state) => (await Promise.all([fleet.findLasting(state), findInstall(state)])).flat(),
     async findLeftovers(state) {
       const claim = outputsOf<InstallClaimState>(state, "InstallClaim");

@@ -481,6 +481,18 @@ test("a group of the cluster's own does not go whole while another cluster is in
   expect(names(resources())).toEqual(["guest", `${infraId}-rg`]);
 });
 
+test("the tear-down of run keeps the group too, if another cluster has moved into it meanwhile", async () => {
+  const cluster = await newCluster("azurestack.yaml", "brief", SMALL);
+  const { cloud, id, resources } = inCloud(cluster, "stamp");
+  const running = cluster.start("run", "--", "sh", "-c", "echo started; until [ -e go ]; do sleep 0.2; done");
+  await running.printed(/^started$/m);
+  cloud.seed(id("Network/publicIPAddresses/guest"), {}, { tags: ownedBy("guest-b4d9q") });
+  cluster.job.write("go", "");
+  const { status, stderr } = await running.result;
+  expect(names(resources())).toEqual([`${cluster.infraId}-rg`, "guest"]);
+  expect([status, stderr]).toEqual([1, expect.stringMatching(/left in place:\n.*brief-\w+-rg/)]);
+});
+
 test("a list whose pages never end is an error", async () => {
   const { sandbox } = await newJob({ pod: false });
   const tls = sandbox.controlPlane.tls();
