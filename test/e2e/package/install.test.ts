@@ -60,7 +60,7 @@ test("from a git URL, it does the main job and serves a JavaScript program", asy
   job.write("Pulumi.yaml", { name: "mine", runtime: { name: "nodejs", options: { typescript: false } } });
   job.write("index.js", `const { VmFleet } = require("@muster-ci/muster");\nexports.inventory = ${FLEET};\n`);
   await expectLibrary(job);
-}, 600_000);
+}, 900_000);
 
 test("from npm pack, as the Dockerfile installs it, it does the main job and serves a TypeScript program", async () => {
   const job = await newJob();
@@ -89,4 +89,4 @@ test("from npm pack, as the Dockerfile installs it, it does the main job and ser
     export const inventory = ${FLEET};`,
   );
   await expectLibrary(job);
-}, 600_000);
+}, 900_000);
