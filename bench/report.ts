@@ -6,7 +6,7 @@ import { LARGEST_COMPARED, type Settings } from "./schedule";
 
 const COLUMNS = ["VMs", "Tool", "Runs", "Inventory, s", "× floor", "Exit, s", "Peak RSS, MB", "Down, s", "IP after, s"];
 
-function median(values: number[]): number {
+export function median(values: number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
   return (sorted[(sorted.length - 1) >> 1]! + sorted[sorted.length >> 1]!) / 2;
 }

@@ -19,6 +19,8 @@ export interface UpRun<S extends Spec> extends Session<S> {
 export interface Driver<S extends Spec = Spec> {
   /** The values that --wait takes, the default first. */
   waits: [string, ...string[]];
+  /** Fails if this machine will not be able to reach the hosts. Without this, --via is refused. */
+  checkRoute?(spec: S, wait: string): Promise<void>;
   /** The SSH files to write. Without this there is no inventory, and the one in --out is left alone. */
   login?(spec: S): Login;
   /** The URNs that `run` removes from a stack that already had long-lived resources. Default: none. */

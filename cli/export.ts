@@ -7,7 +7,10 @@ import type { FleetOutputs } from "../stacks/fleet/spec";
 import { ensureTools } from "../toolchain/install";
 import { PULUMI_TOOL } from "../toolchain/tools";
 import { confirmHosts } from "../components/fleet/confirm";
-import type { LiveFleet } from "../components/fleet/definition";
+import type { ConnectedFleet } from "../components/fleet/definition";
+import type { Via } from "../components/fleet/reach/route";
+import { routerFor } from "../components/fleet/reach/routes";
+import { parseVia } from "../components/fleet/reach/via";
 import { fleetKeys } from "../components/fleet/schema";
 import { findPlatform } from "../components/platforms";
 import { outputsOf } from "../lib/stored-state";
@@ -41,12 +44,19 @@ export async function exportFiles(options: UpOptions): Promise<number> {
 
   const isUnpinned = state.resources.some(({ type }) => type === "muster:index:StagedCluster");
   const { outputs: stored } = state.resources.find(({ type }) => type === "pulumi:pulumi:Stack") ?? {};
+  if (options.via !== undefined && isUnpinned)
+    throw badInput("--via does not go with a cluster, only with a fleet; leave it out.");
+  const via =
+    options.via === undefined
+      ? (stored as Partial<FleetOutputs> | undefined)?.hosts?.[0]?.via
+      : live && parseVia(options.via, platform?.fleet?.().routes);
+  if (live && via) await routerFor(live, via, options.wait === "login").check();
   const privateKey = stored?.sshPrivateKey as string | undefined;
   const files = await OutputFiles.open(options, options.stack ?? "", backend.url, { isUnpinned, privateKey });
   files.withdrawInventory();
   const outputs = await readOutputs(stack);
   if ("memory" in outputs) files.writeUnpinned(outputs.hosts, clusterInventory(outputs.hosts));
-  else if (live) files.write(await confirmed(live, outputs, options));
+  else if (live) files.write(await confirmed(live, outputs, via, options));
   else throw new MusterError("The stack has nothing running. Run pulumi up first.");
   console.log(files.inventory);
   return 0;
@@ -59,19 +69,23 @@ function revealed(_key: string, value: unknown): unknown {
 }
 
 async function confirmed(
-  live: Pick<LiveFleet, "watch">,
+  live: ConnectedFleet,
   outputs: FleetOutputs,
+  via: Via | undefined,
   options: UpOptions,
 ): Promise<FleetOutputs> {
   const progress = new Progress(outputs.hosts.map(({ name }) => name));
-  const moved = await confirmHosts(live, outputs, options.wait === "login", {
+  const { hosts, moved } = await confirmHosts(live, outputs, {
+    login: options.wait === "login",
+    via,
+    note: (line) => progress.note(line),
     limits: { timeoutSeconds: parseDuration(options.timeout ?? fleetKeys.timeout.fallback)!, imagePullGraceSeconds: 0 },
     onProgress: (host, text) => progress.update(host, text),
   });
   if (moved.length > 0) {
     throw new MusterError(`The address of ${moved.join(", ")} has changed since the last update. Run pulumi up first.`);
   }
-  return outputs;
+  return { ...outputs, hosts };
 }
 
 async function readOutputs(stack: Stack): Promise<FleetOutputs | ClusterOutputs> {

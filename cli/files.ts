@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
 import { buildInventory, type Inventory, type InventoryHost } from "../components/fleet/inventory/inventory";
-import { pinningOptions, pinningVars, sshPath } from "../components/fleet/inventory/pinning";
+import { pinningOptions, pinningVars, sshPath, type RoutedHost } from "../components/fleet/inventory/pinning";
 import { badInput } from "../lib/errors";
 import { writeByRename } from "../lib/files";
 import type { FileOptions } from "./options";
@@ -22,7 +22,7 @@ import { isSameOwner, Manifest, type FileKind } from "./files/manifest";
 import { findUnrecorded } from "./files/unrecorded";
 
 export interface Access {
-  hosts: InventoryHost[];
+  hosts: RoutedHost[];
   sshPrivateKey: string;
   knownHosts: string;
 }

@@ -61,7 +61,11 @@ function withWait(command: Command, usual: string): Command {
         "ready",
       ]),
     )
-    .option("--timeout <duration>", "how long to wait for that (default: the spec's, else 10m)", duration);
+    .option("--timeout <duration>", "how long to wait for that (default: the spec's, else 10m)", duration)
+    .option(
+      "--via <route>",
+      "how to reach a fleet's hosts: direct, jump=<host>, or a route of the platform's, such as apiserver or nodePort (default: the spec's ssh.via)",
+    );
 }
 
 function withSandboxOptions(command: Command): Command {

@@ -11,6 +11,7 @@ export interface FileOptions {
 export interface WaitOptions {
   wait?: string;
   timeout?: string;
+  via?: string;
 }
 
 export type UpOptions = StateOptions & FileOptions & WaitOptions;

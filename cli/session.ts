@@ -36,11 +36,11 @@ export interface Session<S extends Spec = Spec> {
 }
 
 export function readSpec(path: string, options: Omit<LoadOptions, "env"> = {}): Source {
-  const { stack, timeout, offline, identityOnly } = options;
+  const { stack, timeout, via, offline, identityOnly } = options;
   const document = readDocument(path);
   const file = specFile(path, document);
   const reload: Source["reload"] = (further) =>
-    loadSpec(document, { env: process.env, stack, timeout, offline, identityOnly, ...further });
+    loadSpec(document, { env: process.env, stack, timeout, via, offline, identityOnly, ...further });
   return { spec: reload(), file, reload };
 }
 

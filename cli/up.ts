@@ -37,8 +37,11 @@ export async function prepare(specPath: string, options: UpOptions): Promise<Pre
   const wait = options.wait ?? waits[0];
   if (!waits.includes(wait))
     throw badInput(`--wait ${wait} does not go with a ${source.spec.kind}; choose from ${waits.join(", ")}.`);
+  if (options.via !== undefined && !driver.checkRoute)
+    throw badInput(`--via does not go with a ${source.spec.kind}, only with a fleet; leave it out.`);
   checkPlaces(options);
   await source.spec.preflight();
+  await driver.checkRoute?.(source.spec, wait);
   const session = await openSession(source, options, "up");
   const found = await surveyForUpdate(session, "up");
   const { stack, stackName } = session;

@@ -8,7 +8,7 @@ rules:
   - apiGroups: [kubevirt.io]
     resources: [virtualmachines]
     verbs: [get, list, watch, create, patch, delete]
-  # addressBy: service and clusters, and inventoryConfigMap
+  # addressBy: service, ssh.via: nodePort and clusters, and inventoryConfigMap
   - apiGroups: [""]
     resources: [services, configmaps]
     verbs: [get, list, watch, create, patch, delete]

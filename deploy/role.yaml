@@ -13,6 +13,10 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, watch, create, patch, delete]
+  # Optional: SSH through the API server, for a machine that cannot reach the VMs' addresses.
+  - apiGroups: [subresources.kubevirt.io]
+    resources: [virtualmachineinstances/portforward]
+    verbs: [get]
   # Optional: checks the owner pod before anything is created, and finds a failed VM's serial console.
   - apiGroups: [""]
     resources: [pods]

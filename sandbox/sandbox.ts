@@ -12,6 +12,8 @@ import { Kubelet } from "./kubelet/kubelet";
 import { ansibleEnv } from "./kubevirt/guest";
 import { scriptVms } from "./kubevirt/script";
 import { KubeVirtStandIn } from "./kubevirt/stand-in";
+import { Subresources } from "./kubevirt/subresources";
+import { NodePorts } from "./node-ports";
 import { cloudEnv } from "./openstack/clouds";
 import { OpenStack } from "./openstack/openstack";
 import type { Delays } from "./operators/delays";
@@ -50,12 +52,16 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
   const azure = new AzureSandbox(join(folder, "azure"));
   const newKubeVirt = (): KubeVirtStandIn => new KubeVirtStandIn(controlPlane, join(folder, "guests"), env);
   const kubevirt = operators ? new OperatorStandIns(controlPlane, operators, newKubeVirt) : newKubeVirt();
+  const subresources = new Subresources(controlPlane);
+  const nodePorts = new NodePorts();
   const openstack = options.openstack ? new OpenStack(join(folder, "openstack")) : undefined;
   const stopped = new AbortController();
   const stop = async (): Promise<void> => {
     stopped.abort();
     await azure.stop();
     await kubelet.stop();
+    subresources.stop();
+    nodePorts.stop();
     await kubevirt.stop();
     await openstack?.stop();
     await controlPlane.stop();
@@ -67,11 +73,13 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
     const admin = controlPlane.client("admin");
     await createJobNamespace(admin, NAMESPACE);
     await scriptVms(admin, NAMESPACE, scripts);
+    await subresources.start(signal);
     const sshPort = await kubevirt.start(signal);
     const workloads = ["deployment-controller", "replicaset-controller"];
     controlPlane.startControllers(openstack || operators ? workloads : []);
     if (openstack || operators) playPods(admin, stopped.signal).catch(console.error);
     kubelet.start(admin);
+    nodePorts.start(admin);
     const pod = ciJob ? await createJobPod(admin, NAMESPACE, "ci-job") : {};
     const cluster = {
       KUBECONFIG: controlPlane.kubeconfig(ciJob ? "job" : "admin"),

@@ -8,6 +8,8 @@ export interface LoadOptions {
   stack?: string;
   /** Wins over the spec's own. */
   timeout?: string;
+  /** The text of `--via`, which only a fleet reads. */
+  via?: string;
   /** Nothing will be contacted, so nothing that comes with the credentials is missed. */
   offline?: boolean;
   /** For `down` and `sweep`: only what says which things are meant must be sound, and no key or boot file is read. */

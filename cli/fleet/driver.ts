@@ -4,6 +4,7 @@ import type { Driver, UpRun } from "../driver-interface";
 import { stepSubject, type EngineEvent } from "../engine/events";
 import { showEvents } from "../engine/show";
 import { confirmHosts } from "../../components/fleet/confirm";
+import { routerFor } from "../../components/fleet/reach/routes";
 import { saveDiagnostics } from "./diagnostics";
 import { Progress, say } from "../progress";
 
@@ -11,6 +12,10 @@ export const fleetDriver: Driver<FleetSpec> = {
   waits: ["login", "address"],
   login: ({ plan }) => ({ privateKey: plan.ssh.ownKey?.privateKey }),
   throwawayIn: (spec, ...rest) => spec.throwawayIn?.(...rest) ?? [],
+
+  async checkRoute(spec, wait) {
+    if (spec.via) await routerFor(spec.connect(), spec.via, wait === "login").check();
+  },
 
   removedBy({ plan: { hosts } }, name, stage) {
     if (stage !== "machines" || hosts.some((host) => host.name === name)) return undefined;
@@ -61,7 +66,10 @@ async function bringUpFleet(run: UpRun<FleetSpec>): Promise<void> {
   for (;;) {
     const outputs = await run.update<FleetOutputs>(spec, { onEvent, note });
     const spentSeconds = seconds() - installSeconds;
-    const moved = await confirmHosts(spec.connect(), outputs, wait === "login", {
+    const { hosts: routed, moved } = await confirmHosts(spec.connect(), outputs, {
+      login: wait === "login",
+      via: spec.via,
+      note,
       limits,
       onProgress,
       spentSeconds,
@@ -69,7 +77,7 @@ async function bringUpFleet(run: UpRun<FleetSpec>): Promise<void> {
     });
     // An address that changed during the wait goes through the stack first, so that files and outputs agree.
     if (moved.length === 0) {
-      files.write(outputs);
+      files.write({ ...outputs, hosts: routed });
       return say(`Ready: ${count} in ${seconds().toFixed(1)}s.`);
     }
     if (seconds() - installSeconds >= limits.timeoutSeconds) {

@@ -1,11 +1,13 @@
 import type { ComponentResource, ComponentResourceOptions, Output } from "@pulumi/pulumi";
 import type { z } from "zod";
 import type { Report } from "../../lib/faults";
+import type { Data } from "../../lib/merge";
 import type { Env } from "../../lib/process";
 import type { StoredResource, StoredState } from "../../lib/stored-state";
 import type { Target } from "../../lib/target";
 import type { InventoryHost } from "./inventory/inventory";
 import type { FleetPlan, Surroundings } from "./plan";
+import type { PlatformRoutes } from "./reach/routes";
 import type { HostWatch } from "./readiness";
 import type { SharedSettings } from "./schema";
 
@@ -15,10 +17,12 @@ export interface FleetDefinition<Settings extends SharedSettings = SharedSetting
   schema: z.ZodType<Settings>;
   /** Its keys that say, beside `name`, which things are meant. `down` overlooks faults in any other. */
   identityKeys: string[];
+  /** The values of `ssh.via` that it adds to `direct` and a jump host. */
+  routes?: readonly string[];
   /** Plans the fleet, and contacts nothing. The result is used only if nothing was reported. */
   load(settings: Settings, context: FleetContext, report: Report): FleetBackend;
   /** For `export`, which has no spec. The state's secrets are in the clear. Throws if it is for another cluster. */
-  connectTo(state: StoredState): Promise<Pick<LiveFleet, "watch">>;
+  connectTo(state: StoredState): Promise<ConnectedFleet>;
 }
 
 export interface FleetContext extends Surroundings {
@@ -57,10 +61,16 @@ export interface FleetResources<Host extends InventoryHost = InventoryHost> {
   privateKey: Output<string>;
 }
 
-/** A fleet's VMs, once they exist. */
-export interface LiveFleet {
+/** What a platform can tell of a fleet's VMs without its spec. */
+export interface ConnectedFleet extends PlatformRoutes {
   /** `hosts` is the stack's output, as `create` gave it. */
   watch(hosts: InventoryHost[]): HostWatch;
+  /** What the written inventory says of a host's VM, such as its name. The host's own variables win. */
+  hostVars?(host: InventoryHost): Data;
+}
+
+/** A fleet's VMs, once they exist. */
+export interface LiveFleet extends ConnectedFleet {
   /** The text of each file to save for these hosts, by its path. It must be quick, and is redacted afterwards. */
   diagnostics(hosts: string[]): Promise<Record<string, string>>;
 }

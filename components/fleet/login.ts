@@ -1,93 +1,87 @@
+import type { Duplex } from "node:stream";
 import { Client } from "ssh2";
-import type { InventoryHost } from "./inventory/inventory";
-import type { Diagnosis } from "./readiness";
 import { messageOf } from "../../lib/errors";
+import type { InventoryHost } from "./inventory/inventory";
+import { RouteBarred, type Route } from "./reach/route";
+import type { Diagnosis } from "./readiness";
 
-const AT_ONCE = 32;
-const RETRY_MS = 500;
 const ATTEMPT_MS = 20_000;
+const READS_BOOT_DATA = "Check that the image reads its boot data, and that bootFormat fits it.";
 
-interface Trial {
-  diagnosis: Diagnosis;
-  /** When the next attempt may start. */
-  due: number;
+export interface Login extends Diagnosis {
+  /** Why no SSH server answered, if none did. */
+  silence?: string;
 }
 
-/** Tries to log in to hosts, in the background, until it has worked for each at its current address. */
-export class LoginProbe {
-  private readonly trials = new Map<string, Trial>();
-  private readonly open = new Set<Client>();
-
-  constructor(private readonly privateKey: string) {}
-
-  /** What is known now. Starts another attempt when one is due. */
-  status(host: InventoryHost, untilTried: string): Diagnosis {
-    const key = `${host.name} ${host.address}`;
-    const trial = this.trials.get(key) ?? {
-      diagnosis: { state: "waiting", cause: untilTried },
-      due: 0,
-    };
-    this.trials.set(key, trial);
-    if (trial.diagnosis.state !== "ready" && performance.now() >= trial.due && this.open.size < AT_ONCE) {
-      trial.due = Infinity;
-      void this.attempt(host).then((diagnosis) =>
-        Object.assign(trial, { diagnosis, due: performance.now() + RETRY_MS }),
-      );
+/** Tries once to log in, with the pinned host key. */
+export async function tryLogin(
+  host: InventoryHost,
+  route: Route,
+  privateKey: string,
+  stop: AbortSignal,
+): Promise<Login> {
+  const where = route.where(host.address);
+  const attempt = new AbortController();
+  const end = (): void => attempt.abort();
+  const timer = setTimeout(end, ATTEMPT_MS);
+  stop.addEventListener("abort", end);
+  try {
+    stop.throwIfAborted();
+    const refusal = await runNothing(host, await route.dial(host.address, attempt.signal), privateKey, attempt.signal);
+    if (!refusal) return { state: "ready", cause: `accepts logins ${where}` };
+    // No refusal is final: sshd may start before the boot data is applied.
+    return { state: "waiting", cause: `${refusal} ${where}`, next: READS_BOOT_DATA };
+  } catch (error) {
+    if (error instanceof RouteBarred) {
+      const { reason, advice } = error;
+      return { state: "failed", cause: `cannot be reached ${where} (${reason})`, next: advice, silence: reason };
     }
-    return trial.diagnosis;
+    const silence = attempt.signal.aborted ? "no answer in time" : ((error as NodeJS.ErrnoException).code ?? messageOf(error));
+    return { state: "waiting", cause: `does not answer SSH (${silence}) ${where}`, next: route.advice, silence };
+  } finally {
+    clearTimeout(timer);
+    stop.removeEventListener("abort", end);
+    end();
   }
+}
 
-  close(): void {
-    for (const client of this.open) client.destroy();
-  }
-
-  /** An open port proves nothing: sshd listens while the boot still bars logins. So a command has to run. */
-  private attempt({ address, port, user, hostKey }: InventoryHost): Promise<Diagnosis> {
-    const client = new Client();
-    const timer = setTimeout(() => client.destroy(), ATTEMPT_MS);
-    this.open.add(client);
-    const outcome = new Promise<Diagnosis>((resolve) => {
-      const refuse = (cause: string, next: string): void =>
-        resolve({ state: "waiting", cause: `${cause} at ${address}`, next });
-      const readsBootData = "Check that the image reads its boot data, and that bootFormat fits it.";
-      const onError = (error: Error & { level?: string }): void => {
-        // Neither of the first two is final: sshd may start before the boot data is applied.
-        if (/host denied|host key format/i.test(error.message))
-          refuse("answers with a host key other than the pinned one", readsBootData);
-        else if (error.level === "client-authentication") refuse(`refuses the login of ${user}`, readsBootData);
-        else {
-          const reason = (error as NodeJS.ErrnoException).code ?? messageOf(error);
-          refuse(
-            `does not answer SSH (${reason})`,
-            `Check that the guest boots, and that this machine can reach port ${port} there. If it cannot, use --wait address.`,
-          );
-        }
-      };
-      client.on("error", onError).on("close", () => onError(new Error("connection closed")));
-      client.on("ready", () =>
-        client.exec("true", (error, channel) => {
-          if (error) return onError(error);
-          channel.resume().on("exit", (code) => {
-            if (code === 0) resolve({ state: "ready", cause: `accepts logins at ${address}` });
-            else refuse(`lets ${user} in but runs no command`, readsBootData);
-          });
-        }),
-      );
-      client.connect({
-        host: address,
-        port,
-        username: user,
-        privateKey: this.privateKey,
-        algorithms: { serverHostKey: ["ssh-ed25519"] },
-        hostVerifier: (key: Buffer) => key.toString("base64") === hostKey.split(" ")[1],
-        readyTimeout: 10_000,
-      });
-      client.setNoDelay(true);
+/**
+ * An open port proves nothing: sshd listens while the boot still bars logins. So a command has to run. Returns how the
+ * host refused, if it did, and throws if no SSH server answered.
+ */
+function runNothing(
+  { user, hostKey }: InventoryHost,
+  sock: Duplex,
+  privateKey: string,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const client = new Client();
+  return new Promise<string | undefined>((resolve, reject) => {
+    const onError = (error: Error & { level?: string }): void => {
+      if (/host denied|host key format/i.test(error.message))
+        resolve("answers with a host key other than the pinned one");
+      else if (error.level === "client-authentication") resolve(`refuses the login of ${user}`);
+      else reject(error);
+    };
+    const onClose = (): void => reject(new Error("connection closed"));
+    signal.addEventListener("abort", onClose);
+    client.on("error", onError).on("close", onClose);
+    client.on("ready", () =>
+      client.exec("true", (error, channel) => {
+        if (error) return onError(error);
+        channel.resume().on("exit", (code) => resolve(code === 0 ? undefined : `lets ${user} in but runs no command`));
+      }),
+    );
+    client.connect({
+      sock,
+      username: user,
+      privateKey,
+      algorithms: { serverHostKey: ["ssh-ed25519"] },
+      hostVerifier: (key: Buffer) => key.toString("base64") === hostKey.split(" ")[1],
+      readyTimeout: 10_000,
     });
-    return outcome.finally(() => {
-      clearTimeout(timer);
-      this.open.delete(client);
-      client.end();
-    });
-  }
+  }).finally(() => {
+    client.end();
+    sock.destroy();
+  });
 }

@@ -5,13 +5,15 @@ import type { Env } from "../../lib/process";
 import { readKeyPair, type KeyPair } from "../../lib/ssh-keys";
 import type { ResolvedGuest } from "./guest";
 import { listHosts } from "./hosts";
+import { jumpProblem } from "./reach/jump";
+import type { Via } from "./reach/route";
 import type { WaitLimits } from "./readiness";
 import { fleetKeys, sshKeys, type GuestOptions, type HostNaming, type SharedSettings } from "./schema";
 
 /** What is decided about a fleet on every platform. A platform's plan extends it. */
 export interface FleetPlan<Machine extends ResolvedGuest = ResolvedGuest> {
   name: string;
-  ssh: { user: string; port: number; ownKey?: KeyPair };
+  ssh: { user: string; port: number; ownKey?: KeyPair; via?: Via };
   limits: WaitLimits;
   ttl?: string;
   protect: boolean;
@@ -23,6 +25,8 @@ export interface FleetPlan<Machine extends ResolvedGuest = ResolvedGuest> {
 export interface Surroundings {
   env: Env;
   defaultName: string;
+  /** The route of this one command. It is not stored, but a platform creates what it needs. */
+  via?: Via;
 }
 
 /** `resolve` is `resolveGuest`, or the platform's function that calls it. The plan is sound only if nothing was reported. */
@@ -61,8 +65,11 @@ function planSsh({ ssh = {} }: SharedSettings, env: Env, report: Report): FleetP
   const port = Number(given);
   if (!Number.isInteger(port) || port < 1 || port > 65535)
     report(["ssh", "port"], `${quote(given)} must be from 1 to 65535`);
+  const { via } = ssh;
+  const jumpFault = typeof via === "object" && jumpProblem(via.jump);
+  if (jumpFault) report(["ssh", "via", "jump"], jumpFault);
   const ownKey = ssh.privateKey === undefined ? undefined : readKeyPair(ssh.privateKey);
-  if (typeof ownKey !== "string") return { user, port, ownKey };
+  if (typeof ownKey !== "string") return { user, port, ownKey, via };
   report(["ssh", "privateKey"], ownKey);
   return { user, port };
 }

@@ -1,5 +1,7 @@
 import { z } from "zod";
 import { data, number, setting, strictMap, text } from "../../lib/schema";
+import type { Via } from "./reach/route";
+import { viaKey } from "./reach/via";
 
 // The keys that a fleet has on every platform. A platform's schema adds its own beside them.
 
@@ -65,6 +67,12 @@ export const sshKeys = {
     .describe(
       "Your own login key, without a passphrase, for a secret Pulumi config value. Default: a fresh ed25519 key.",
     ),
+  via: viaKey([], "How this machine reaches the hosts. --via wins over it. Default: direct."),
+};
+
+/** A spec has this too. */
+export const sshFileKeys = {
+  privateKeyFile: text.optional().describe("privateKey from a file, relative to the spec."),
 };
 
 export const fleetKeys = {
@@ -89,10 +97,7 @@ export const fleetKeys = {
 export const specKeys = {
   kind: z.literal("fleet"),
   ...fleetKeys,
-  ssh: strictMap({
-    ...sshKeys,
-    privateKeyFile: text.optional().describe("The same from a file, relative to the spec."),
-  }).optional(),
+  ssh: strictMap({ ...sshKeys, ...sshFileKeys }).optional(),
 };
 
 /** `defaults` and `machines`, for machines with these keys. */
@@ -116,9 +121,10 @@ export type ScratchDisk = z.output<typeof scratchDisk>;
 export type GuestOptions = MapOf<typeof machineKeys>;
 export type BootFormat = NonNullable<GuestOptions["bootFormat"]>;
 export type HostNaming = MapOf<typeof hostKeys>;
-export type SshSettings = MapOf<typeof sshKeys>;
+export type SshSettings = Omit<MapOf<typeof sshKeys>, "via"> & { via?: Via };
 
-export interface SharedSettings<Options extends GuestOptions = GuestOptions> extends MapOf<typeof fleetKeys> {
+export interface SharedSettings<Options extends GuestOptions = GuestOptions> extends Omit<MapOf<typeof fleetKeys>, "ssh"> {
+  ssh?: SshSettings;
   defaults?: Options;
   machines: Record<string, Options & HostNaming>;
 }

@@ -1,6 +1,7 @@
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { text } from "node:stream/consumers";
+import { urlToHttpOptions } from "node:url";
 import { ExitStatus, messageOf, MusterError } from "../errors";
 import { poll } from "../poll";
 import type { Env } from "../process";
@@ -102,6 +103,14 @@ export class KubeClient {
     return this.withRetries("GET", path, { accept: [403, 404, 500] }, read);
   }
 
+  /** Where to send one request and how: credentials, TLS and proxy. `protocol` is "http:" for a server without TLS. */
+  async requestOptions(path: string): Promise<https.RequestOptions> {
+    const { headers, ...tls } = await (this.credentials ??= loadCredentials(this.context));
+    const { protocol, hostname: host, port, path: fullPath } = urlToHttpOptions(new URL(this.server + path));
+    const address = { protocol, host, port: port ?? (protocol === "http:" ? 80 : 443), path: fullPath };
+    return { ...address, ...tls, agent: this.agent, headers: { ...headers } };
+  }
+
   private async withRetries<T>(
     method: string,
     path: string,
@@ -142,16 +151,15 @@ export class KubeClient {
   }
 
   private async send(method: string, path: string, { body, signal }: RequestOptions): Promise<IncomingMessage> {
-    const { headers, ...tls } = await (this.credentials ??= loadCredentials(this.context));
+    const options = await this.requestOptions(path);
     const payload = body === undefined ? "" : JSON.stringify(body);
     const content = {
       "content-type": method === "PATCH" ? "application/merge-patch+json" : "application/json",
       "content-length": Buffer.byteLength(payload),
     };
     return new Promise((resolve, reject) => {
-      const request = (this.server.startsWith("http:") ? http : https).request(
-        this.server + path,
-        { ...tls, method, signal, agent: this.agent, headers: { ...headers, ...content }, timeout: 15_000 },
+      const request = (options.protocol === "http:" ? http : https).request(
+        { ...options, method, signal, headers: { ...options.headers, ...content }, timeout: 15_000 },
         (response) => resolve(response.setTimeout(IDLE_LIMIT_MS)),
       );
       request.on("timeout", () => request.destroy(new Error("no answer in time"))).on("error", reject);

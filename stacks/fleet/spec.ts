@@ -1,5 +1,7 @@
 import type { FleetBackend } from "../../components/fleet/definition";
 import type { InventoryHost } from "../../components/fleet/inventory/inventory";
+import type { Via } from "../../components/fleet/reach/route";
+import { parseVia } from "../../components/fleet/reach/via";
 import type { SharedSettings } from "../../components/fleet/schema";
 import type { Platform } from "../../components/platforms/platform";
 import { jobName } from "../../lib/ci-job";
@@ -9,6 +11,8 @@ import { PROJECT, type LoadOptions, type Spec } from "../spec";
 
 export interface FleetSpec extends Omit<Spec, keyof FleetBackend>, FleetBackend {
   kind: "fleet";
+  /** `--via`, else the spec's `ssh.via`. */
+  via?: Via;
 }
 
 /** The component's name in every stack. The fleet's own name changes from job to job, and URNs must not. */
@@ -18,18 +22,21 @@ export function fleetSpec(
   platform: Platform,
   settings: SharedSettings,
   { folder, stem }: SpecDocument,
-  { env, stack, timeout = settings.timeout, defaultName, identityOnly, config }: LoadOptions,
+  { env, stack, timeout = settings.timeout, via: flag, defaultName, identityOnly, config }: LoadOptions,
   report: Report,
 ): FleetSpec {
+  const definition = platform.fleet!();
+  const via = flag === undefined ? undefined : parseVia(flag, definition.routes);
   const context = {
-    ...{ env, folder, identityOnly, config, project: PROJECT, resource: FLEET_RESOURCE },
+    ...{ env, folder, via, identityOnly, config, project: PROJECT, resource: FLEET_RESOURCE },
     defaultName: defaultName ?? jobName(env) ?? stem ?? stack ?? FLEET_RESOURCE,
   };
-  const backend = platform.fleet!().load({ ...settings, timeout }, context, report);
+  const backend = definition.load({ ...settings, timeout }, context, report);
   return {
     ...backend,
     kind: "fleet",
     platform,
+    via: via ?? backend.plan.ssh.via,
     protect: backend.plan.protect,
     program(engineEnv = env) {
       const { Fleet } = require("../../components/fleet/fleet") as typeof import("../../components/fleet/fleet");

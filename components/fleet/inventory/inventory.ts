@@ -1,5 +1,6 @@
 import { isRecord, type Data } from "../../../lib/merge";
 import { dnsLabel } from "../../../lib/names";
+import type { Via } from "../reach/route";
 
 /** A machine that Ansible can reach. */
 export interface InventoryHost {
@@ -11,6 +12,8 @@ export interface InventoryHost {
   hostKey: string;
   groups: string[];
   vars: Data;
+  /** The fleet's `ssh.via`, if it has one. */
+  via?: Via;
 }
 
 export interface Group {

@@ -1,5 +1,6 @@
 import { shellQuote } from "../../../lib/process";
 import type { Data } from "../../../lib/merge";
+import type { SshOption } from "../reach/route";
 import { hostKeyAlias, type InventoryHost } from "./inventory";
 
 export interface KeyPaths {
@@ -7,12 +8,18 @@ export interface KeyPaths {
   knownHosts: string;
 }
 
-export function pinningOptions(host: InventoryHost, { knownHosts }: KeyPaths): [string, string][] {
+/** A host with the options of its route from this machine. */
+export interface RoutedHost extends InventoryHost {
+  sshOptions?: SshOption[];
+}
+
+export function pinningOptions(host: RoutedHost, { knownHosts }: KeyPaths): SshOption[] {
   return [
     ["HostKeyAlias", hostKeyAlias(host)],
     ["UserKnownHostsFile", sshPath(knownHosts)],
     ["StrictHostKeyChecking", "yes"],
     ["IdentitiesOnly", "yes"],
+    ...(host.sshOptions ?? []),
   ];
 }
 
@@ -20,9 +27,13 @@ export function pinningOptions(host: InventoryHost, { knownHosts }: KeyPaths): [
  * ssh keeps the first value it gets for an option, and ansible_ssh_args comes first. So only replacing it undoes an
  * ansible.cfg, such as Kubespray's, that sends known hosts to /dev/null. ansible_ssh_common_args stays the user's.
  */
-export function pinningVars(host: InventoryHost, paths: KeyPaths): Data {
+export function pinningVars(host: RoutedHost, paths: KeyPaths): Data {
   const options = [["ControlMaster", "auto"], ["ControlPersist", "60s"], ...pinningOptions(host, paths)];
+  const connectSeconds = host.sshOptions?.find(([name]) => name === "ConnectTimeout")?.[1];
+  const hasOwnTimeout = "ansible_timeout" in host.vars || "ansible_ssh_timeout" in host.vars;
   return {
+    // Ansible's wait for the prompt of `become` includes the time to connect.
+    ...(connectSeconds && !hasOwnTimeout && { ansible_ssh_timeout: Number(connectSeconds) }),
     ansible_ssh_private_key_file: paths.key.replaceAll("%", "%%"),
     ansible_host_key_checking: true,
     ansible_ssh_args: options.map((option) => `-o ${shellQuote(option.join("="))}`).join(" "),

@@ -16,20 +16,22 @@ export async function requireKubeVirt(client: KubeClient): Promise<void> {
   );
 }
 
+/** Whether this account has a right. A cluster that will not say counts as a yes. */
+export async function isAllowed(client: KubeClient, resourceAttributes: object): Promise<boolean> {
+  const review = await client.request<{ status?: { allowed: boolean } }>(
+    "POST",
+    collectionPath("authorization.k8s.io/v1", "selfsubjectaccessreviews"),
+    { body: { spec: { resourceAttributes } }, tolerate: [403, 404] },
+  );
+  return review?.status?.allowed ?? true;
+}
+
 /** Checked up front, because without `list` the provider does not fail: it hangs. */
 export async function requireRights(client: KubeClient, namespace: string, uses: Plural[] = []): Promise<void> {
-  const allowed = async (resourceAttributes: object): Promise<boolean> => {
-    const review = await client.request<{ status?: { allowed: boolean } }>(
-      "POST",
-      collectionPath("authorization.k8s.io/v1", "selfsubjectaccessreviews"),
-      { body: { spec: { resourceAttributes } }, tolerate: [403, 404] },
-    );
-    return review?.status?.allowed ?? true;
-  };
   const gaps = await Promise.all(
     [...ALWAYS_USED, ...uses].map(async (resource) => {
       const group = API_VERSIONS[resource].replace(/\/?v1$/, "");
-      const answers = await Promise.all(VERBS.map((verb) => allowed({ group, resource, verb, namespace })));
+      const answers = await Promise.all(VERBS.map((verb) => isAllowed(client, { group, resource, verb, namespace })));
       const missing = VERBS.filter((_, i) => !answers[i]);
       return missing.length > 0 ? [`${missing.join(", ")} on ${resource}`] : [];
     }),

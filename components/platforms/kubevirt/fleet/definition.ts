@@ -5,29 +5,26 @@ import { inlineFile } from "../../../../lib/named-files";
 import { digest } from "../../../../lib/names";
 import { outputsOf, type StoredState } from "../../../../lib/stored-state";
 import type { FleetDefinition } from "../../../fleet/definition";
-import type { InventoryHost } from "../../../fleet/inventory/inventory";
-import type { HostWatch } from "../../../fleet/readiness";
 import { surveyKubernetes } from "../../../kubernetes/survey";
 import type { AddressesState } from "../addresses/provider";
-import { AddressTracker } from "../addresses/tracker";
-import { watchVms } from "../addresses/watch";
 import { machineCustody } from "../custody";
 import { withInstall } from "../install/custody";
 import { fleetInstall } from "../install/fleet-install";
 import { readPlaybook } from "../playbook/files";
 import { requireKubeVirt } from "../preflight";
 import { sweepFleet } from "../sweep";
+import { connectedFleet } from "./connected";
 import { readDiagnostics } from "./diagnostics";
-import type { FleetHost } from "./fleet-host";
 import { doomedBy, placementOf } from "./placement";
 import { planKubeVirtFleet } from "./plan";
 import { renderFleet } from "./render";
-import { fleetSpecSchema, type FleetSpecSettings } from "./schema";
+import { fleetSpecSchema, ROUTES, type FleetSpecSettings } from "./schema";
 import { throwawayIn } from "./throwaway";
 
 export const kubeVirtFleet: FleetDefinition<FleetSpecSettings> = {
   schema: fleetSpecSchema,
   identityKeys: ["namespace", "owner"],
+  routes: ROUTES,
 
   load(given, context, report) {
     const { env, folder, identityOnly, config, project, resource } = context;
@@ -66,7 +63,7 @@ export const kubeVirtFleet: FleetDefinition<FleetSpecSettings> = {
       prepare: () => program().prepareFleet(install),
       create: (parent, name, engineEnv) => program().createPlanned(parent, name, plan, engineEnv),
       connect: () => ({
-        watch: (hosts) => watchHosts(connect(), hosts),
+        ...connectedFleet(connect(), namespace, source, env),
         diagnostics: (hosts) => readDiagnostics(connect(), plan, hosts),
       }),
       findMarked: async ({ expired }) => sweepFleet(connect(), identity, expired),
@@ -78,15 +75,11 @@ export const kubeVirtFleet: FleetDefinition<FleetSpecSettings> = {
   },
 
   async connectTo(state) {
-    const client = KubeClient.connect(outputsOf<AddressesState>(state, "FleetAddresses")?.connection);
+    const { connection = {}, identity } = outputsOf<AddressesState>(state, "FleetAddresses") ?? {};
+    const client = KubeClient.connect(connection);
     // The user's own program may have objects in other clusters too.
     const resources = state.resources.filter(({ urn }) => /muster:index:(VmFleet|StagedCluster)\$/.test(urn));
     await surveyKubernetes(client, { resources, pendingCreates: [] });
-    return { watch: (hosts) => watchHosts(client, hosts) };
+    return connectedFleet(client, identity?.namespace ?? "default", connection, process.env);
   },
 };
-
-function watchHosts(client: KubeClient, hosts: InventoryHost[]): HostWatch {
-  const vms = (hosts as FleetHost[]).map(({ vm }) => vm);
-  return watchVms(client, vms[0]!, new AddressTracker(vms));
-}

@@ -15,6 +15,7 @@ export function describeHosts(plan: KubeVirtPlan, records: VmRecord[], seed: str
   return records.map((record) => {
     const host = planned.get(record.host)!;
     const vm = { ...plan.identity, context, ...record, resourceVersion: undefined };
-    return { ...pinnedHost(plan, host, host.serviceName ?? record.address!, seed), vm };
+    const { via } = plan.ssh;
+    return { ...pinnedHost(plan, host, host.serviceName ?? record.address!, seed), ...(via && { via }), vm };
   });
 }

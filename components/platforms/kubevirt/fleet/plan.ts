@@ -15,7 +15,7 @@ import { planPlaybook, type PlaybookPlan } from "../playbook/plan";
 import type { StableNames } from "../claim/ownership";
 import { stableNames } from "../stable-names";
 import { kubeVirtKeys, type FleetSettings } from "./schema";
-import { hostService } from "./service";
+import { hostService, sshService } from "./service";
 
 type SharedHost = FleetPlan<ResolvedMachine>["hosts"][number];
 
@@ -26,6 +26,8 @@ export interface HostPlan extends SharedHost {
   service?: Manifest;
   /** The Service's DNS name. */
   serviceName?: string;
+  /** For the route nodePort. */
+  sshService?: Manifest;
 }
 
 export interface KubeVirtPlan extends FleetPlan<ResolvedMachine> {
@@ -62,14 +64,21 @@ export function planKubeVirtFleet(
 
   const login = { user: shared.ssh.user, publicKey: (shared.ssh.ownKey ?? KEY_TO_COME).publicKey };
   const clusterDomain = planClusterDomain(settings, shared.hosts, report);
-  const hosts = shared.hosts.map((host) => planHost(identity, host, login, clusterDomain));
+  const hasNodePorts = [shared.ssh.via, surroundings.via].includes("nodePort");
+  const hosts = shared.hosts.map((host): HostPlan => {
+    const isLongLived = Boolean(host.machine.virtualMachine);
+    return {
+      ...planHost(identity, host, login, clusterDomain),
+      ...(hasNodePorts && { sshService: sshService(identity, host.name, shared.ssh.port, isLongLived) }),
+    };
+  });
   checkCollisions(hosts, settings, report);
   if (waitForKubeVirt !== undefined) secondsOf(waitForKubeVirt, ["waitForKubeVirt"], report);
   if (inventoryConfigMap !== undefined) checkName(inventoryConfigMap, [], ["inventoryConfigMap"], report);
   const playbook = settings.playbook && planPlaybook(settings.playbook, report);
   const features = {
     virtualmachines: hosts.some(({ machine }) => machine.virtualMachine),
-    services: clusterDomain,
+    services: clusterDomain ?? hasNodePorts,
     configmaps: inventoryConfigMap,
     jobs: playbook,
   };
@@ -78,21 +87,26 @@ export function planKubeVirtFleet(
   const names = {
     ...stableNames(
       hosts.map(({ objects }) => objects),
-      hosts.flatMap(({ service }) => service ?? []),
+      hosts.flatMap(servicesOf),
     ),
     ...(inventoryConfigMap && { configmaps: [inventoryConfigMap] }),
   };
   return { ...shared, identity, ambient, names, hosts, waitForKubeVirt, inventoryConfigMap, playbook, uses };
 }
 
+function servicesOf({ service, sshService }: HostPlan): Manifest[] {
+  return [service, sshService].flatMap((it) => it ?? []);
+}
+
 /** Names are joined with "-", so the host `db` with the disk `log-data` meets the host `db-log` with the disk `data`. */
 function checkCollisions(hosts: HostPlan[], { playbook }: FleetSettings, report: Report): void {
   const users = new Map<string, string>();
-  for (const { name: host, key, objects, service } of hosts) {
+  for (const planned of hosts) {
+    const { name: host, key, objects } = planned;
     const at = ["machines", key];
     if (playbook && host === "playbook")
       report(at, 'the host "playbook" would share its name with the playbook\'s own objects; rename the host');
-    for (const [plural, names] of Object.entries(stableNames([objects], service ? [service] : []))) {
+    for (const [plural, names] of Object.entries(stableNames([objects], servicesOf(planned)))) {
       for (const name of names.map((own) => `${plural}/${own}`)) {
         const other = users.get(name) ?? host;
         if (other !== host) report(at, `the hosts ${other} and ${host} would share ${name}; rename a host or a disk`);

@@ -24,7 +24,8 @@ export function createPlanned(
   const { hosts, uses, waitForKubeVirt, protect } = known;
   const outline = {
     hosts: hosts.map((host) => ({ name: host.name, isLongLived: Boolean(host.machine.virtualMachine) })),
-    hasServices: uses.includes("services"),
+    hasServices: hosts.some(({ service }) => service),
+    hasNodePorts: hosts.some(({ sshService }) => sshService),
     hasInventoryConfigMap: uses.includes("configmaps"),
     hasPlaybook: uses.includes("jobs"),
     waitForKubeVirt,

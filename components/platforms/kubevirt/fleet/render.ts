@@ -1,5 +1,6 @@
 import { objectMetadata, type MachineObjects } from "../manifests";
 import type { KubeVirtPlan } from "./plan";
+import { selecting } from "./service";
 import { withSuffix } from "../../../../lib/names";
 import { playbookJobSpec, playbookSecretData } from "../playbook/job";
 import type { Metadata } from "../../../../lib/kube/objects";
@@ -10,9 +11,10 @@ export function renderFleet(
   { identity, hosts, inventoryConfigMap, playbook }: KubeVirtPlan,
   first: object[] = [],
 ): object {
-  const items = hosts.flatMap(({ machine, objects, service }) => [
+  const items = hosts.flatMap(({ machine, objects, service, sshService }) => [
     ...renderMachine(objects, machine.networkData ? ["userdata", "networkdata"] : ["userdata"]),
     ...(service ? [service] : []),
+    ...(sshService ? [selecting(sshService, NOT_KNOWN)] : []),
   ]);
   if (inventoryConfigMap) {
     const data = { "inventory.json": NOT_KNOWN, known_hosts: NOT_KNOWN };

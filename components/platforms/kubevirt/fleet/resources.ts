@@ -13,11 +13,13 @@ import { runPlaybook } from "../playbook/resources";
 import { awaitAddresses, createClaim, createMachine, createService, marked, type Scope } from "../resources";
 import { describeHosts, type FleetHost } from "./fleet-host";
 import type { KubeVirtPlan } from "./plan";
+import { selecting } from "./service";
 
 /** What decides which resources there are. It is known at once, so that a preview lists them all. */
 export interface Outline {
   hosts: { name: string; isLongLived: boolean }[];
   hasServices: boolean;
+  hasNodePorts: boolean;
   hasInventoryConfigMap: boolean;
   hasPlaybook: boolean;
   waitForKubeVirt?: pulumi.Input<string | undefined>;
@@ -69,6 +71,12 @@ export function createFleet(
       openPlan.apply(({ hosts }) => hosts[i]!.service!),
     ),
   );
+  (outline.hasNodePorts ? outline.hosts : []).forEach(({ name: host }, i) => {
+    const planned = openPlan.apply(({ hosts }) => hosts[i]!.sshService!);
+    const service = pulumi.all([planned, vms[i]!.metadata.uid]).apply(([own, uid]) => selecting(own, uid));
+    // No host's name has a slash, so this is no other host's Service.
+    createService(scope, `${name}-${host}/ssh`, service);
+  });
   const { identity, limits } = openPlan;
   const wanted = openPlan.apply(({ hosts }) => hosts.map((host) => host.wanted));
   const records = awaitAddresses(parent, `${name}-addresses`, {

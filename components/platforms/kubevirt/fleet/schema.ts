@@ -1,9 +1,17 @@
 import { z } from "zod";
 import { setting, strictMap, text } from "../../../../lib/schema";
-import { fleetKeys, machineFileKeys, machinesOf, specKeys } from "../../../fleet/schema";
+import { viaKey } from "../../../fleet/reach/via";
+import { fleetKeys, machineFileKeys, machinesOf, specKeys, sshFileKeys, sshKeys } from "../../../fleet/schema";
 import { installSchema } from "../install/schema";
 import { machineOptions } from "../machine/schema";
 import { playbookSchema, playbookSpecSchema } from "../playbook/schema";
+
+export const ROUTES = ["apiserver", "nodePort"] as const;
+
+const via = viaKey(
+  ROUTES,
+  "How this machine reaches the hosts. --via wins over it. Default: direct, or apiserver where only that lets a login through.",
+);
 
 export const kubeVirtKeys = {
   namespace: text.optional().describe("Default: POD_NAMESPACE, else the kubeconfig's."),
@@ -28,6 +36,7 @@ export const kubeVirtKeys = {
 /** The arguments of `VmFleet`. */
 export const fleetSchema = strictMap({
   ...fleetKeys,
+  ssh: strictMap({ ...sshKeys, via }).optional(),
   ...kubeVirtKeys,
   playbook: playbookSchema.optional(),
   ...machinesOf(machineOptions),
@@ -35,6 +44,7 @@ export const fleetSchema = strictMap({
 
 export const fleetSpecSchema = strictMap({
   ...specKeys,
+  ssh: strictMap({ ...sshKeys, ...sshFileKeys, via }).optional(),
   platform: setting(z.literal("kubevirt"), "kubevirt"),
   ...kubeVirtKeys,
   playbook: playbookSpecSchema.optional().describe("Runs as a Job in the cluster once the hosts have their addresses."),

@@ -30,7 +30,7 @@ export interface VmFleetArgs
   extends
     Inputs<Omit<FleetSettings, PlainKey | "ssh" | "defaults" | "machines" | "playbook">>,
     Pick<FleetSettings, PlainKey> {
-  ssh?: Inputs<SshSettings>;
+  ssh?: Inputs<Omit<SshSettings, "via">> & Pick<NonNullable<FleetSettings["ssh"]>, "via">;
   defaults?: MachineDefaultsArgs;
   /** In the order that their hosts get in the inventory. */
   machines: Record<string, MachineArgs>;
@@ -68,6 +68,7 @@ function outlineOf(name: string, args: SettingsArgs): Outline {
       isLongLived: Boolean(machines[host.machine]!.virtualMachine ?? defaults?.virtualMachine),
     })),
     hasServices: args.addressBy === "service",
+    hasNodePorts: args.ssh?.via === "nodePort",
     hasInventoryConfigMap: Boolean(args.inventoryConfigMap),
     hasPlaybook: Boolean(args.playbook),
     waitForKubeVirt,
