@@ -20,10 +20,14 @@ const PATH_LISTS = ["KUBECONFIG", "PATH", "SSL_CERT_DIR"];
 export function withAbsolutePaths(env: Env): Env {
   const result = { ...env };
   for (const name of PATHS) result[name] &&= absolutePath(result[name]);
-  // KUBECONFIG may also hold the file's text.
-  for (const name of PATH_LISTS.filter((it) => !/^\s*\{|\n/.test(env[it] ?? "")))
+  for (const name of PATH_LISTS.filter((it) => !isKubeconfigText(env[it] ?? "")))
     result[name] &&= result[name].split(delimiter).filter(Boolean).map(absolutePath).join(delimiter);
   return result;
+}
+
+/** KUBECONFIG and the provider's setting may hold the file's text in place of paths. */
+export function isKubeconfigText(value: string): boolean {
+  return /^\s*\{|\n./.test(value);
 }
 
 export function absolutePath(path: string): string {

@@ -110,7 +110,12 @@ async function install(tool: Tool, root: string, say: Say): Promise<void> {
       writeFileSync(doneMark(tool, root), "");
       return say(`${tool.name}: installed in ${elapsed()}${tool.note ? `. ${tool.note}` : ""}`);
     } catch (error) {
-      const reason = messageOf(error).trim().split("\n").at(-1)!;
+      // An installer may quote the URL of a proxy or a mirror with its password.
+      const reason = messageOf(error)
+        .trim()
+        .split("\n")
+        .at(-1)!
+        .replace(/(?<=:\/\/)\S+@/g, "");
       say(`${tool.name}: that did not work: ${reason}`);
       failures.push(`  ${way.description.split(",")[0]}: ${reason}`);
     } finally {

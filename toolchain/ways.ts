@@ -1,10 +1,12 @@
 import { createHash } from "node:crypto";
 import { chmodSync, copyFileSync, createWriteStream, mkdirSync, rmSync } from "node:fs";
+import type { IncomingMessage } from "node:http";
 import { basename, join } from "node:path";
+import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { messageOf } from "../lib/errors";
 import { findOnPath, PACKAGE_ROOT } from "../lib/files";
 import { capture } from "../lib/process";
+import { webRequest } from "../lib/web-request";
 
 /** One way to get a tool. It fills an empty folder so that the programs are in its `bin`, or throws why it cannot. */
 export interface Way {
@@ -41,15 +43,15 @@ export function download(...files: Download[]): Way {
 }
 
 async function fetchVerified({ url, checksumUrl }: Download, path: string): Promise<void> {
-  const lines = (await (await fetchOk(checksumUrl, 15)).text()).trim().split("\n");
-  const line = lines.find((text) => text.trim().endsWith(basename(url)) || /^[0-9a-f]+$/.test(text));
+  const lines = (await text(await fetchOk(checksumUrl, 15))).trim().split("\n");
+  const line = lines.find((it) => it.trim().endsWith(basename(url)) || /^[0-9a-f]+$/.test(it));
   const expected = line?.split(/\s/)[0];
   if (!expected) throw new Error(`${checksumUrl} has no checksum for ${basename(url)}`);
   // Pulumi publishes SHA-1 sums for its providers.
   const hash = createHash(expected.length === 40 ? "sha1" : "sha256");
   const response = await fetchOk(url, 1800);
   await pipeline(
-    response.body as AsyncIterable<Uint8Array>,
+    response as AsyncIterable<Uint8Array>,
     async function* (chunks) {
       for await (const chunk of chunks) yield (hash.update(chunk), chunk);
     },
@@ -59,12 +61,11 @@ async function fetchVerified({ url, checksumUrl }: Download, path: string): Prom
   if (actual !== expected) throw new Error(`${basename(url)} has the checksum ${actual}, not ${expected}`);
 }
 
-async function fetchOk(url: string, timeoutSeconds: number): Promise<Response> {
-  const response = await fetch(url, { signal: AbortSignal.timeout(timeoutSeconds * 1000) }).catch((error: Error) => {
-    throw new Error(`cannot reach ${new URL(url).host} (${messageOf(error.cause ?? error)})`);
-  });
-  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
-  return response;
+async function fetchOk(url: string, timeoutSeconds: number): Promise<IncomingMessage> {
+  const response = await webRequest(url, { env: process.env, timeoutSeconds });
+  if (response.statusCode === 200) return response;
+  response.destroy();
+  throw new Error(`${url} answered ${response.statusCode}`);
 }
 
 /** Builds a program from one of the modules in toolchain/go, whose go.sum pins every dependency. */

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { SURVEYED } from "../../components/pulumi/surveyed";
+import { withLoginRelay } from "../../lib/kube/login-relay";
 import { absolutePath, withAbsolutePaths } from "../../lib/path-variables";
 import type { Env } from "../../lib/process";
 import { withToolchain } from "../../toolchain/install";
@@ -32,7 +33,7 @@ export function findBackend({ state }: StateOptions, env: Env = process.env): Ba
 /** The environment that Pulumi runs in, except for the passphrase and what the platform adds. */
 export function engineEnv({ url }: Backend, env: Env = process.env): Env {
   return {
-    ...withToolchain(withAbsolutePaths(env)),
+    ...withLoginRelay(withToolchain(withAbsolutePaths(env))),
     PULUMI_BACKEND_URL: url,
     // The stack's config file lasts one run, so the state says how its secrets are encrypted.
     PULUMI_FALLBACK_TO_STATE_SECRETS_MANAGER: "true",

@@ -7,8 +7,10 @@ import { poll } from "../poll";
 import type { Env } from "../process";
 import { agentFor, proxyFor } from "../proxy";
 import { loadCredentials, type Credentials } from "./credentials";
-import { loadContext, type KubeContext, type KubeSource } from "./kubeconfig";
+import { selectUsable, type KubeContext, type KubeSource } from "./kubeconfig";
 import type { List } from "./objects";
+import { Renewable } from "./renewable";
+import { serverOf } from "./server-url";
 
 export interface RequestOptions {
   body?: unknown;
@@ -41,6 +43,7 @@ export class Refused extends MusterError {
   }
 }
 
+const KEEP_ALIVE = { keepAlive: true, timeout: 5000 };
 const IDLE_LIMIT_MS = 75_000;
 const FIRST_CONTACT_MS = 2000;
 const RESTART_GRACE_MS = 15_000;
@@ -50,29 +53,29 @@ const RESTART_GRACE_MS = 15_000;
  * client takes seconds to load and its current version needs Node 22.
  */
 export class KubeClient {
-  private credentials?: Promise<Credentials>;
-  private readonly agent?: http.Agent;
+  /** The API server's URL, without any credentials. */
+  readonly server: string;
+  private readonly proxy?: string;
+  private readonly credentials: Renewable<Credentials>;
+  /** A connection keeps the certificate that it was opened with, so other TLS settings get another pool. */
+  private pool?: { agent: http.Agent; secureContext: unknown };
+  /** Which of the credentials' TLS settings is in use. */
+  private tlsTurn = 0;
   private hasAnswered = false;
   private lostAt = -Infinity;
 
   static connect(source: KubeSource = {}, env: Env = process.env): KubeClient {
-    const context = loadContext(source, env);
-    if (context) return new KubeClient(context, env);
-    throw new MusterError(
-      "Found no Kubernetes cluster. Set KUBECONFIG, or try without one: muster sandbox exec -- <command>",
-    );
+    return new KubeClient(selectUsable(source, env).context, env);
   }
 
   constructor(
     readonly context: KubeContext,
     env: Env = {},
   ) {
-    this.agent = agentFor(context.cluster["proxy-url"] ?? proxyFor(new URL(this.server), env));
-  }
-
-  get server(): string {
-    const { server } = this.context.cluster;
-    return (server.includes("://") ? server : `https://${server}`).replace(/\/$/, "");
+    this.server = serverOf(context.cluster).url;
+    this.proxy = context.cluster["proxy-url"] || proxyFor(new URL(this.server), env);
+    let latest: Credentials | undefined;
+    this.credentials = new Renewable(async () => (latest = await loadCredentials(context, env, latest)));
   }
 
   /** The object, or undefined when there is none. */
@@ -105,10 +108,39 @@ export class KubeClient {
 
   /** Where to send one request and how: credentials, TLS and proxy. `protocol` is "http:" for a server without TLS. */
   async requestOptions(path: string): Promise<https.RequestOptions> {
-    const { headers, ...tls } = await (this.credentials ??= loadCredentials(this.context));
+    return this.optionsWith(await this.credentials.get(), path);
+  }
+
+  private optionsWith(credentials: Credentials, path: string): https.RequestOptions {
+    const tls = credentials.tls[this.tlsTurn % credentials.tls.length]!;
     const { protocol, hostname: host, port, path: fullPath } = urlToHttpOptions(new URL(this.server + path));
+    if (!this.pool || this.pool.secureContext !== tls.secureContext) {
+      // Go checks an https proxy with the cluster's own TLS settings.
+      const agent = agentFor(this.proxy, tls) ?? new (protocol === "http:" ? http : https).Agent(KEEP_ALIVE);
+      this.pool = { agent, secureContext: tls.secureContext };
+    }
     const address = { protocol, host, port: port ?? (protocol === "http:" ? 80 : 443), path: fullPath };
-    return { ...address, ...tls, agent: this.agent, headers: { ...headers } };
+    // The API server ends a handshake whose server name has a final dot.
+    const name = host?.endsWith(".") && { servername: host.slice(0, -1) };
+    return { ...address, ...name, ...tls, agent: this.pool.agent, headers: { ...credentials.headers } };
+  }
+
+  private async sendWith(
+    credentials: Credentials,
+    method: string,
+    path: string,
+    options: RequestOptions,
+  ): Promise<IncomingMessage> {
+    const first = this.tlsTurn;
+    for (let tries = 1; ; tries++) {
+      try {
+        return await send(method, this.optionsWith(credentials, path), options);
+      } catch (error) {
+        const isOtherCa = (error as NodeJS.ErrnoException).code === "CERT_SIGNATURE_FAILURE";
+        if (!isOtherCa || tries === credentials.tls.length) throw error;
+        this.tlsTurn = first + tries;
+      }
+    }
   }
 
   private async withRetries<T>(
@@ -122,16 +154,20 @@ export class KubeClient {
     const began = performance.now();
     const attempt = async (): Promise<{ result?: T } | undefined> => {
       try {
-        const response = await this.send(method, path, options);
+        const credentials = await this.credentials.get();
+        const response = await this.sendWith(credentials, method, path, options);
         const status = response.statusCode ?? 500;
         this.hasAnswered = true;
         if (status < 300 || options.accept?.includes(status)) return { result: await read(response) };
-        reason = refusalText(status, await text(response));
+        reason = refusalText(status, withoutCredential(await text(response), credentials));
         // A server that has just restarted refuses everyone until it has read its roles.
         if (status === 403 && performance.now() - this.lostAt < RESTART_GRACE_MS) return undefined;
         if (options.tolerate?.includes(status)) return {};
-        if (status === 401 && mayLogInAgain) [this.credentials, mayLogInAgain] = [undefined, false];
-        else if (status !== 429 && status < 500) throw new Refused(this.server, status, reason);
+        if (status === 401 && mayLogInAgain) {
+          mayLogInAgain = false;
+          credentials.discard();
+          this.credentials.discard(credentials);
+        } else if (status !== 429 && status < 500) throw new Refused(this.server, status, reason);
       } catch (error) {
         if (error instanceof MusterError || options.signal?.aborted) throw error;
         [reason, this.lostAt] = [messageOf(error), performance.now()];
@@ -149,23 +185,34 @@ export class KubeClient {
     });
     return result;
   }
+}
 
-  private async send(method: string, path: string, { body, signal }: RequestOptions): Promise<IncomingMessage> {
-    const options = await this.requestOptions(path);
-    const payload = body === undefined ? "" : JSON.stringify(body);
-    const content = {
-      "content-type": method === "PATCH" ? "application/merge-patch+json" : "application/json",
-      "content-length": Buffer.byteLength(payload),
-    };
-    return new Promise((resolve, reject) => {
-      const request = (options.protocol === "http:" ? http : https).request(
-        { ...options, method, signal, headers: { ...options.headers, ...content }, timeout: 15_000 },
-        (response) => resolve(response.setTimeout(IDLE_LIMIT_MS)),
-      );
-      request.on("timeout", () => request.destroy(new Error("no answer in time"))).on("error", reject);
-      request.end(payload);
-    });
-  }
+function send(
+  method: string,
+  target: https.RequestOptions,
+  { body, signal }: RequestOptions,
+): Promise<IncomingMessage> {
+  // As bytes, since Node would encode the headers a second time together with a string.
+  const payload = Buffer.from(body === undefined ? "" : JSON.stringify(body));
+  const content = {
+    "content-type": method === "PATCH" ? "application/merge-patch+json" : "application/json",
+    "content-length": payload.length,
+  };
+  return new Promise((resolve, reject) => {
+    const request = (target.protocol === "http:" ? http : https).request(
+      { ...target, method, signal, headers: { ...target.headers, ...content }, timeout: 15_000 },
+      (response) => resolve(response.setTimeout(IDLE_LIMIT_MS)),
+    );
+    request.on("timeout", () => request.destroy(new Error("no answer in time"))).on("error", reject);
+    request.end(payload);
+  });
+}
+
+/** A gateway in front of the API server may quote the token that it refuses. */
+function withoutCredential(body: string, { headers }: Credentials): string {
+  const credential = headers.authorization?.toString().replace(/^\w+ /, "") ?? "";
+  // One this short is more likely to be a word of the message.
+  return credential.length < 8 ? body : body.replaceAll(credential, "[redacted]");
 }
 
 function refusalText(status: number, body: string): string {

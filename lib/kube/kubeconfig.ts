@@ -1,10 +1,15 @@
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { delimiter, dirname, join, resolve } from "node:path";
-import { parseDocument } from "yaml";
+import { delimiter, join } from "node:path";
 import { MusterError } from "../errors";
+import type { Path } from "../faults";
+import { absolutePath, isKubeconfigText } from "../path-variables";
 import type { Env } from "../process";
-import { findAliasFault, lineAt, toData } from "../yaml";
+import { parseKubeconfig, readKubeconfig, type Cluster, type KubeconfigFile, type User } from "./kubeconfig-file";
+import { serverOf } from "./server-url";
+import { clusterFault, userFault } from "./validation";
+
+export type { Cluster, User };
 
 /** The Kubernetes provider's settings of the same names. All empty means the ambient cluster. */
 export interface KubeSource {
@@ -14,91 +19,117 @@ export interface KubeSource {
   cluster?: string;
 }
 
-export interface Cluster {
-  server: string;
-  "certificate-authority"?: string;
-  "certificate-authority-data"?: string;
-  "insecure-skip-tls-verify"?: boolean;
-  "tls-server-name"?: string;
-  "proxy-url"?: string;
-}
-
-export interface User {
-  token?: string;
-  tokenFile?: string;
-  as?: string;
-  "as-groups"?: string[];
-  "client-certificate"?: string;
-  "client-certificate-data"?: string;
-  "client-key"?: string;
-  "client-key-data"?: string;
-  "auth-provider"?: { config?: { "id-token"?: string } };
-  exec?: { apiVersion: string; command: string; args?: string[]; env?: { name: string; value: string }[] };
-}
-
 export interface KubeContext {
   cluster: Cluster;
   user: User;
   namespace?: string;
+  /** Where the user is written, if it has an auth provider, whose new tokens go back there. */
+  userEntry?: { path: string; name: string };
 }
 
-interface Kubeconfig {
-  "current-context"?: string;
-  contexts?: { name: string; context: { cluster: string; user?: string; namespace?: string } }[];
-  clusters?: { name: string; cluster: Cluster }[];
-  users?: { name: string; user?: User }[];
+/** A context of a kubeconfig, or the pod's account, which has no names. */
+export interface Selection {
+  context: KubeContext;
+  names?: { context: string; cluster: string };
+  /** Where its cluster and its user are written. */
+  places?: Partial<Record<"cluster" | "user", { file: KubeconfigFile; place: Path }>>;
 }
 
 const SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
 
 /** Finds the cluster as kubectl does: the files of KUBECONFIG merged, else ~/.kube/config, else the pod's account. */
 export function loadContext(source: KubeSource, env: Env): KubeContext | undefined {
-  const configs = readConfigs(source.kubeconfig || env.KUBECONFIG || join(homedir(), ".kube", "config"));
-  const name = source.context || configs.find((config) => config["current-context"])?.["current-context"];
-  if (!name) return podContext(env);
+  return select(readFiles(source, env), source, env)?.context;
+}
 
-  const context = configs.flatMap((config) => config.contexts ?? []).find((entry) => entry.name === name)?.context;
-  const clusterName = source.cluster || context?.cluster;
-  const cluster = configs.flatMap((config) => config.clusters ?? []).find((entry) => entry.name === clusterName);
+/** The same for one who connects: it throws what kubectl would refuse, and has only the credentials that it would send. */
+export function selectUsable(source: KubeSource, env: Env): Selection {
+  const files = readFiles(source, env);
+  const selection = select(files, source, env);
+  if (!selection) {
+    const hasContexts = files.some(({ config }) => config.contexts?.length);
+    const fix = hasContexts
+      ? "The kubeconfig has no current context. Choose one: kubectl config use-context <name>"
+      : "Set KUBECONFIG, or try without one: muster sandbox exec -- <command>";
+    throw new MusterError(`Found no Kubernetes cluster. ${fix}`);
+  }
+  const { context, places } = selection;
+  const faults = [
+    [places?.cluster, clusterFault(context.cluster)],
+    [places?.user, userFault(context.user)],
+  ] as const;
+  for (const [at, fault] of faults) if (at && fault) throw at.file.fault([...at.place, ...fault.path], fault.message);
+  const isCleartext = serverOf(context.cluster).url.startsWith("http:");
+  return isCleartext ? { ...selection, context: { ...context, user: impersonationOf(context.user) } } : selection;
+}
+
+/** The user without any credentials. */
+export function impersonationOf(user: User): User {
+  return Object.fromEntries(Object.entries(user).filter(([key]) => /^as(-|$)/.test(key)));
+}
+
+function readFiles(source: KubeSource, env: Env): KubeconfigFile[] {
+  const pathsOrText = source.kubeconfig || env.KUBECONFIG || join(env.HOME || homedir(), ".kube", "config");
+  if (isKubeconfigText(pathsOrText)) return [parseKubeconfig(pathsOrText)];
+  return pathsOrText.split(delimiter).filter(Boolean).map(absolutePath).filter(existsSync).map(readKubeconfig);
+}
+
+function select(files: KubeconfigFile[], source: KubeSource, env: Env): Selection | undefined {
+  const name = source.context || files.map(({ config }) => config["current-context"]).find(Boolean);
+  if (!name) return podAccount(env);
+
+  const context = findEntry(files, "contexts", name);
+  const { cluster: ownCluster, user: userName = "", namespace } = context?.entry.context ?? {};
+  const clusterName = source.cluster || ownCluster || "";
+  const cluster = findEntry(files, "clusters", clusterName);
+  // In a pod, `kubectl config set-context --namespace` leaves a context that has nothing else.
+  const pod = context && !cluster && !clusterName && podAccount(env, namespace);
+  if (pod) return pod;
   if (!context || !cluster) {
     throw new MusterError(`The kubeconfig has no cluster for the context "${name}". See: kubectl config get-contexts`);
   }
-  const user = configs.flatMap((config) => config.users ?? []).find((entry) => entry.name === context.user)?.user;
-  return { cluster: cluster.cluster, user: user ?? {}, namespace: context.namespace };
-}
-
-function readConfigs(pathsOrText: string): Kubeconfig[] {
-  if (/^\s*\{|\n./.test(pathsOrText)) return [parseConfig(pathsOrText, "The kubeconfig", ".")];
-  return pathsOrText
-    .split(delimiter)
-    .map((path) => path.replace(/^~(?=\/)/, homedir()))
-    .filter((path) => existsSync(path))
-    .map((path) => parseConfig(readFileSync(path, "utf8"), path, dirname(path)));
-}
-
-function parseConfig(text: string, origin: string, folder: string): Kubeconfig {
-  // Without prettyErrors, so that no line with a token is quoted.
-  const document = parseDocument(text, { prettyErrors: false, uniqueKeys: false });
-  const [error] = document.errors;
-  const fault = error ? { offset: error.pos[0], problem: error.message } : findAliasFault(document);
-  if (fault) throw new MusterError(`${origin} is not valid YAML: line ${lineAt(text, fault.offset)}: ${fault.problem}`);
-  const isPath = (key: unknown, value: string): boolean =>
-    key === "command"
-      ? value.includes("/")
-      : ["certificate-authority", "client-certificate", "client-key", "tokenFile"].includes(String(key));
-  const reviver = (key: unknown, value: unknown): unknown =>
-    typeof value === "string" && value && isPath(key, value) ? resolve(folder, value) : value;
-  return toData(document, reviver) ?? {};
-}
-
-function podContext({ KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port }: Env): KubeContext | undefined {
-  if (!host || !port || !existsSync(`${SERVICE_ACCOUNT}/token`)) return undefined;
+  const user = findEntry(files, "users", userName);
+  const path = user?.entry.user?.["auth-provider"] && user.file.path;
   return {
-    cluster: {
-      server: `https://${host.includes(":") ? `[${host}]` : host}:${port}`,
-      "certificate-authority": `${SERVICE_ACCOUNT}/ca.crt`,
+    context: {
+      cluster: cluster.entry.cluster ?? { server: "" },
+      user: user?.entry.user ?? {},
+      namespace: namespace || undefined,
+      ...(path && { userEntry: { path, name: userName } }),
     },
-    user: { tokenFile: `${SERVICE_ACCOUNT}/token` },
-    namespace: readFileSync(`${SERVICE_ACCOUNT}/namespace`, "utf8").trim(),
+    names: { context: name, cluster: clusterName },
+    places: {
+      cluster: { file: cluster.file, place: ["clusters", cluster.index, "cluster"] },
+      user: user && { file: user.file, place: ["users", user.index, "user"] },
+    },
+  };
+}
+
+/** The first file that has the name gives the whole entry. */
+function findEntry<List extends "contexts" | "clusters" | "users">(
+  files: KubeconfigFile[],
+  list: List,
+  name: string,
+): { file: KubeconfigFile; index: number; entry: NonNullable<KubeconfigFile["config"][List]>[number] } | undefined {
+  for (const file of files) {
+    const index = file.config[list]?.findIndex((entry) => (entry.name ?? "") === name) ?? -1;
+    if (index >= 0) return { file, index, entry: file.config[list]![index]! };
+  }
+  return undefined;
+}
+
+function podAccount(env: Env, namespace?: string): Selection | undefined {
+  const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = env;
+  const mounted = (name: string): string | undefined =>
+    existsSync(`${SERVICE_ACCOUNT}/${name}`) ? `${SERVICE_ACCOUNT}/${name}` : undefined;
+  if (!host || !port || !mounted("token")) return undefined;
+  const namespaceFile = mounted("namespace");
+  const server = `https://${host.includes(":") ? `[${host}]` : host}:${port}`;
+  return {
+    context: {
+      cluster: { server, "certificate-authority": mounted("ca.crt") },
+      user: { tokenFile: mounted("token") },
+      namespace: namespace || (namespaceFile && readFileSync(namespaceFile, "utf8").trim()),
+    },
   };
 }

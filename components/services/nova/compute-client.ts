@@ -118,7 +118,8 @@ export class ComputeClient {
     const payload = body ? JSON.stringify(body) : "";
     const content = { "content-type": "application/json", "content-length": Buffer.byteLength(payload) };
     const headers = { ...own, ...content, accept: "application/json" };
-    const agent = agentFor(proxyFor(url, process.env)) ?? false;
+    // A plain HTTP endpoint is usually inside the cluster, where a runner's HTTP_PROXY does not reach.
+    const agent = agentFor(url.protocol === "https:" ? proxyFor(url, process.env) : undefined) ?? false;
     // A reply that never comes must leave time for another try.
     const signal = AbortSignal.timeout(Math.round(Math.min(30, Math.max(5, this.retry.timeoutSeconds)) * 1000));
     return new Promise((resolve, reject) => {

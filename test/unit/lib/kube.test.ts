@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import { createServer, type RequestListener, type Server } from "node:http";
 import { KubeClient, NoAnswer, Refused } from "../../../lib/kube/client";
 import { loadContext } from "../../../lib/kube/kubeconfig";
@@ -59,6 +60,86 @@ test("a login plugin is asked again after a 401", async () => {
   expect(requests.map(({ authorization }) => authorization)).toEqual(["Bearer t1", "Bearer t2"]);
 });
 
+/** A login command that counts its calls, and gives tokens with this expiry. */
+function countingLogin(expirationTimestamp?: string) {
+  const script = `fs.appendFileSync(process.argv[1], "x");
+    const token = "t" + fs.statSync(process.argv[1]).size;
+    console.log(JSON.stringify({ status: { token, expirationTimestamp: process.argv[2] } }));`;
+  const args = ["-e", script, writeBeside(`calls-${servers.length}`, ""), expirationTimestamp ?? ""];
+  return { exec: { apiVersion: "v1", command: process.execPath, args, interactiveMode: "Never" } };
+}
+
+const tokensOf = (requests: { authorization?: string }[]) => requests.map((it) => it.authorization?.split(" ")[1]);
+const setClock = (time: string) => jest.spyOn(Date, "now").mockReturnValue(Date.parse(time));
+afterEach(() => jest.restoreAllMocks());
+
+test("clients share one login until it expires, with no 401", async () => {
+  const { client, requests } = await clientOf(Array(3).fill(reply(200, {})), countingLogin("2030-01-01T00:10:00Z"));
+  setClock("2030-01-01T00:00:00Z");
+  await client.get("/x");
+  setClock("2030-01-01T00:09:59Z");
+  await new KubeClient(client.context).get("/x");
+  setClock("2030-01-01T00:10:01Z");
+  await client.get("/x");
+  expect(tokensOf(requests)).toEqual(["t1", "t1", "t2"]);
+});
+
+test("many requests that are refused at once cost one more login", async () => {
+  const onlySecond: RequestListener = (request, response) =>
+    reply(request.headers.authorization === "Bearer t1" ? 401 : 200, {})(request, response);
+  const { client, requests } = await clientOf(Array(10).fill(onlySecond), countingLogin());
+  await Promise.all([1, 2, 3, 4, 5].map(() => client.get("/x")));
+  expect(tokensOf(requests)).toEqual([...Array(5).fill("t1"), ...Array(5).fill("t2")]);
+});
+
+test("a login that failed is tried again by the next request", async () => {
+  const script = writeBeside("login.js", "process.exit(3)");
+  const exec = { apiVersion: "v1", command: process.execPath, args: [script] };
+  const { client, requests } = await clientOf([reply(200, {})], { exec });
+  await expect(client.get("/x")).rejects.toThrow("it ended with status 3");
+  fs.writeFileSync(script, `console.log('{"status":{"token":"t"}}')`);
+  await client.get("/x");
+  expect(tokensOf(requests)).toEqual(["t"]);
+});
+
+test("a token file is read again after a minute, and the last token serves while it is empty", async () => {
+  const tokenFile = writeBeside("rotated", "");
+  const { client, requests } = await clientOf(Array(3).fill(reply(200, {})), { tokenFile });
+  for (const [i, token] of ["a", "b", ""].entries()) {
+    fs.writeFileSync(tokenFile, token);
+    setClock(`2030-01-01T00:0${2 * i}:00Z`);
+    await client.get("/x");
+  }
+  expect(tokensOf(requests)).toEqual(["a", "b", "b"]);
+});
+
+test("in a pod, a context that has only a namespace uses the pod's account, and a mistyped cluster does not", () => {
+  const token = "/var/run/secrets/kubernetes.io/serviceaccount/token";
+  jest.spyOn(fs, "existsSync").mockImplementation((path) => path === token);
+  const inPod = (context: string) =>
+    loadContext(
+      { kubeconfig: `current-context: c\ncontexts: [{ name: c, context: { ${context} } }]` },
+      { KUBERNETES_SERVICE_HOST: "::1", KUBERNETES_SERVICE_PORT: "443" },
+    );
+  expect(inPod("namespace: mine, cluster: ''")).toEqual({
+    cluster: { server: "https://[::1]:443" },
+    user: { tokenFile: token },
+    namespace: "mine",
+  });
+  expect(() => inPod("cluster: typo")).toThrow('no cluster for the context "c"');
+});
+
+test("a kubeconfig with no current context is told from none at all", () => {
+  const connect = (text: string) => () => KubeClient.connect({}, { KUBECONFIG: writeBeside("unchosen", text) });
+  expect(connect("contexts: [{ name: c }]")).toThrow("kubectl config use-context");
+  expect(connect("")).toThrow("Set KUBECONFIG");
+});
+
+test("the server's URL is recorded as it was written, without its login", () => {
+  const { server } = new KubeClient({ cluster: { server: "https://me:pw@API.test:443/k8s/" }, user: {} });
+  expect(server).toBe("https://API.test:443/k8s");
+});
+
 test("a watch goes on from its last event after a cut, and lists again after a 410", async () => {
   const at = (resourceVersion: string) => ({ metadata: { resourceVersion } });
   const cut: RequestListener = (request, response) =>
@@ -108,8 +189,32 @@ test.each([
   ["https://notexample.com", "example.com", true],
   ["https://10.96.0.1", "10.0.0.0/8", false],
   ["https://127.0.0.1:6443", "", false],
+  ["https://[::1]", "", false],
+  ["https://api.localhost", "", true],
+  ["https://example.com", "EXAMPLE.com", false],
+  ["https://example.com", ".example.com,*.example.com", true],
+  ["https://a.b.example.com", "*.example.com", false],
+  ["https://api.example.com", "example.com:443", false],
+  ["https://api.example.com:6443", "example.com:443,:6443", true],
+  ["https://api.example.com", "a.test, * ", false],
+  ["https://bücher.example", "bücher.example", false],
+  ["https://10.96.0.1", "96.0.1,10.96.0.1:80,10/8,fd00::/8", true],
+  ["https://[fd00::1]", "fd00::/8", false],
+  ["https://[fd00::1]", "fd00:0:0:0:0:0:0:1", false],
+  ["https://[fd00::1]:6443", "[fd00::1]:6443", false],
+  ["https://[::ffff:10.0.0.1]", "10.0.0.0/8", false],
+  ["http://example.com", "", false],
 ])("%s with NO_PROXY=%s uses the proxy: %s", (url, NO_PROXY, isProxied) => {
   expect(proxyFor(new URL(url), { HTTPS_PROXY: "proxy:3128", NO_PROXY })).toBe(
     isProxied ? "http://proxy:3128" : undefined,
   );
 });
+
+test.each(["http://me:hunter2#x@proxy:3128", "http://hunter2:12/x@proxy:3128", "ftp://me:hunter2@proxy"])(
+  "the proxy %s is refused without being quoted",
+  (https_proxy) => {
+    const find = () => proxyFor(new URL("https://example.com"), { https_proxy });
+    expect(find).toThrow("https_proxy is not a proxy's URL");
+    expect(find).not.toThrow("hunter2");
+  },
+);
