@@ -1,4 +1,5 @@
 import type { Failure } from "./errors";
+import { exceedsWholeQuota, shortfallsIn } from "./quota";
 
 // Every message of Pulumi's, its Kubernetes provider's or Helm's that the CLI acts on. They give no code, only text.
 
@@ -42,7 +43,9 @@ export function unwrapped(text: string): string {
 
 /** The failure that the error of a resource of this type stands for. */
 export function failureIn(type: string, text: string): Failure | undefined {
-  if (/is forbidden: exceeded quota/.test(text)) return { code: "noRoom" };
+  if (/is forbidden: exceeded quota/.test(text)) {
+    return shortfallsIn(text).some(exceedsWholeQuota) ? undefined : { code: "noRoom" };
+  }
   const isFromProvider = type.startsWith("kubernetes:");
   // muster's other resources may quote such words, but have retried already.
   if ((isFromProvider || type.endsWith(":HelmRelease")) && TRANSIENT.test(text)) return { code: "unreachable" };

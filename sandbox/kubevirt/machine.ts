@@ -7,9 +7,20 @@ import { poll } from "../../lib/poll";
 import type { Launchers } from "../kubelet/launchers";
 import { readAccess } from "./boot-data";
 import { Guest } from "./guest";
+import { LauncherPod } from "./launcher-pod";
 import { MARK_ANNOTATION, type Step } from "./script";
-import { GUEST_ONLY_DEVICE, LINK_LOCAL, MASQUERADE_GUEST, nicStatus, pullFailure, SITUATIONS } from "./status";
-import { FINALIZER, type Nic, type Vmi } from "./vmi";
+import {
+  GUEST_ONLY_DEVICE,
+  LINK_LOCAL,
+  MASQUERADE_GUEST,
+  nicStatus,
+  podRefusal,
+  pullFailure,
+  SCHEDULER_MESSAGES,
+  SHARED_ADDRESS,
+  SITUATIONS,
+} from "./status";
+import { amount, FINALIZER, type Nic, type Vmi } from "./vmi";
 
 /** What all machines share. */
 export interface Node {
@@ -24,7 +35,12 @@ export interface Node {
 /** Only a VM that is in trouble gets a launcher pod. One for each would just slow large fleets down. */
 const TROUBLE: Step[] = ["fail", "power-off", "no-address", "refuse-login", "wrong-host-key"];
 
-type Shown = "own" | "none" | "masquerade";
+/** The memory of an empty node. */
+const NODE_MEMORY = amount("512Gi");
+/** After a refused pod, KubeVirt soon pauses this long and longer, unless the VMI changes. */
+const REFUSAL_PAUSE_MS = 60_000;
+
+type Shown = "own" | "none" | "masquerade" | "shared";
 
 /** Plays one VMI: writes its status as KubeVirt would, and runs its guest. */
 export class Machine {
@@ -35,11 +51,15 @@ export class Machine {
   private guest?: Guest;
   private addresses: string[] = [];
   private isDualStack = false;
+  private readonly pod: LauncherPod;
+  private readonly phases = new Map<string, string>();
+  private wake?: () => void;
 
   constructor(
     private readonly vmi: Vmi,
     private readonly node: Node,
   ) {
+    this.pod = new LauncherPod(vmi, node.client, node.launchers);
     this.nics = vmi.spec.domain.devices.interfaces ?? [];
     this.url = `${collectionPath("kubevirt.io/v1", "virtualmachineinstances", vmi.metadata.namespace)}/${vmi.metadata.name}`;
   }
@@ -54,8 +74,14 @@ export class Machine {
     });
   }
 
+  /** Tells it that its VMI has changed. */
+  notify(): void {
+    this.wake?.();
+  }
+
   halt(): void {
     this.ended.abort();
+    this.notify();
     this.guest?.close();
   }
 
@@ -64,7 +90,8 @@ export class Machine {
     this.halt();
     if (!metadata.finalizers?.includes(FINALIZER)) return;
     const finalizers = metadata.finalizers.filter((name) => name !== FINALIZER);
-    const body = { metadata: { resourceVersion: metadata.resourceVersion, finalizers }, status: SITUATIONS.poweredOff };
+    const status = this.phases.has("Running") ? SITUATIONS.poweredOff : SITUATIONS.failed;
+    const body = { metadata: { resourceVersion: metadata.resourceVersion, finalizers }, status };
     // After a conflict the newer version comes through the watch, and this is tried again.
     await this.node.client.request("PATCH", this.url, { body, tolerate: [404, 409] });
   }
@@ -96,13 +123,30 @@ export class Machine {
       case "dual-stack":
         this.isDualStack = true;
         return this.show("own");
+      case "shared-address":
+        return this.guest ? this.show("shared") : this.boot("shared");
       case "new-address":
         await this.takeAddresses(await this.boot());
         return this.show("own");
       case "stall":
         return this.report(SITUATIONS.scheduling);
       case "unschedulable":
-        return this.report(SITUATIONS.unschedulable);
+        return this.stayUnscheduled("unschedulable");
+      case "no-matching-node":
+        return this.stayUnscheduled("noMatchingNode");
+      case "unbound-claim":
+        return this.stayUnscheduled("unboundClaim");
+      case "missing-network":
+        await this.report({ ...SITUATIONS.scheduling, activePods: await this.pod.create() });
+        return this.pod.missNetwork();
+      case "pause":
+      case "resume":
+        await this.boot();
+        return this.report(step === "pause" ? SITUATIONS.paused : SITUATIONS.running);
+      case "evict":
+        await this.pod.create();
+        await this.pod.warn("Evicted", "The node was low on resource: ephemeral-storage.");
+        return this.perform("fail");
       case "over-quota":
         return this.report(SITUATIONS.overQuota);
       case "pull-error": {
@@ -133,7 +177,9 @@ export class Machine {
 
   private async boot(shown: Shown = "own", prepare?: (guest: Guest) => void): Promise<Guest> {
     if (this.guest) return this.guest;
+    await this.passAdmission();
     await this.report(SITUATIONS.scheduling);
+    await this.stopAtSpecFault();
     const { metadata, spec } = this.vmi;
     const access = readAccess(
       await this.readUserData(),
@@ -156,6 +202,35 @@ export class Machine {
     };
     await this.report({ ...SITUATIONS.running, interfaces: this.interfaces(shown, false) }, { annotations });
     return guest;
+  }
+
+  /** The real API server judges the launcher pod, by the namespace's LimitRange, quota and Pod Security level. */
+  private async passAdmission(): Promise<void> {
+    for (let tries = 0; ; tries++) {
+      const changed = new Promise<void>((resolve) => (this.wake = resolve));
+      const refusal = await this.pod.refusal(this.ended.signal);
+      if (!refusal) return;
+      // KubeVirt keeps the first message.
+      if (tries === 0) await this.report(podRefusal(refusal));
+      await Promise.race([changed, sleep(REFUSAL_PAUSE_MS, undefined, { ref: false })]);
+    }
+  }
+
+  /** Some specs never start, whatever the script says. Only an edit helps. */
+  private async stopAtSpecFault(): Promise<void> {
+    const { domain, volumes = [] } = this.vmi.spec;
+    if (amount(domain.resources?.requests?.memory ?? domain.memory?.guest) > NODE_MEMORY) {
+      await this.stayUnscheduled("tooLarge");
+    } else if (volumes.some(({ containerDisk }) => containerDisk?.image.includes("unpullable"))) {
+      await this.perform("pull-error");
+    } else return;
+    for (;;) await this.pause(3600);
+  }
+
+  private async stayUnscheduled(why: keyof typeof SCHEDULER_MESSAGES): Promise<void> {
+    const activePods = await this.pod.create();
+    await this.pod.failScheduling(SCHEDULER_MESSAGES[why]);
+    await this.report({ ...SITUATIONS[why], activePods });
   }
 
   /** Without its Secret the launcher pod cannot mount the volume, and the VMI says nothing about it. */
@@ -192,6 +267,7 @@ export class Machine {
         own: hasAgent ? [...own, ...linkLocal] : own,
         none: linkLocal,
         masquerade: [MASQUERADE_GUEST],
+        shared: [SHARED_ADDRESS],
       };
       const isPod = this.vmi.spec.networks?.some(({ name, pod }) => name === nic.name && pod);
       return { isPod, status: nicStatus(nic, i, addresses[shown], hasAgent) };
@@ -201,8 +277,17 @@ export class Machine {
   }
 
   private async report(status: object, metadata: object = {}): Promise<void> {
+    const { phase } = status as { phase?: string };
+    if (phase && !this.phases.has(phase)) this.phases.set(phase, new Date().toISOString().replace(/\.\d+/, ""));
+    const phaseTransitionTimestamps = [...this.phases].map(([name, time]) => ({
+      phase: name,
+      phaseTransitionTimestamp: time,
+    }));
     // With the uid, the patch cannot land on a successor of the same name.
-    const body = { metadata: { ...metadata, uid: this.vmi.metadata.uid }, status };
+    const body = {
+      metadata: { ...metadata, uid: this.vmi.metadata.uid },
+      status: { ...status, phaseTransitionTimestamps },
+    };
     await this.node.client.request("PATCH", this.url, { body, signal: this.ended.signal, tolerate: [404, 409] });
   }
 

@@ -81,6 +81,7 @@ export class KubeVirtStandIn {
       entry.machine.play(() => readScript(node.client, vmi));
     }
     if (deletionTimestamp) return void entry.machine.release(vmi).catch(this.complain);
+    entry.machine.notify();
     const asked = annotations?.[PLAY_ANNOTATION];
     if (asked && asked !== entry.played) entry.machine.play(() => parseScript(asked));
     entry.played = asked;

@@ -12,6 +12,7 @@ export interface Matcher {
 }
 
 export interface Vm extends LiveObject {
+  metadata: LiveObject["metadata"] & { generation?: number };
   spec: {
     running?: boolean;
     runStrategy?: string;

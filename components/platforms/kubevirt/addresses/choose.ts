@@ -10,13 +10,19 @@ export interface AddressWanted {
   address?: string;
 }
 
-/** The address to use, given a VMI's status: a new usable one, else the last good one. */
-export function chooseAddress(vmi: LiveVmi, wanted: AddressWanted): string | undefined {
+/** The address to use, given a VMI's status: a new usable one, else the last good one. One that is shared comes last. */
+export function chooseAddress(
+  vmi: LiveVmi,
+  wanted: AddressWanted,
+  isShared: (address: string) => boolean = () => false,
+): string | undefined {
   if (vmi.status?.phase !== "Running") return wanted.address;
   const usable = reportedAddresses(vmi, wanted.network).filter((address) => !whyUnusable(address, vmi, wanted));
   // The last good address comes first, since a cluster's virtual IP may join it on the same device.
   const candidates = [...usable.filter((address) => address === wanted.address), ...usable, wanted.address];
-  return candidates.find((address) => isIP(address ?? "") === 4) ?? candidates[0];
+  const best = candidates.find((address) => isIP(address ?? "") === 4) ?? candidates[0];
+  if (!best || !isShared(best)) return best;
+  return usable.find((address) => isIP(address) === isIP(best) && !isShared(address)) ?? best;
 }
 
 /** Entries are picked by name. Their order is not stable, and guest-only devices have none. */

@@ -1,23 +1,41 @@
 import type { Condition } from "../../../../lib/kube/objects";
-import type { Diagnosis } from "../../../fleet/readiness";
+import type { KubeEvent, LiveVmi } from "../live-objects";
 import { reportedAddresses, whyUnusable, type AddressWanted } from "./choose";
-import type { LiveVmi } from "../live-objects";
+import { NETWORK_SAYS } from "./cluster-messages";
+import { diagnoseLauncher, missingNetwork } from "./diagnose-launcher";
+import { CONTROLLER_RETRY_SECONDS, diagnoseRefusal } from "./diagnose-refusal";
+import { diagnoseUnschedulable } from "./diagnose-scheduling";
+import { describe, findCondition, type Evidence, type Verdict } from "./verdict";
+
+/** KubeVirt gives these reasons for a spec that it will never start. */
+const NEVER_STARTS = ["FailedCreateValidation", "FailedGuaranteeResources", "ContainerPathVolumesDisabled"];
+/** The events that tell why an instance ended. */
+const ENDINGS = [
+  "Evicted",
+  "Preempted",
+  "Preempting",
+  "TaintManagerEviction",
+  "UnexpectedAdmissionError",
+  "SyncFailed",
+];
+/** QEMU is often refused once or twice while a disk or a device is still on its way. */
+const DOMAIN_GRACE_SECONDS = 60;
+/** KubeVirt resumes a guest whose storage has come back. */
+const IO_ERROR_GRACE_SECONDS = 30;
 
 /** Says whether a VM is ready, and if not why. `vmi` is undefined when the cluster no longer has it. */
-export function diagnose(vmi: LiveVmi | undefined, wanted: AddressWanted): Diagnosis {
+export function diagnose(vmi: LiveVmi | undefined, wanted: AddressWanted, evidence: Evidence): Verdict {
   if (!vmi || vmi.metadata.deletionTimestamp) {
     const next = "Run muster up or pulumi up --refresh, which create it again.";
     return { state: "gone", cause: "vanished: its VirtualMachineInstance was deleted", next };
   }
-  const { phase = "Pending", reason, conditions = [] } = vmi.status ?? {};
+  const { phase = "Pending" } = vmi.status ?? {};
   const target = `-n ${vmi.metadata.namespace} vmi ${vmi.metadata.name}`;
   const inspect = `See: kubectl describe ${target}`;
   const recreate = `To get a new VM, run again after: kubectl delete ${target}`;
-  const falseCondition = (type: string): Condition | undefined =>
-    conditions.find((condition) => condition.type === type && condition.status === "False");
 
   if (phase === "Failed") {
-    const detail = reason ?? describe(falseCondition("Synchronized") ?? falseCondition("Ready"));
+    const detail = whyFailed(vmi, evidence);
     return {
       state: "failed",
       cause: `failed (phase Failed${detail && `, ${detail}`})`,
@@ -32,45 +50,70 @@ export function diagnose(vmi: LiveVmi | undefined, wanted: AddressWanted): Diagn
       next,
     };
   }
-  if (phase === "Running") return diagnoseRunning(vmi, wanted, inspect);
+  if (phase === "Running") return diagnosePaused(vmi, inspect) ?? diagnoseRunning(vmi, wanted, inspect);
 
   // Synchronized comes first: a missing volume also shows as Unschedulable, and is no lack of room.
-  const unsynchronized = falseCondition("Synchronized");
-  if (unsynchronized) return diagnoseStart(unsynchronized, inspect);
-  const unscheduled = falseCondition("PodScheduled");
-  if (unscheduled?.reason === "Unschedulable") {
-    const next = "Retry when the cluster has room, ask for less CPU or memory, or check nodeSelector and tolerations.";
-    return { state: "noRoom", cause: `cannot be scheduled (${describe(unscheduled)})`, next };
-  }
-  return {
-    state: "waiting",
-    cause: `is in phase ${phase}`,
-    next: `${inspect}, and the events of its virt-launcher pod`,
-  };
+  const unsynchronized = findCondition(vmi, "Synchronized", "False");
+  if (unsynchronized) return diagnoseStart(vmi, unsynchronized, evidence, inspect);
+  const unscheduled = findCondition(vmi, "PodScheduled", "False");
+  if (unscheduled?.reason === "Unschedulable") return diagnoseUnschedulable(vmi, unscheduled, evidence);
+  if (unscheduled) return { state: "waiting", cause: `cannot start yet (${describe(unscheduled)})`, next: inspect };
+  const launcher = phase === "Scheduling" ? diagnoseLauncher(evidence.events.ofLauncher(vmi), inspect) : undefined;
+  return (
+    launcher ?? {
+      state: "waiting",
+      cause: `is in phase ${phase}`,
+      next: `${inspect}, and the events of its virt-launcher pod`,
+    }
+  );
 }
 
-function diagnoseStart(condition: Condition, inspect: string): Diagnosis {
-  const detail = describe(condition);
-  if (/^(ErrImagePull|ImagePullBackOff)/.test(detail)) {
+/** An instance's conditions often say no more than that its pod has gone. Events say what took it. */
+export function whyFailed(vmi: LiveVmi, { events }: Evidence): string {
+  const condition = findCondition(vmi, "Synchronized", "False") ?? findCondition(vmi, "Ready", "False");
+  const isEnding = ({ reason = "" }: KubeEvent): boolean => ENDINGS.includes(reason) || reason.startsWith("OutOf");
+  const ending = [...events.ofInstance(vmi), ...events.ofLauncher(vmi)].findLast(isEnding);
+  const news = ending?.message === condition?.message ? undefined : ending;
+  return [vmi.status?.reason ?? describe(condition), describe(news)].filter(Boolean).join("; ");
+}
+
+function diagnoseStart(vmi: LiveVmi, condition: Condition, evidence: Evidence, inspect: string): Verdict {
+  const { reason = "" } = condition;
+  // KubeVirt keeps a condition's first message for as long as its reason stays the same. Its events have the latest.
+  const detail = describe(evidence.events.ofInstance(vmi).findLast((event) => event.reason === reason) ?? condition);
+  const waiting: Verdict = { state: "waiting", cause: `cannot start yet (${detail})`, next: inspect };
+  const failed: Verdict = { state: "failed", cause: `cannot start (${detail})`, next: inspect };
+  if (reason === "ErrImagePull" || reason === "ImagePullBackOff") {
     const next =
       "Check the image's name and tag, and imagePullSecret. If the registry is just slow, raise imagePullGrace.";
     return { state: "imagePull", cause: `cannot pull its image (${detail})`, next };
   }
-  if (detail.includes("exceeded quota")) {
-    const next = "Retry when other jobs have ended, ask for less CPU or memory, or raise the namespace's quota.";
-    return { state: "noRoom", cause: `is over quota (${detail})`, next };
+  if (reason === "FailedCreate") {
+    const verdict = NETWORK_SAYS.missing.test(detail)
+      ? missingNetwork(detail)
+      : diagnoseRefusal("a pod", detail, evidence);
+    return { ...(verdict ?? waiting), repair: { action: "retryPod", vmi } };
   }
-  if (condition.reason === "FailedCreate" && /must specify|PodSecurity|(maximum|minimum) \S+ usage per/.test(detail)) {
-    return {
-      state: "failed",
-      cause: `was refused a pod (${detail})`,
-      next: "Fit the machine to the namespace's policy.",
-    };
-  }
-  return { state: "waiting", cause: `cannot start yet (${detail})`, next: inspect };
+  // Something else in the same program may be about to make the claim.
+  if (reason === "FailedPvcNotFound") return { ...waiting, next: `Create the claim, or correct its name. ${inspect}` };
+  if (NEVER_STARTS.includes(reason)) return { ...failed, rerunGraceSeconds: CONTROLLER_RETRY_SECONDS };
+  return vmi.status?.phase === "Scheduled" ? { ...failed, graceSeconds: DOMAIN_GRACE_SECONDS } : waiting;
 }
 
-function diagnoseRunning(vmi: LiveVmi, wanted: AddressWanted, inspect: string): Diagnosis {
+/** A paused guest keeps its phase and its address, and answers nothing. */
+function diagnosePaused(vmi: LiveVmi, inspect: string): Verdict | undefined {
+  const paused = findCondition(vmi, "Paused", "True");
+  if (!paused) return undefined;
+  const cause = `is paused (${describe(paused)})`;
+  if (paused.reason === "PausedIOError") {
+    const next = `Its storage is full or out of reach. ${inspect}`;
+    return { state: "failed", cause, next, graceSeconds: IO_ERROR_GRACE_SECONDS };
+  }
+  const { namespace, name } = vmi.metadata;
+  return { state: "waiting", cause, next: `Resume it with: virtctl unpause vmi -n ${namespace} ${name}` };
+}
+
+function diagnoseRunning(vmi: LiveVmi, wanted: AddressWanted, inspect: string): Verdict {
   const reported = reportedAddresses(vmi, wanted.network);
   if (wanted.address) {
     const remark = reported.includes(wanted.address) ? "" : ", which KubeVirt no longer reports";
@@ -85,8 +128,4 @@ function diagnoseRunning(vmi: LiveVmi, wanted: AddressWanted, inspect: string): 
       ? "On a Multus network without IPAM, the guest must configure the device (networkData) and run qemu-guest-agent."
       : `Check that the guest boots and uses DHCP. ${inspect}`,
   };
-}
-
-export function describe(condition: Condition | undefined): string {
-  return [condition?.reason, condition?.message?.replace(/\s+/g, " ")].filter(Boolean).join(": ");
 }

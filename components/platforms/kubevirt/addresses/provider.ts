@@ -14,6 +14,7 @@ import { FLEET_LABEL } from "../marks";
 import { changedHands } from "../claim/ownership";
 import { waitForHosts, type WaitLimits } from "../../../fleet/readiness";
 import type { FleetTarget } from "../target";
+import { Repairs } from "./repairs";
 import { AddressTracker, type VmRecord } from "./tracker";
 import { vmisPath, vmsPath } from "../live-objects";
 import { fleetSelector, watchVms } from "./watch";
@@ -108,11 +109,16 @@ async function record(inputs: AddressesInputs, earlier: VmRecord[]): Promise<Add
   const client = KubeClient.connect(inputs.connection);
   const cluster = await identifyCluster(client);
   const state = (): AddressesState => storable({ ...inputs, records: tracker.vms, cluster });
+  const { identity, limits } = inputs;
+  const repairs = new Repairs(client, identity.namespace);
   try {
-    await waitForHosts(watchVms(client, inputs.identity, tracker), {
-      limits: inputs.limits,
-      onProgress: (host, text) => console.log(progressLine(host, text)),
-    });
+    await waitForHosts(
+      watchVms(client, identity, tracker, { repairs, noRoomGraceSeconds: limits.noRoomGraceSeconds }),
+      {
+        limits,
+        onProgress: (host, text) => console.log(progressLine(host, text)),
+      },
+    );
     return state();
   } catch (error) {
     // With these fields the engine stores the addresses seen so far, and the next run starts from them.
@@ -122,5 +128,7 @@ async function record(inputs: AddressesInputs, earlier: VmRecord[]): Promise<Add
       properties: state(),
       reasons: [message],
     });
+  } finally {
+    await repairs.settled();
   }
 }

@@ -1,19 +1,11 @@
 import { text } from "node:stream/consumers";
 import { HOST_ANNOTATION } from "../marks";
 import type { KubeVirtPlan } from "./plan";
-import { vmisPath, vmsPath, type LiveVmi } from "../live-objects";
+import { claimsOf, timeOf, vmisPath, vmsPath, type KubeEvent, type LiveVm, type LiveVmi } from "../live-objects";
 import { fleetSelector } from "../addresses/watch";
 import { messageOf } from "../../../../lib/errors";
 import type { KubeClient } from "../../../../lib/kube/client";
 import { collectionPath, type LiveObject } from "../../../../lib/kube/objects";
-
-interface KubeEvent {
-  type?: string;
-  reason?: string;
-  message?: string;
-  lastTimestamp?: string;
-  involvedObject: { kind?: string; name?: string; uid?: string };
-}
 
 /** The error must not wait for a cluster that has stopped answering. */
 const PATIENCE_MS = 3000;
@@ -33,7 +25,7 @@ export async function readDiagnostics(
   const ofFleet = <T>(path: string): Promise<T[]> => list<T>(path, fleetSelector(plan.identity)).catch(() => []);
   const podsPath = collectionPath("v1", "pods", namespace);
   const [vms, vmis, pods] = await Promise.all([
-    ofFleet<LiveVmi>(vmsPath(namespace)),
+    ofFleet<LiveVm>(vmsPath(namespace)),
     ofFleet<LiveVmi>(vmisPath(namespace)),
     ofFleet<LiveObject>(podsPath),
   ]);
@@ -49,9 +41,11 @@ export async function readDiagnostics(
     const events = async (): Promise<string> => {
       const about = (subject: string): Promise<KubeEvent[]> =>
         list(collectionPath("v1", "events", namespace), { fieldSelector: `involvedObject.name=${subject}` });
-      const all = (await Promise.all([name, ...(pod ? [pod.metadata.name] : [])].map(about))).flat();
+      const { spec } = manifest as Pick<LiveVm & LiveVmi, "spec">;
+      const subjects = new Set([name, ...(pod ? [pod.metadata.name] : []), ...claimsOf(spec?.template?.spec ?? spec)]);
+      const all = (await Promise.all([...subjects].map(about))).flat();
       const lines = all.map((event) =>
-        [event.lastTimestamp, event.type, event.involvedObject.kind, `${event.reason}:`, event.message].join(" "),
+        [timeOf(event), event.type, event.involvedObject.kind, `${event.reason}:`, event.message].join(" "),
       );
       return lines.sort().join("\n") || "No events.";
     };

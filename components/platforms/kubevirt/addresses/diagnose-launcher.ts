@@ -1,0 +1,49 @@
+import type { KubeEvent } from "../live-objects";
+import { NETWORK_SAYS } from "./cluster-messages";
+import { isWarning } from "./events";
+import { describe, type Verdict } from "./verdict";
+
+/** The kubelet tries a pod again 10 to 15 seconds after a failure. */
+const KUBELET_RETRY_SECONDS = 16;
+/** These show that the pod has its volumes and its networks. */
+const PROGRESS = ["Pulling", "Pulled", "Created", "Started"];
+/** The instance's own conditions tell of scheduling and of pulls, and a probe fails until the launcher is up. */
+const TOLD_ELSEWHERE = ["FailedScheduling", "Failed", "Unhealthy"];
+const UNUSABLE_IMAGE = ["InspectFailed", "ErrImageNeverPull"];
+
+/** The verdict on what shows only in the launcher pod's events. Undefined if no warning stands. */
+export function diagnoseLauncher(events: KubeEvent[], inspect: string): Verdict | undefined {
+  const standing = events
+    .slice(events.findLastIndex(({ reason = "" }) => PROGRESS.includes(reason)) + 1)
+    .filter((event) => isWarning(event) && !TOLD_ELSEWHERE.includes(event.reason ?? ""));
+  const last = standing.at(-1);
+  if (!last) return undefined;
+  const detail = describe(last);
+  if (NETWORK_SAYS.missing.test(detail) || NETWORK_SAYS.isolated.test(detail)) {
+    // Multus says in one line what the kubelet then repeats in ten.
+    return missingNetwork(describe(standing.findLast(({ reason }) => reason === "NoNetworkFound") ?? last));
+  }
+  if (NETWORK_SAYS.noAddressLeft.test(detail)) {
+    const next = "Retry when other jobs have ended, or widen the network's range of addresses.";
+    return { state: "noRoom", cause: `finds no free address (${detail})`, next };
+  }
+  if (UNUSABLE_IMAGE.includes(last.reason ?? "")) {
+    const next = "Check the image's name and its pull policy.";
+    return {
+      state: "failed",
+      cause: `cannot use its image (${detail})`,
+      next,
+      rerunGraceSeconds: KUBELET_RETRY_SECONDS,
+    };
+  }
+  return { state: "waiting", cause: `cannot start yet (${detail})`, next: inspect };
+}
+
+export function missingNetwork(detail: string): Verdict {
+  return {
+    state: "failed",
+    cause: `cannot join its network (${detail})`,
+    next: "Create the NetworkAttachmentDefinition, or correct multus. One in another namespace is written namespace/name.",
+    rerunGraceSeconds: KUBELET_RETRY_SECONDS,
+  };
+}
