@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { resolve } from "node:path";
 import type { Data } from "./merge";
 import { messageOf } from "./errors";
-import type { Fault, Path, Report } from "./faults";
+import { quote, type Fault, type Path, type Report } from "./faults";
 import { readText } from "./text";
 
 /** Resolves a path that a spec in `folder` gives, and expands a leading `~/`. */
@@ -17,7 +17,10 @@ export function inlineFile(map: Data, key: string, at: Path, folder: string, rep
   if (map[key] !== undefined) return report([...at, `${key}File`], `cannot go with ${key}; keep one of the two`);
   if (file.includes("\n")) return report([...at, `${key}File`], `must be a path; put the text itself under ${key}`);
   try {
-    map[key] = readText(fromSpec(folder, file));
+    const text = readText(fromSpec(folder, file), { mayBeGzip: true });
+    // This is what a step that failed leaves of `command > file`.
+    if (text.trim() === "") report([...at, `${key}File`], `${quote(file)} is empty; fill it, or remove ${key}File`);
+    else map[key] = text;
   } catch (error) {
     report([...at, `${key}File`], messageOf(error));
   }

@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
 import { badInput, messageOf } from "./errors";
 
 // The package has no types.
@@ -21,9 +22,20 @@ export function readBytes(path: string): Buffer {
   }
 }
 
+/** Undefined for data that is damaged, or would be larger than a file may be. */
+export function gunzip(bytes: Buffer): Buffer | undefined {
+  try {
+    return gunzipSync(bytes, { maxOutputLength: MAX_BYTES });
+  } catch {
+    return undefined;
+  }
+}
+
 /** Reads UTF-8, or UTF-16 with a byte order mark. Every line ending becomes LF. */
-export function readText(path: string): string {
-  const bytes = readBytes(path);
+export function readText(path: string, { mayBeGzip }: { mayBeGzip?: boolean } = {}): string {
+  const stored = readBytes(path);
+  const bytes = mayBeGzip && stored[0] === 0x1f && stored[1] === 0x8b ? gunzip(stored) : stored;
+  if (!bytes) throw badInput(`Cannot read ${path}: its gzip data is damaged, or unpacks to more than 1 MiB`);
   const text = decode(bytes, "UTF-8");
   // The decoder never fails, and binary data can be valid in either encoding, but it has NULs or lone surrogates.
   const isValid = isUtf8(bytes) || getBOMEncoding(bytes)?.startsWith("UTF-16");

@@ -1,8 +1,7 @@
 import { under } from "../../lib/checks";
 import type { Path, Report } from "../../lib/faults";
 import type { Data } from "../../lib/merge";
-import { readCloudConfig } from "./boot/cloud-config";
-import { readIgnition } from "./boot/ignition";
+import { readBootData, type UserBootData } from "./boot/read";
 import { checkGuestOptions } from "./guest-checks";
 import {
   machineKeys,
@@ -14,15 +13,13 @@ import {
 } from "./schema";
 
 /** What every platform knows of a machine, with the fleet's defaults and muster's own applied. */
-export interface ResolvedGuest {
+export interface ResolvedGuest extends UserBootData {
   cpu: Required<CpuTopology>;
   memory: string;
   scratchDisks: ScratchDisk[];
   groups: string[];
   vars: Data;
   bootFormat: BootFormat;
-  /** The user's boot data, the fleet's first. */
-  bootConfigs: Data[];
   networkData?: string;
 }
 
@@ -60,22 +57,11 @@ export function resolveGuest(key: string, own: GuestOptions, defaults: GuestOpti
     groups: [...new Set(own.groups ?? defaults.groups)],
     vars: { ...defaults.vars, ...own.vars },
     bootFormat,
-    bootConfigs: layers.flatMap((layer) => readBootConfig(layer, bootFormat, report)),
+    ...readBootData(layers, bootFormat, report),
     networkData: own.networkData ?? defaults.networkData,
   };
 }
 
 function impliedFormat({ bootFormat, cloudInit, ignition }: GuestOptions): BootFormat | undefined {
   return bootFormat ?? (cloudInit ? "cloud-init" : ignition ? "ignition" : undefined);
-}
-
-function readBootConfig({ at, options }: Layer, format: BootFormat, report: Report): Data[] {
-  const [key, read] =
-    format === "ignition" ? (["ignition", readIgnition] as const) : (["cloudInit", readCloudConfig] as const);
-  const given = options[key];
-  if (given === undefined) return [];
-  const config = read(given);
-  if (typeof config !== "string") return [config];
-  report([...at, key], config);
-  return [];
 }

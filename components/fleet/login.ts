@@ -1,6 +1,7 @@
 import type { Duplex } from "node:stream";
 import { Client } from "ssh2";
 import { messageOf } from "../../lib/errors";
+import { hostKeyCheck } from "./host-key-check";
 import type { InventoryHost } from "./inventory/inventory";
 import { RouteBarred, type Route } from "./reach/route";
 import type { Diagnosis } from "./readiness";
@@ -50,7 +51,7 @@ export async function tryLogin(
  * host refused, if it did, and throws if no SSH server answered.
  */
 function runNothing(
-  { user, hostKey }: InventoryHost,
+  { user, ...keys }: InventoryHost,
   sock: Duplex,
   privateKey: string,
   signal: AbortSignal,
@@ -76,8 +77,7 @@ function runNothing(
       sock,
       username: user,
       privateKey,
-      algorithms: { serverHostKey: ["ssh-ed25519"] },
-      hostVerifier: (key: Buffer) => key.toString("base64") === hostKey.split(" ")[1],
+      ...hostKeyCheck(keys),
       readyTimeout: 10_000,
     });
   }).finally(() => {

@@ -30,6 +30,7 @@ export function redactor(bootData: unknown): (content: string) => string {
       (result, secret) => result.replaceAll(secret, "[redacted]"),
       content
         .replace(/-----BEGIN [A-Z ]*PRIVATE KEY-----[^]*?(-----END [A-Z ]*PRIVATE KEY-----|$)/g, "[redacted]")
+        .replace(/(Content-Transfer-Encoding: base64\r?\n\r?\n)[\w+/=\r\n]+/g, "$1[redacted]\n")
         .replace(/;base64,[\w+/=]+/g, ";base64,[redacted]"),
     );
 }

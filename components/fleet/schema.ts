@@ -37,9 +37,7 @@ export const machineKeys = {
     .enum(["cloud-init", "ignition"])
     .optional()
     .describe("Default: ignition when ignition is set, else cloud-init."),
-  cloudInit: bootConfig
-    .optional()
-    .describe("A cloud-config, as a map or text, or a #! script. Merged with muster's own."),
+  cloudInit: bootConfig.optional().describe("A cloud-config as a map, or text in any form that cloud-init takes."),
   ignition: bootConfig.optional().describe("An Ignition 3 config, as a map or JSON. Merged with muster's own."),
   networkData: z
     .string()
@@ -65,7 +63,7 @@ export const sshKeys = {
     .string()
     .optional()
     .describe(
-      "Your own login key, without a passphrase, for a secret Pulumi config value. Default: a fresh ed25519 key.",
+      "Your own login key, without a passphrase, for a secret Pulumi config value. Default: a fresh key.",
     ),
   via: viaKey([], "How this machine reaches the hosts. --via wins over it. Default: direct."),
 };

@@ -39,12 +39,12 @@ export class Guest {
     mkdirSync(bin, { recursive: true });
     writeFileSync(join(bin, "hostname"), `#!/bin/sh\necho ${shellQuote(options.hostname)}\n`, { mode: 0o755 });
     writeFileSync(join(bin, "sudo"), SUDO, { mode: 0o755 });
-    this.ssh = this.serverWith(options.hostKey);
+    this.ssh = this.serverWith(options.hostKeys);
   }
 
   /** From now on it answers with a key that nobody has pinned. */
   forgetHostKey(): void {
-    this.ssh = this.serverWith(undefined);
+    this.ssh = this.serverWith([]);
   }
 
   /** Answers at these addresses, and no longer at earlier ones. */
@@ -65,11 +65,12 @@ export class Guest {
     for (const socket of this.sockets) socket.destroy();
   }
 
-  private serverWith(hostKey: string | undefined): Server {
-    let key = hostKey ?? "";
+  private serverWith(given: string[]): Server {
+    const isSound = (key: string): boolean => !(utils.parseKey(key) instanceof Error);
+    let hostKeys = given.filter(isSound);
     // In a loop, since ssh2 gets one new key in 200 wrong.
-    while (!key || utils.parseKey(key) instanceof Error) key = utils.generateKeyPairSync("ed25519").private;
-    return new Server({ hostKeys: [key] }, (connection) => this.serve(connection));
+    while (hostKeys.length === 0) hostKeys = [utils.generateKeyPairSync("ed25519").private].filter(isSound);
+    return new Server({ hostKeys }, (connection) => this.serve(connection));
   }
 
   private serve(connection: Connection): void {

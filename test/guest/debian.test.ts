@@ -65,7 +65,7 @@ test("the written key logs in, and sudo asks for no password", async () => {
 
 test("the host key is checked: pinned to another, the login is refused", async () => {
   const otherKey = (await ok(job.run("ssh-keygen", "-y", "-f", ".muster/out/ssh/id_ed25519"))).stdout;
-  job.write("other_hosts", job.read(".muster/out/ssh/known_hosts").replace(/ssh-ed25519 .*\n/g, otherKey));
+  job.write("other_hosts", job.read(".muster/out/ssh/known_hosts").replace(/(ssh|ecdsa)-\S+ \S+\n/g, otherKey));
   expect((await ssh("true", "-o", "UserKnownHostsFile=other_hosts")).stderr).toContain("IDENTIFICATION HAS CHANGED");
 });
 

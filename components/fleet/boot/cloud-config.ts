@@ -1,37 +1,33 @@
-import { parseDocument, stringify, visit } from "yaml";
-import { findAliasFault, findTagFault, isUnknownTag, lineAt, toData } from "../../../lib/yaml";
-import { isRecord, mergeByName, mergeLayers, type Data } from "../../../lib/merge";
-import { digest } from "../../../lib/names";
-import type { BootContents } from "./contents";
+import { isCollection, isScalar, Lexer, parseDocument, stringify, visit, type Document, type Scalar } from "yaml";
+import { badInput } from "../../../lib/errors";
+import type { Data } from "../../../lib/merge";
+import { findAliasFault, findTagFault, isUnknownTag, lineAt, toData, type YamlFault } from "../../../lib/yaml";
 
-/** The user's cloud-config or script as data, or what is wrong with it. No message quotes it: it may hold secrets. */
-export function readCloudConfig(given: string | Data): Data | string {
-  const config = typeof given === "string" ? parseUserData(given) : given;
-  if (typeof config === "string") return config;
-  if (isRecord(config.ssh_keys) && Object.keys(config.ssh_keys).some((key) => key.startsWith("ed25519"))) {
-    return "sets the ed25519 host key, which muster generates and pins; remove it from ssh_keys";
-  }
-  const notList = ["users", "mounts", "fs_setup"].find((key) => !Array.isArray(config[key] ?? []));
-  return notList ? `${notList} must be a list, so that muster can add to it` : config;
+export interface ParsedYaml {
+  value: unknown;
+  /** It is sound YAML that cloud-init's parser would refuse, and with it the whole file. */
+  needsRewriting?: boolean;
 }
 
 /** Those of this parser's numbers that are numbers to cloud-init too. Not ".", "e1000", "12e45", "09" or "0:30". */
 const NUMBER =
   /^[-+]?(0[bx].+|0[0-7_]*|[1-9][\d_:]*|\d[\d_:]*\.[\d_]*(e[-+]\d+)?|\.inf)$|^\.(\d[\d_]*(e[-+]\d+)?|nan)$/i;
 
-function parseUserData(text: string): Data | string {
-  if (text.startsWith("#!")) {
-    const path = `/var/lib/cloud/scripts/per-instance/muster-${digest(text)}`;
-    return { write_files: [{ path, permissions: "0700", content: text }] };
-  }
-  if (/^(## *template:|#(include|cloud-boothook|cloud-config-|part-handler)|content-type:)/i.test(text)) {
-    return "is a kind of user data that cannot be merged; give a plain #cloud-config or a #! script";
-  }
-  const document = parseDocument(text, { version: "1.1", prettyErrors: false });
+/** Legal in a JSON string, but refused or taken for a line break by a YAML 1.1 parser. */
+const UNPRINTABLE = /[\u007f-\u009f\u2028\u2029\ufffe\uffff]/g;
+
+/** Reads YAML as cloud-init does. `place` words a line's number. No message quotes the text: it may hold secrets. */
+export function parseAsCloudInit(text: string, place: (line: number) => string): ParsedYaml {
+  // The last of two equal keys counts. Looking for them would also take time with the square of the size.
+  const document = parseDocument(text, { version: "1.1", prettyErrors: false, uniqueKeys: false, logLevel: "error" });
   const [error] = document.errors;
-  if (error) return `is not valid YAML at its line ${lineAt(text, error.pos[0])} (${error.code})`;
-  const fault = findAliasFault(document) ?? findTagFault(document, isUnknownTag);
-  if (fault) return `cannot be read at its line ${lineAt(text, fault.offset)}: ${fault.problem}`;
+  const lenient = error && parseLeniently(text, document);
+  if (error && !lenient) throw badInput(`is not valid YAML at ${place(lineAt(text, error.pos[0]))} (${error.code})`);
+  const fault = findAliasFault(document) ?? findTagFault(document, isUnknownTag) ?? findKeyFault(document);
+  if (fault) throw badInput(`cannot be read at ${place(lineAt(text, fault.offset))}: ${fault.problem}`);
+  if (lenient) return lenient;
+
+  const needsRewriting = tripsCloudInit(text, document);
   visit(document, {
     // cloud-init's parser takes y, n and some numbers for text, and a date must come out as it went in.
     Scalar(_, node) {
@@ -40,36 +36,75 @@ function parseUserData(text: string): Data | string {
       if (isText || value instanceof Date) node.value = source;
     },
   });
-  const config = toData(document) ?? {};
-  return isRecord(config) ? config : "must be a #cloud-config map or a #! script";
+  return { value: toData(document), needsRewriting };
 }
 
-export function renderCloudConfig(guest: BootContents, userConfigs: Data[]): string {
-  const own = {
-    users: [
-      {
-        name: guest.user,
-        shell: "/bin/bash",
-        sudo: "ALL=(ALL) NOPASSWD:ALL",
-        ssh_authorized_keys: [guest.authorizedKey],
-      },
-    ],
-    ssh_keys: { ed25519_private: guest.hostKey.privateKey, ed25519_public: guest.hostKey.publicKey },
-    ...(guest.mounts.length > 0 && {
-      // "any" keeps a filesystem that is there. "none" would wipe a persistent disk under each fresh root disk.
-      fs_setup: guest.mounts.map(({ device, filesystem }) => ({ device, filesystem, partition: "any" })),
-      mounts: guest.mounts.map(({ device, path, filesystem }) => [
-        device,
-        path,
-        filesystem,
-        "defaults,nofail",
-        "0",
-        "2",
-      ]),
-    }),
-  };
-  const merged = mergeLayers(own, ...userConfigs);
-  const config = { ...merged, users: mergeByName(merged.users as unknown[]) };
+/** Against the standard, cloud-init lets the further lines of a quoted text or of brackets start in any column. */
+function parseLeniently(text: string, { errors: [first] }: Document): ParsedYaml | undefined {
+  if (!["BAD_INDENT", "MISSING_CHAR"].includes(first!.code)) return undefined;
+  // The package has no types.
+  const { load } = require("js-yaml") as { load: (text: string, options: object) => unknown };
+  try {
+    const value = load(text, { json: true });
+    // Its aliases are not counted, so their expansion is measured here.
+    let room = 2 * text.length + 100_000;
+    JSON.stringify(value, (_key, item: unknown) => {
+      if ((room -= typeof item === "string" ? 1 + item.length / 100 : 1) < 0) throw new RangeError();
+      return item;
+    });
+    return { value };
+  } catch {
+    return undefined;
+  }
+}
+
+function findKeyFault(document: Document): YamlFault | undefined {
+  let fault: YamlFault | undefined;
+  const problem = 'a key is a map or a list; put {{ }} in quotes, or start a template with "## template: jinja"';
+  visit(document, {
+    Pair(_, { key }) {
+      if (isCollection(key)) fault ??= { offset: key.range?.[0] ?? 0, problem };
+    },
+  });
+  return fault;
+}
+
+function tripsCloudInit(text: string, document: Document): boolean {
+  if (/[^\t\n\r -~\x85\xa0-\ufffd\u{10000}-\u{10ffff}]/u.test(text) || hasTabAsSpace(text)) return true;
+  const anchors = new Set<string>();
+  let trips = false;
+  visit(document, {
+    Value(role, node, ancestors) {
+      if (node.anchor) trips ||= anchors.has(node.anchor) || /[^\w-]/.test(node.anchor);
+      if (node.anchor) anchors.add(node.anchor);
+      if (!isScalar(node) || node.type !== "PLAIN") return;
+      const isInBrackets = ancestors.slice(-2).some((it) => isCollection(it) && it.flow);
+      trips ||= isRefusedUnquoted(node, role === "key", isInBrackets);
+    },
+  });
+  return trips;
+}
+
+function hasTabAsSpace(text: string): boolean {
+  if (!text.includes("\t")) return false;
+  let previous = "";
+  for (const token of new Lexer().lex(text)) {
+    // The lexer sends this character before the text of a scalar.
+    if (previous !== "\x1f" && token.includes("\t") && token.trim() === "") return true;
+    previous = token;
+  }
+  return false;
+}
+
+function isRefusedUnquoted({ source = "", value }: Scalar, isKey: boolean, isInBrackets: boolean): boolean {
+  if (source.includes("\t") || (isInBrackets && /^:|\?/.test(source))) return true;
+  if (!isKey && ["=", "<<"].includes(source)) return true;
+  // JavaScript carries an impossible day over into the next month, where Python refuses it.
+  return value instanceof Date && /^\d{4}-\d\d-\d\d$/.test(source) && !value.toISOString().startsWith(source);
+}
+
+/** What this writes is hashed into the names of VMs. */
+export function writeCloudConfig(config: Data): string {
   // Every string is quoted, so that none is taken for a boolean, a number or a date.
   const body = stringify(config, {
     version: "1.1",
@@ -86,6 +121,3 @@ export function renderCloudConfig(guest: BootContents, userConfigs: Data[]): str
   });
   return `#cloud-config\n${body.replace(UNPRINTABLE, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`)}`;
 }
-
-/** Legal in a JSON string, but refused or taken for a line break by a YAML 1.1 parser. */
-const UNPRINTABLE = /[\u007f-\u009f\u2028\u2029\ufffe\uffff]/g;

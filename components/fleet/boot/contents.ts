@@ -1,4 +1,4 @@
-import type { KeyPair } from "../../../lib/ssh-keys";
+import type { KeyPair, KeyType } from "../../../lib/ssh-keys";
 
 export interface Mount {
   device: string;
@@ -6,11 +6,16 @@ export interface Mount {
   filesystem: string;
 }
 
+export type HostKeys = Partial<Record<KeyType, KeyPair>>;
+
+/** The host keys that the user's boot data sets: the public key, or "" where muster cannot work it out. */
+export type OwnHostKeys = Partial<Record<KeyType, string>>;
+
 /** What muster needs of a guest, whichever boot format carries it. */
 export interface BootContents {
   hostname: string;
   user: string;
   authorizedKey: string;
-  hostKey: KeyPair;
+  hostKeys: HostKeys;
   mounts: Mount[];
 }

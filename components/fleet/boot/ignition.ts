@@ -1,7 +1,9 @@
 import { isRecord, mergeByName, mergeLayers, type Data } from "../../../lib/merge";
-import type { BootContents, Mount } from "./contents";
+import { lineAt } from "../../../lib/yaml";
+import type { BootContents, Mount, OwnHostKeys } from "./contents";
 
-const HOST_KEY_PATH = "/etc/ssh/ssh_host_ed25519_key";
+const hostKeyPath = (type: string): string => `/etc/ssh/ssh_host_${type}_key`;
+const HOST_KEY_PATH = hostKeyPath("ed25519");
 
 interface Ignition extends Data {
   ignition?: { version?: unknown };
@@ -12,7 +14,10 @@ interface Ignition extends Data {
 /** The user's Ignition config as data, or what is wrong with it. No message quotes it: it may hold secrets. */
 export function readIgnition(given: string | Data): Data | string {
   const config = typeof given === "string" ? parseJson(given) : withOctalModes(given);
-  if (!isRecord(config)) return "is not an Ignition config in JSON; turn a Butane file into one with butane first";
+  if (config instanceof Error || !isRecord(config)) {
+    const where = config instanceof Error ? config.message : "";
+    return `is not an Ignition config in JSON${where}; turn a Butane file into one with butane first`;
+  }
   const { ignition, passwd, storage, variant } = config as Ignition;
   if (variant) return "is a Butane config; turn it into Ignition with butane first";
   const version = ignition?.version ?? "3.2.0";
@@ -26,12 +31,19 @@ export function readIgnition(given: string | Data): Data | string {
   return config;
 }
 
+/** The data, or an error whose message is the place of the fault. JSON.parse's own message would quote the text. */
 function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);
-  } catch {
-    return undefined;
+  } catch (error) {
+    const position = / at position (\d+)/.exec((error as Error).message)?.[1];
+    return new Error(position ? ` at its line ${lineAt(text, Number(position))}` : "");
   }
+}
+
+export function ignitionHostKeys(configs: Ignition[]): OwnHostKeys {
+  const files = configs.flatMap(({ storage }) => storage?.files ?? []);
+  return files.some(({ path }) => path === hostKeyPath("ecdsa")) ? { ecdsa: "" } : {};
 }
 
 /** A spec keeps `0644` as text, and Ignition wants the number. */
@@ -49,8 +61,10 @@ export function renderIgnition(guest: BootContents, userConfigs: Data[]): string
       files: [
         file("/etc/hostname", 0o644, `${guest.hostname}\n`),
         file("/etc/sudoers.d/muster", 0o440, `${guest.user} ALL=(ALL) NOPASSWD:ALL\n`),
-        file(HOST_KEY_PATH, 0o600, guest.hostKey.privateKey),
-        file(`${HOST_KEY_PATH}.pub`, 0o644, `${guest.hostKey.publicKey}\n`),
+        ...Object.entries(guest.hostKeys).flatMap(([type, { privateKey, publicKey }]) => [
+          file(hostKeyPath(type), 0o600, privateKey),
+          file(`${hostKeyPath(type)}.pub`, 0o644, `${publicKey}\n`),
+        ]),
       ],
       filesystems: guest.mounts.map(({ device, filesystem }) => ({ device, format: filesystem })),
     },

@@ -10,6 +10,8 @@ export interface InventoryHost {
   user: string;
   /** The public host key. */
   hostKey: string;
+  /** Its pinned keys of other types. */
+  otherHostKeys?: string[];
   groups: string[];
   vars: Data;
   /** The fleet's `ssh.via`, if it has one. */
@@ -62,5 +64,7 @@ export function hostKeyAlias(host: InventoryHost): string {
 /** Each key under the host's alias and its address, so that the file also serves a plain `ssh <address>`. */
 export function buildKnownHosts(hosts: InventoryHost[]): string {
   const endpoint = ({ address, port }: InventoryHost): string => (port === 22 ? address : `[${address}]:${port}`);
-  return hosts.map((host) => `${hostKeyAlias(host)},${endpoint(host)} ${host.hostKey}\n`).join("");
+  const lines = (host: InventoryHost): string[] =>
+    [host.hostKey, ...(host.otherHostKeys ?? [])].map((key) => `${hostKeyAlias(host)},${endpoint(host)} ${key}\n`);
+  return hosts.flatMap(lines).join("");
 }

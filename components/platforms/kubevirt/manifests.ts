@@ -1,5 +1,6 @@
 import type { Metadata } from "../../../lib/kube/objects";
 import { userData, type Login } from "../../fleet/boot/user-data";
+import type { KeySource } from "../../fleet/keys";
 import { mergePatch, type Data } from "../../../lib/merge";
 import { digest, dnsLabel, withSuffix } from "../../../lib/names";
 import type { KeyPair } from "../../../lib/ssh-keys";
@@ -97,10 +98,10 @@ export function bootData(
   host: string,
   machine: ResolvedMachine,
   login: Login,
-  hostKey: KeyPair,
+  keys: KeySource | KeyPair,
 ): Record<string, string> {
   return {
-    userdata: userData(host, machine, login, hostKey, mountsOf(machine)),
+    userdata: userData(host, machine, login, keys, mountsOf(machine)),
     ...(machine.networkData && { networkdata: machine.networkData }),
   };
 }

@@ -14,6 +14,7 @@ import { FleetClaim } from "./claim/resource";
 import type { ClaimInputs } from "./claim/state";
 import type { AddressWanted } from "./addresses/choose";
 import type { FleetIdentity, MachineObjects, Manifest } from "./manifests";
+import type { KeySource } from "../../fleet/keys";
 import type { WaitLimits } from "../../fleet/readiness";
 import type { VmRecord } from "./addresses/tracker";
 
@@ -44,7 +45,7 @@ export interface Claim {
   /** What every object must be marked with. */
   holder: pulumi.Output<string>;
   marks: pulumi.Output<Annotations>;
-  keySeed: pulumi.Output<string>;
+  keySeed: pulumi.Output<KeySource>;
 }
 
 /** The resource that must exist before any object of a fleet or a cluster does. */
@@ -65,7 +66,7 @@ export function createClaim(
   // The claim keeps its first holder, so a later job on the same state changes no object.
   const holder = pulumi.all([knownOrUndefined(claim.holder), origin, claim.urn]).apply(([first, own]) => first ?? own);
   const marks = holder.apply((known): Annotations => ({ [HOLDER_ANNOTATION]: known }));
-  return { holder, marks, keySeed: claim.keySeed };
+  return { holder, marks, keySeed: claim.keySource() };
 }
 
 export interface MachineInputs {

@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { capture, shellQuote } from "../../../lib/process";
 import { ANSIBLE, goArch, os, release, TOOL_SETS, type Tool } from "../../../toolchain/tools";
@@ -24,6 +24,39 @@ const cloudInit: Tool = {
     },
   ],
   help: "on Debian, run apt-get update and install the Python packages that .ci/run names",
+};
+
+const GUEST_SETTINGS = {
+  // With any other source, cloud-init would ask for a cloud's metadata service.
+  datasource_list: ["NoCloud"],
+  network: { config: "disabled" },
+  // The guest has no disk, and no locale but this.
+  growpart: { mode: "off" },
+  resize_rootfs: false,
+  locale: "C.UTF-8",
+};
+
+/** A Debian root with cloud-init and sshd, for `bootGuest`. Its program prints where it is. */
+const debianGuest: Tool = {
+  name: "debian-guest",
+  version: "12",
+  programs: ["debian-guest-root"],
+  ways: [
+    {
+      description: "building it with mmdebstrap",
+      async install(folder) {
+        const root = join(folder, "root");
+        mkdirSync(join(folder, "bin"), { recursive: true });
+        await capture("mmdebstrap", ["--variant=apt", "--include=cloud-init,openssh-server,sudo", "bookworm", root]);
+        writeFileSync(join(root, "etc/cloud/cloud.cfg.d/99-guest.cfg"), JSON.stringify(GUEST_SETTINGS));
+        // These come from the machine that builds it.
+        for (const file of ["hostname", "resolv.conf"]) rmSync(join(root, "etc", file));
+        const script = `#!/bin/sh\necho ${shellQuote(root)}\n`;
+        writeFileSync(join(folder, "bin", "debian-guest-root"), script, { mode: 0o755 });
+      },
+    },
+  ],
+  help: "on Debian, install mmdebstrap and run the tests as root",
 };
 
 const ignitionValidate: Tool = {
@@ -61,6 +94,7 @@ export const TEST_TOOLS = [
   ...TOOL_SETS.sandbox,
   ...TOOL_SETS.nova,
   cloudInit,
+  debianGuest,
   ignitionValidate,
   actionlint,
   fromPip("molecule", "26.11.0", `ansible-core==${ANSIBLE}`),

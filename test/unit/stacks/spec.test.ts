@@ -53,7 +53,7 @@ test.each([
   [{ networks: [{ name: "a", binding: "brige" }] }, /did you mean bridge/],
   [{ addressNetwork: "lab" }, /choose from default/],
   [{ cloudInit: { ssh_keys: { ed25519_private: "x" } } }, /generates and pins/],
-  [{ cloudInit: "## template: jinja\n#cloud-config\n" }, /cannot be merged/],
+  [{ cloudInit: "## template: basic\n#cloud-config\n" }, /cloud-init would ignore/],
   [{ cloudInit: { a: 1 }, ignition: { a: 1 } }, /ignition: would be ignored/],
   [{ ignition: { ignition: { version: "2.2.0" } } }, /3\.0\.0 or later/],
   [{ cloudInitFile: "absent.yaml" }, /cloudInitFile: Cannot read .*no such file/],

@@ -6,6 +6,7 @@ import { identifyCluster, requireSameCluster, type ClusterId } from "../../../..
 import { removeAll } from "../../../../lib/marked";
 import { holderOf, isSameOrigin, isSameState, newHolder } from "../../../kubernetes/holder";
 import { digest } from "../../../../lib/names";
+import { LATEST_BOOT_DATA } from "../../../fleet/boot/version";
 import { hasUnknowns, storable } from "../../../pulumi/stored";
 import { isSurveyed } from "../../../pulumi/surveyed";
 import { wasCompleted } from "../addresses/provider";
@@ -40,9 +41,7 @@ export const claimProvider: dynamic.ResourceProvider<ClaimInputs, ClaimState> = 
   create: async (inputs) => ({ id: "claim", outs: await claim(inputs) }),
 
   update: async (_id, state, inputs) => ({
-    outs: sameFleet(state, inputs)
-      ? storable({ ...inputs, holder: state.holder, keySeed: state.keySeed, cluster: state.cluster })
-      : await claim(inputs, state.holder),
+    outs: sameFleet(state, inputs) ? storable({ ...inputs, ...keptOf(state) }) : await claim(inputs, state.holder),
   }),
 
   async read(id, state) {
@@ -62,6 +61,10 @@ export const claimProvider: dynamic.ResourceProvider<ClaimInputs, ClaimState> = 
       console.log(`${asMarked(client, object).description} was left in place. muster sweep can remove it.`);
   },
 };
+
+function keptOf({ holder, keySeed, cluster, bootDataVersion }: ClaimState): Omit<ClaimState, "identity"> {
+  return { holder, keySeed, cluster, bootDataVersion };
+}
 
 /** Returns this claim's objects, or throws if it is for another cluster or its name has changed hands. */
 async function inspect(
@@ -130,5 +133,6 @@ async function claim(inputs: ClaimInputs, earlierHolder?: string): Promise<Claim
   // Their keys went with the state, so nobody can log in to them.
   await removeAll(leftovers.map((object) => asMarked(client, object)));
   const holder = newHolder(origin, earlierHolder);
-  return storable({ ...inputs, holder, cluster: await cluster, keySeed: randomBytes(32).toString("base64") });
+  const keySeed = randomBytes(32).toString("base64");
+  return storable({ ...inputs, holder, cluster: await cluster, keySeed, bootDataVersion: LATEST_BOOT_DATA });
 }

@@ -1,4 +1,6 @@
-import type { CustomResourceOptions, Input, Output } from "@pulumi/pulumi";
+import { all, type CustomResourceOptions, type Input, type Output } from "@pulumi/pulumi";
+import type { KeySource } from "../../../fleet/keys";
+import { knownOrUndefined } from "../../../pulumi/outputs";
 import { PackagedResource } from "../../../pulumi/packaged-resource";
 import type { ClaimInputs, ClaimState } from "./state";
 
@@ -7,8 +9,18 @@ type Args = { [Key in keyof ClaimInputs]: Input<ClaimInputs[Key]> };
 export class FleetClaim extends PackagedResource {
   declare readonly holder: Output<ClaimState["holder"]>;
   declare readonly keySeed: Output<ClaimState["keySeed"]>;
+  declare readonly bootDataVersion: Output<ClaimState["bootDataVersion"]>;
 
   constructor(name: string, args: Args, opts: CustomResourceOptions) {
-    super("FleetClaim", name, { ...args, keySeed: undefined }, { ...opts, additionalSecretOutputs: ["keySeed"] });
+    const outputs = { keySeed: undefined, bootDataVersion: undefined };
+    super("FleetClaim", name, { ...args, ...outputs }, { ...opts, additionalSecretOutputs: ["keySeed"] });
+  }
+
+  /** Known whenever the seed is, although a preview takes an output that a stored claim lacks for unknown. */
+  keySource(): Output<KeySource> {
+    return all([this.keySeed, knownOrUndefined(this.bootDataVersion)]).apply(([seed, version]) => ({
+      seed,
+      version: version ?? 1,
+    }));
   }
 }

@@ -1,4 +1,5 @@
 import type { ClusterId } from "../../../../lib/kube/cluster-id";
+import type { BootDataVersion } from "../../../fleet/boot/version";
 import type { Plural } from "../kinds";
 import type { IdentityPart } from "../manifests";
 import type { FleetTarget } from "../target";
@@ -20,5 +21,7 @@ export interface ClaimInputs extends FleetTarget {
 export interface ClaimState extends ClaimInputs {
   /** What every key of the fleet is derived from. */
   keySeed: string;
+  /** Chosen with the seed. A claim of 0.1.0 has none, which means 1. */
+  bootDataVersion?: BootDataVersion;
   cluster?: ClusterId;
 }

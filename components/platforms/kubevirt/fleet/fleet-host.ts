@@ -1,6 +1,6 @@
 import type { KubeSource } from "../../../../lib/kube/kubeconfig";
 import type { InventoryHost } from "../../../fleet/inventory/inventory";
-import { pinnedHost } from "../../../fleet/keys";
+import { pinnedHost, type KeySource } from "../../../fleet/keys";
 import type { FleetIdentity } from "../manifests";
 import type { KubeVirtPlan } from "./plan";
 import type { VmRecord } from "../addresses/tracker";
@@ -10,7 +10,7 @@ export interface FleetHost extends InventoryHost {
   vm: FleetIdentity & Omit<VmRecord, "resourceVersion"> & Pick<KubeSource, "context">;
 }
 
-export function describeHosts(plan: KubeVirtPlan, records: VmRecord[], seed: string, context?: string): FleetHost[] {
+export function describeHosts(plan: KubeVirtPlan, records: VmRecord[], seed: KeySource, context?: string): FleetHost[] {
   const planned = new Map(plan.hosts.map((host) => [host.name, host]));
   return records.map((record) => {
     const host = planned.get(record.host)!;

@@ -4,7 +4,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Env } from "../../../../lib/process";
 import type { FleetResources } from "../../../fleet/definition";
 import { buildInventory, buildKnownHosts } from "../../../fleet/inventory/inventory";
-import { hostKey, loginKey as loginKeyOf } from "../../../fleet/keys";
+import { loginKey as loginKeyOf } from "../../../fleet/keys";
 import { providerSettings } from "../../../kubernetes/provider-settings";
 import { waitForKubeVirt } from "../install/kubevirt-ready";
 import { bootData, objectMetadata } from "../manifests";
@@ -58,9 +58,7 @@ export function createFleet(
       bootData: pulumi
         .all([keySeed, loginKey.publicKey])
         .apply(([seed, publicKey]) =>
-          plan.apply(({ ssh: { user }, hosts }) =>
-            bootData(host, hosts[i]!.machine, { user, publicKey }, hostKey(seed, host)),
-          ),
+          plan.apply(({ ssh: { user }, hosts }) => bootData(host, hosts[i]!.machine, { user, publicKey }, seed)),
         ),
     }),
   );

@@ -20,6 +20,8 @@ export interface ResolvedMachine
 }
 
 const POD_NETWORK: Network = { name: "default" };
+/** What a Secret holds, less room for muster's own parts. */
+const MAX_BOOT_BYTES = 1024 * 1024 - 4096;
 
 /** The machine wins over `defaults`: maps merge by key, boot data and patches add up, and the rest is replaced. */
 export function resolveMachine(key: string, own: Machine, defaults: MachineOptions, report: Report): ResolvedMachine {
@@ -44,8 +46,11 @@ export function resolveMachine(key: string, own: Machine, defaults: MachineOptio
     report(path, `${quote(addressNetwork)} is not a network of ${key}; choose from ${names.join(", ")}`);
   }
 
+  const guest = resolveGuest(key, own, defaults, report);
+  checkBootSize(guest, own.cloudInit === undefined ? ["defaults"] : at, report);
+
   return {
-    ...resolveGuest(key, own, defaults, report),
+    ...guest,
     image: image ?? "",
     imagePullSecret: pick("imagePullSecret"),
     cpuRequestRatio: pick("cpuRequestRatio") ?? machineOptions.cpuRequestRatio.fallback,
@@ -60,6 +65,16 @@ export function resolveMachine(key: string, own: Machine, defaults: MachineOptio
     patches: layers.flatMap(({ options }) => (options.patch ? [options.patch] : [])),
     virtualMachine,
   };
+}
+
+function checkBootSize({ cloudInit: { parts } }: ResolvedGuest, at: Path, report: Report): void {
+  const bytes = parts.reduce((sum, { headers, body }) => sum + Buffer.byteLength(headers + body), 0);
+  if (bytes > MAX_BOOT_BYTES) {
+    report(
+      [...at, "cloudInit"],
+      "comes to more than the 1 MiB that a Secret holds, with muster's part; have the guest fetch large files",
+    );
+  }
 }
 
 function checkPatch({ at, options: { patch = {} } }: Layer<MachineOptions>, report: Report): void {
