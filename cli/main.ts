@@ -19,7 +19,8 @@ const verbs = {
   sandbox: () => require("./sandbox") as typeof import("./sandbox"),
 };
 
-const USUAL_WAIT = "login for a fleet, address for a cluster";
+const USUAL_WAIT = "ready for a fleet, address for a cluster";
+const JUNIT_FLAG = ["--junit <file>", "report each host's start as JUnit XML"] as const;
 
 let status = 0;
 
@@ -89,12 +90,13 @@ const muster = new Command("muster")
 const verb = (usage: string, description: string, parent: Command = muster): Command =>
   parent.command(usage).description(description);
 
-withWait(verb("up <spec>", "create or update the VMs, wait for them, and write the inventory"), USUAL_WAIT).action(
-  action(verbs.up),
-);
-withWait(verb("run <spec> <command...>", "up, run the command after --, and down whatever happens"), USUAL_WAIT).action(
-  action(verbs.run),
-);
+withWait(verb("up <spec>", "create or update the VMs, wait for them, and write the inventory"), USUAL_WAIT)
+  .option(...JUNIT_FLAG)
+  .action(action(verbs.up));
+withWait(verb("run <spec> <command...>", "up, run the command after --, and down whatever happens"), USUAL_WAIT)
+  .option("--keep-on-failure <duration>", "keep a fleet this long if it or the command fails, such as 2h", duration)
+  .option(...JUNIT_FLAG)
+  .action(action(verbs.run));
 withState(verb("preview <spec>", "show what up would change"))
   .addOption(new Option("--format <format>", "how to show it").choices(["text", "markdown", "json"]).default("text"))
   .option("--offline", "ask no cluster and read no state (default: only without credentials)")

@@ -14,6 +14,8 @@ export interface WaitOptions {
   via?: string;
 }
 
-export type UpOptions = StateOptions & FileOptions & WaitOptions;
+export type UpOptions = StateOptions & FileOptions & WaitOptions & { junit?: string };
+
+export type RunOptions = UpOptions & { keepOnFailure?: string };
 
 export const DEFAULT_STATE = ".muster";

@@ -37,7 +37,9 @@ export async function tryLogin(
       const { reason, advice } = error;
       return { state: "failed", cause: `cannot be reached ${where} (${reason})`, next: advice, silence: reason };
     }
-    const silence = attempt.signal.aborted ? "no answer in time" : ((error as NodeJS.ErrnoException).code ?? messageOf(error));
+    const silence = attempt.signal.aborted
+      ? "no answer in time"
+      : ((error as NodeJS.ErrnoException).code ?? messageOf(error));
     return { state: "waiting", cause: `does not answer SSH (${silence}) ${where}`, next: route.advice, silence };
   } finally {
     clearTimeout(timer);

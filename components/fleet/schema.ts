@@ -62,9 +62,7 @@ export const sshKeys = {
   privateKey: z
     .string()
     .optional()
-    .describe(
-      "Your own login key, without a passphrase, for a secret Pulumi config value. Default: a fresh key.",
-    ),
+    .describe("Your own login key, without a passphrase, for a secret Pulumi config value. Default: a fresh key."),
   via: viaKey([], "How this machine reaches the hosts. --via wins over it. Default: direct."),
 };
 
@@ -121,7 +119,10 @@ export type BootFormat = NonNullable<GuestOptions["bootFormat"]>;
 export type HostNaming = MapOf<typeof hostKeys>;
 export type SshSettings = Omit<MapOf<typeof sshKeys>, "via"> & { via?: Via };
 
-export interface SharedSettings<Options extends GuestOptions = GuestOptions> extends Omit<MapOf<typeof fleetKeys>, "ssh"> {
+export interface SharedSettings<Options extends GuestOptions = GuestOptions> extends Omit<
+  MapOf<typeof fleetKeys>,
+  "ssh"
+> {
   ssh?: SshSettings;
   defaults?: Options;
   machines: Record<string, Options & HostNaming>;

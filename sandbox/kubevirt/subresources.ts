@@ -42,7 +42,13 @@ class Refusal extends Error {
   }
 
   get body(): string {
-    return JSON.stringify({ kind: "Status", apiVersion: "v1", status: "Failure", message: this.message, code: this.code });
+    return JSON.stringify({
+      kind: "Status",
+      apiVersion: "v1",
+      status: "Failure",
+      message: this.message,
+      code: this.code,
+    });
   }
 }
 

@@ -12,7 +12,9 @@ export function viaKey<const Name extends string>(
   routes: readonly Name[],
   description: string,
 ): z.ZodOptional<z.ZodType<typeof DIRECT | Name | { jump: string }>> {
-  const jump = strictMap({ jump: text.describe("A host to go through: [user@]host[:port], or one of your ssh config.") });
+  const jump = strictMap({
+    jump: text.describe("A host to go through: [user@]host[:port], or one of your ssh config."),
+  });
   return z
     .union([z.enum([DIRECT, ...routes]), jump], `must be ${[DIRECT, ...routes].join(", ")} or { jump: <host> }`)
     .optional()

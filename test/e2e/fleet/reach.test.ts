@@ -23,7 +23,9 @@ test("from a network that reaches only the API server, run passes a playbook on 
   const job = (await newJob({ scripts: { all: flapping } })).fleet({ node: { count: 2 } });
   const run = [...MUSTER, "run", "fleet.yaml", "--timeout=2m", "--", "ansible-playbook", "--become", PLAYBOOK];
   const { stdout, stderr } = await ok(job.run(...isolation(job), ...run));
-  expect(stderr.match(/^node-\d does not answer SSH \(ECONNREFUSED\) .* so SSH goes through the API server/gm)).toHaveLength(1);
+  expect(
+    stderr.match(/^node-\d does not answer SSH \(ECONNREFUSED\) .* so SSH goes through the API server/gm),
+  ).toHaveLength(1);
   expect(stdout.match(/node-\d(?= +: ok=2 )/g)).toEqual(["node-0", "node-1"]);
   expect(await job.objects()).toEqual([]);
 });
@@ -37,7 +39,9 @@ describe("after up --via apiserver has exited", () => {
   const ssh = (...args: string[]) => elsewhere("ssh", "-F", job.path(".muster/out/ssh/config"), ...args);
 
   beforeAll(async () => {
-    job = (await newJob({ folderPrefix: "work space%2Fit's #1-" })).fleet({ node: { count: 3, networks: [{ name: "default", binding: "masquerade" }] } });
+    job = (await newJob({ folderPrefix: "work space%2Fit's #1-" })).fleet({
+      node: { count: 3, networks: [{ name: "default", binding: "masquerade" }] },
+    });
     kubeconfig = JSON.parse(await ok(job.run("cat", job.env.KUBECONFIG!)).then(({ stdout }) => stdout));
     job.write("kube config", kubeconfig);
     job.env.KUBECONFIG = "kube config";
@@ -126,7 +130,11 @@ test("a jump host from the user's ssh config, and then NodePorts, serve the same
   const services = await job.list("v1", "services");
   for (const [host, vars] of Object.entries<any>(job.inventory().all.hosts)) {
     const { spec } = services.find(({ metadata }) => metadata.annotations["muster/host"] === host);
-    const expected = { ansible_host: "127.0.0.1", ansible_port: spec.ports[0].nodePort, muster_vm_address: addresses[host] };
+    const expected = {
+      ansible_host: "127.0.0.1",
+      ansible_port: spec.ports[0].nodePort,
+      muster_vm_address: addresses[host],
+    };
     expect(vars).toMatchObject(expected);
     expect((await ok(job.ssh(host))).stdout).toBe(`${host}\n`);
   }

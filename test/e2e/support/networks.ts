@@ -30,7 +30,9 @@ export async function startJumpHost(job: Job) {
   const forwarded: string[] = [];
   const ssh = new Server({ hostKeys: [hostKey.privateKey] }, (connection) => {
     connection.on("error", () => undefined);
-    connection.on("authentication", (attempt) => (attempt.username === "hopper" ? attempt.accept() : attempt.reject([])));
+    connection.on("authentication", (attempt) =>
+      attempt.username === "hopper" ? attempt.accept() : attempt.reject([]),
+    );
     connection.on("tcpip", (accept, reject, { destIP, destPort }) => {
       forwarded.push(destIP);
       dialGuest(destIP, destPort).then((guest) => pipeline(guest, accept(), guest, () => undefined), reject);
@@ -41,7 +43,10 @@ export async function startJumpHost(job: Job) {
   const port = await listenOnLoopback(server);
   const [config, knownHosts] = [join(folder, "config"), join(folder, "known_hosts")];
   writeFileSync(knownHosts, `[127.0.0.1]:${port} ${hostKey.publicKey}\n`);
-  writeFileSync(config, `Host bastion\nHostName 127.0.0.1\nPort ${port}\nUser hopper\nUserKnownHostsFile ${knownHosts}\n`);
+  writeFileSync(
+    config,
+    `Host bastion\nHostName 127.0.0.1\nPort ${port}\nUser hopper\nUserKnownHostsFile ${knownHosts}\n`,
+  );
   // ssh finds the user's config by the passwd file, not by HOME. A later -F wins over this one.
   job.standIn({ ssh: `exec ${shellQuote(findOnPath("ssh")!)} -F ${shellQuote(config)} "$@"` });
   return { forwarded };

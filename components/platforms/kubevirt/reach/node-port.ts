@@ -37,7 +37,8 @@ export function nodePortRouter(client: KubeClient, namespace: string): Router {
       const [port, address] = [await findPort(client, host), await findNodeAddress(client, host)];
       return {
         where: () => `at the node ${address}, port ${port}`,
-        advice: "Check that the guest boots, and that this machine can reach that port. If it cannot, use --via apiserver.",
+        advice:
+          "Check that the guest boots, and that this machine can reach that port. If it cannot, use --via apiserver.",
         retrySeconds: 0.5,
         dial: (_address, signal) => dialTcp(address, port, signal),
         sshOptions: [],
