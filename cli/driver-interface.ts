@@ -4,11 +4,13 @@ import type { Spec } from "../stacks/spec";
 import type { EngineEvent } from "./engine/events";
 import type { showEvents } from "./engine/show";
 import type { Login, OutputFiles } from "./files";
+import type { UpOptions } from "./options";
 import type { Field } from "./review/changes";
 import type { Session } from "./session";
 
 export interface UpRun<S extends Spec> extends Session<S> {
   files: OutputFiles;
+  options: UpOptions;
   wait: string;
   interrupt: AbortSignal;
   /** Brings the stack to a spec and returns its outputs. It recovers from an earlier kill, and retries transient errors. */
@@ -27,6 +29,8 @@ export interface Driver<S extends Spec = Spec> {
   throwawayIn?(spec: S, before: StoredResource[], now: StoredResource[], lasting: string[]): string[];
   /** Updates the stack, which exists by now, then waits and writes the files. */
   up(run: UpRun<S>): Promise<void>;
+  /** Runs run's command, and reports on a failure before anything is torn down. */
+  attend?(run: Omit<UpRun<S>, "update">, command: () => Promise<number>): Promise<number>;
   /** The stages of a preview, if they are the same on every platform. Default: the platform's. */
   stages?: Stages;
   /** The key of the spec whose edit deletes this resource, for a preview to show as the cause. */

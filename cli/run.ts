@@ -31,8 +31,11 @@ export async function run(specPath: string, command: string[], options: UpOption
     MUSTER_SSH_CONFIG: files.sshConfig,
   };
 
+  const driver = driverFor(spec);
+  const start = (): Promise<number> => runCommand(command, commandEnv, interrupt, GRACE_SECONDS);
+
   const status = await bringUp(session)
-    .then(() => runCommand(command, commandEnv, interrupt, GRACE_SECONDS))
+    .then(() => (driver.attend ? driver.attend(session, start) : start()))
     .catch(reportError);
   const downStatus = await cleanUp(session, options, lasting).then(() => 0, reportError);
   return status || downStatus;

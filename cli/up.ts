@@ -49,7 +49,7 @@ export async function prepare(specPath: string, options: UpOptions): Promise<Pre
   const files = driver.login
     ? await OutputFiles.open(options, stackName, stack.backend.url, driver.login(session.spec))
     : new OutputFiles(options, stackName, stack.backend.url);
-  return { ...session, found, files, wait, interrupt: catchInterrupts() };
+  return { ...session, found, files, options, wait, interrupt: catchInterrupts() };
 }
 
 /** Refuses an update that would touch what is not this spec's. */
