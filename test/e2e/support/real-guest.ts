@@ -20,8 +20,9 @@ for name in null zero random urandom; do touch root/dev/$name; mount --bind /dev
 mkdir -p root/run/sshd root/var/lib/cloud/seed
 cp -r nocloud root/var/lib/cloud/seed
 exec chroot root env -i PATH=/usr/sbin:/usr/bin /bin/sh -c '
-  cloud-init init --local; cloud-init init; cloud-init modules -m config; cloud-init modules -m final
-  echo "The guest is up."; exec sleep 600'
+  cloud-init init --local; cloud-init init; echo "Reached: sshd"
+  cloud-init modules -m config; cloud-init modules -m final; echo "Reached: finished"
+  exec sleep 600'
 `;
 
 const stops: (() => void)[] = [];
@@ -30,8 +31,13 @@ afterEach(() => stops.splice(0).forEach((stop) => stop()));
 /**
  * Runs Debian's cloud-init on this user data, in namespaces of its own on an overlay, which takes root. The guest's sshd
  * answers at a port of 127.0.0.1. It lasts until the end of the test. `files` are in /var/lib/cloud/seed/nocloud.
+ * With `until: "sshd"` it returns where a real guest starts sshd, and cloud-init's later stages run on.
  */
-export async function bootGuest(userData: string, files: Record<string, string> = {}) {
+export async function bootGuest(
+  userData: string,
+  files: Record<string, string> = {},
+  { until = "finished" }: { until?: "sshd" | "finished" } = {},
+) {
   const cwd = scratchFolder();
   const env = toolEnv(cwd);
   mkdirSync(join(cwd, "nocloud"));
@@ -43,7 +49,7 @@ export async function bootGuest(userData: string, files: Record<string, string> 
   let output = "";
   await new Promise<void>((resolve, reject) => {
     for (const stream of [guest.stdout, guest.stderr])
-      stream.on("data", (chunk) => (output += chunk).includes("The guest is up.") && resolve());
+      stream.on("data", (chunk) => (output += chunk).includes(`Reached: ${until}`) && resolve());
     guest.on("error", reject);
     guest.on("close", () => reject(new Error(`The guest did not boot. It needs root, and namespaces.\n${output}`)));
   });

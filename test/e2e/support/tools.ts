@@ -33,8 +33,44 @@ const GUEST_SETTINGS = {
   // The guest has no disk, and no locale but this.
   growpart: { mode: "off" },
   resize_rootfs: false,
+  // An RSA key takes seconds to make.
+  ssh_genkeytypes: ["ecdsa", "ed25519"],
   locale: "C.UTF-8",
 };
+
+/** mmdebstrap reads none of this machine's apt settings, so it is told of the mirror and of the way there. */
+async function aptSettings(): Promise<{ source: string; options: string }> {
+  const debian = ["Origin: Debian", "Label: Debian", "Created-By: Packages", "Component: main"];
+  const mirrors = await capture("apt-get", ["indextargets", "--format", "$(REPO_URI)", ...debian]);
+  const settings = (await capture("apt-config", ["dump"])).split("\n");
+  return {
+    source: `deb ${mirrors.split("\n")[0] || "http://deb.debian.org/debian"} bookworm main`,
+    options: settings.filter((line) => /^Acquire::(https?::|Check-|Retries)/i.test(line)).join("\n"),
+  };
+}
+
+async function buildDebianRoot(folder: string): Promise<string> {
+  const [root, optionsFile] = [join(folder, "root"), join(folder, "apt.conf")];
+  const { source, options } = await aptSettings();
+  writeFileSync(optionsFile, `${options}\n`, { mode: 0o600 });
+  await capture("mmdebstrap", [
+    "--variant=essential",
+    // With usr-is-merged, apt does not choose usrmerge, which brings all of Perl.
+    "--include=usr-is-merged,cloud-init,openssh-server,sudo",
+    "--hook-dir=/usr/share/mmdebstrap/hooks/merged-usr",
+    `--aptopt=${optionsFile}`,
+    "--dpkgopt=force-unsafe-io",
+    ...["doc", "man", "locale", "i18n"].map((name) => `--dpkgopt=path-exclude=/usr/share/${name}/*`),
+    "bookworm",
+    root,
+    source,
+  ]);
+  // These come from the machine that builds it, and a proxy's URL may hold a password.
+  for (const path of [optionsFile, ...["hostname", "resolv.conf", "apt"].map((name) => join(root, "etc", name))])
+    rmSync(path, { recursive: true, force: true });
+  writeFileSync(join(root, "etc/cloud/cloud.cfg.d/99-guest.cfg"), JSON.stringify(GUEST_SETTINGS));
+  return root;
+}
 
 /** A Debian root with cloud-init and sshd, for `bootGuest`. Its program prints where it is. */
 const debianGuest: Tool = {
@@ -45,13 +81,8 @@ const debianGuest: Tool = {
     {
       description: "building it with mmdebstrap",
       async install(folder) {
-        const root = join(folder, "root");
         mkdirSync(join(folder, "bin"), { recursive: true });
-        await capture("mmdebstrap", ["--variant=apt", "--include=cloud-init,openssh-server,sudo", "bookworm", root]);
-        writeFileSync(join(root, "etc/cloud/cloud.cfg.d/99-guest.cfg"), JSON.stringify(GUEST_SETTINGS));
-        // These come from the machine that builds it.
-        for (const file of ["hostname", "resolv.conf"]) rmSync(join(root, "etc", file));
-        const script = `#!/bin/sh\necho ${shellQuote(root)}\n`;
+        const script = `#!/bin/sh\necho ${shellQuote(await buildDebianRoot(folder))}\n`;
         writeFileSync(join(folder, "bin", "debian-guest-root"), script, { mode: 0o755 });
       },
     },

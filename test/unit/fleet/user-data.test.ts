@@ -131,7 +131,7 @@ test("each version renders what it always has, since running VMs hold it", () =>
   const nodes = [...given.map((cloudInit) => ({ cloudInit, scratchDisks })), { bootFormat: "ignition" }];
   const digests = (version: 1 | 2) => nodes.map((node) => digest(boot(node, version).text)).join(" ");
   expect(digests(1)).toBe("e9c038c9 937e287e 1c9750a9 e1457547 1c9750a9 f4cb8332");
-  expect(digests(2)).toBe("VERSION2");
+  expect(digests(2)).toBe("00f8f871 f5442aac 9709fb6e 0e470ffd ae2876af 1c7fd63a");
 });
 
 test.each([
