@@ -6,7 +6,7 @@ import type { ClusterOutputs } from "../stacks/cluster/program";
 import type { FleetOutputs } from "../stacks/fleet/spec";
 import { ensureTools } from "../toolchain/install";
 import { PULUMI_TOOL } from "../toolchain/tools";
-import { confirmHosts } from "../components/fleet/confirm";
+import { confirmHosts, waitingFor } from "../components/fleet/confirm";
 import type { ConnectedFleet } from "../components/fleet/definition";
 import type { Via } from "../components/fleet/reach/route";
 import { routerFor } from "../components/fleet/reach/routes";
@@ -50,7 +50,7 @@ export async function exportFiles(options: UpOptions): Promise<number> {
     options.via === undefined
       ? (stored as Partial<FleetOutputs> | undefined)?.hosts?.[0]?.via
       : live && parseVia(options.via, platform?.fleet?.().routes);
-  if (live && via) await routerFor(live, via, options.wait === "login").check();
+  if (live && via) await routerFor(live, via, ["login", "ready"].includes(options.wait ?? "")).check();
   const privateKey = stored?.sshPrivateKey as string | undefined;
   const files = await OutputFiles.open(options, options.stack ?? "", backend.url, { isUnpinned, privateKey });
   files.withdrawInventory();
@@ -76,7 +76,12 @@ async function confirmed(
 ): Promise<FleetOutputs> {
   const progress = new Progress(outputs.hosts.map(({ name }) => name));
   const { hosts, moved } = await confirmHosts(live, outputs, {
-    login: options.wait === "login",
+    conditionOf:
+      options.wait === "ready"
+        ? ({ ready = "login" }) => ({ until: ready, isChosen: true })
+        : waitingFor(options.wait === "login" ? "login" : "address"),
+    // Without the spec, nothing tells which of a guest's words are secret.
+    redact: () => "[redacted]",
     via,
     note: (line) => progress.note(line),
     limits: { timeoutSeconds: parseDuration(options.timeout ?? fleetKeys.timeout.fallback)!, imagePullGraceSeconds: 0 },

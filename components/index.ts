@@ -1,6 +1,6 @@
 export { MusterError } from "../lib/errors";
 export type { Group, Inventory, InventoryHost } from "./fleet/inventory/inventory";
-export type { BootFormat, CpuTopology, ScratchDisk, SshSettings } from "./fleet/schema";
+export type { BootFormat, CpuTopology, Ready, ScratchDisk, SshSettings } from "./fleet/schema";
 export type {
   IpFamily,
   MachineOptions,

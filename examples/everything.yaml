@@ -4,6 +4,8 @@ name: everything
 timeout: 15m
 noRoomGrace: 5m
 ssh: { user: tester }
+ready: cloud-init
+collect: [/var/log/cloud-init-output.log]
 
 defaults:
   image: quay.io/containerdisks/ubuntu:24.04
@@ -19,6 +21,8 @@ machines:
     memoryRequestRatio: 0.75
     scratchDisks:
       - { name: data, size: 20Gi, mountPath: /var/lib/postgresql, filesystem: xfs }
+    ready: { command: mountpoint /var/lib/postgresql }
+    collect: [/var/log/postgresql/*.log]
     groups: [postgres]
     vars: { postgres_version: 17 }
     nodeSelector: { example.com/disk: nvme }

@@ -11,6 +11,7 @@ const provider = new kubernetes.Provider("lab", {
 const fleet = new VmFleet(
   "test",
   {
+    ready: "cloud-init",
     defaults: {
       image: "quay.io/containerdisks/ubuntu:24.04",
       cloudInit: { write_files: [{ path: "/etc/registry-token", content: config.requireSecret("registryToken") }] },

@@ -1,20 +1,30 @@
-import { messageOf, MusterError } from "../../lib/errors";
-import type { FleetOutputs, FleetSpec } from "../../stacks/fleet/spec";
-import type { Driver, UpRun } from "../driver-interface";
-import { stepSubject, type EngineEvent } from "../engine/events";
-import { showEvents } from "../engine/show";
-import { confirmHosts } from "../../components/fleet/confirm";
 import { routerFor } from "../../components/fleet/reach/routes";
-import { saveDiagnostics } from "./diagnostics";
-import { Progress, say } from "../progress";
+import { messageOf } from "../../lib/errors";
+import { writeByRename } from "../../lib/files";
+import type { FleetSpec } from "../../stacks/fleet/spec";
+import type { Driver, UpRun } from "../driver-interface";
+import type { OutputFiles } from "../files";
+import { interruptedError } from "../interrupt";
+import { say } from "../progress";
+import { attend, orWarn, type StartedFleet } from "./attend";
+import { bringUpFleet, conditionsFor } from "./bring-up";
+import { Diagnostics } from "./diagnostics";
+import { asJunit, openJunit } from "./report/junit";
+import { describeStart, hostsBlamed } from "./report/start";
+import { addToStepSummary, startSummary } from "./report/step-summary";
+import { Timeline } from "./report/timeline";
+
+const started = new WeakMap<OutputFiles, StartedFleet>();
 
 export const fleetDriver: Driver<FleetSpec> = {
-  waits: ["login", "address"],
+  waits: ["ready", "login", "address"],
   login: ({ plan }) => ({ privateKey: plan.ssh.ownKey?.privateKey }),
   throwawayIn: (spec, ...rest) => spec.throwawayIn?.(...rest) ?? [],
 
   async checkRoute(spec, wait) {
-    if (spec.via) await routerFor(spec.connect(), spec.via, wait === "login").check();
+    const conditionOf = conditionsFor(spec, wait);
+    const willLogIn = spec.plan.hosts.some((host) => conditionOf(host).until !== "address");
+    if (spec.via) await routerFor(spec.connect(), spec.via, willLogIn).check();
   },
 
   removedBy({ plan: { hosts } }, name, stage) {
@@ -25,64 +35,42 @@ export const fleetDriver: Driver<FleetSpec> = {
   },
 
   async up(run) {
+    const { spec, files, interrupt, options } = run;
+    if (options.junit !== undefined) openJunit(options.junit, spec.plan.name);
+    const [timeline, diagnostics] = [new Timeline(spec.running), new Diagnostics(files, spec)];
     try {
-      await bringUpFleet(run);
+      const hosts = await bringUpFleet(run, timeline, diagnostics);
+      started.set(files, { spec, hosts, timeline, diagnostics, folder: files.diagnostics, interrupt });
+      await reportStart(run, timeline);
     } catch (error) {
-      if (!run.interrupt.aborted) {
-        const folder = run.files.diagnostics;
-        const saving = saveDiagnostics(run.files, run.spec, error);
-        say(
-          await saving.then(
-            () => `Diagnostics are in ${folder}.`,
-            (cause) => `No diagnostics: ${messageOf(cause)}`,
-          ),
-        );
-      }
+      await reportStart(run, timeline, interrupt.aborted ? interruptedError(interrupt) : error);
+      if (!interrupt.aborted) say(await saveFailure(run, diagnostics, error));
       throw error;
     }
   },
+
+  attend: ({ files }, command) => attend(started.get(files)!, command),
 };
 
-async function bringUpFleet(run: UpRun<FleetSpec>): Promise<void> {
-  const { spec, files, wait, interrupt } = run;
-  const { plan, running: hosts } = spec;
-  const { limits } = plan;
-  const began = performance.now();
-  const seconds = (): number => (performance.now() - began) / 1000;
-  const count = `${hosts.length} ${hosts.length === 1 ? "host" : "hosts"}`;
-  say(`Fleet ${plan.name}: ${count} ${spec.where}.`);
-  const progress = new Progress(hosts);
-  const onProgress = (host: string, text: string): void => progress.update(host, text);
-  const reviewer = spec.platform.review();
-  const show = showEvents(progress, reviewer);
-  let installSeconds = 0;
-  const onEvent = (event: EngineEvent): void => {
-    const step = event.resOutputsEvent?.metadata;
-    if (step && stepSubject(step).kind === reviewer.installWaitKind) installSeconds = seconds();
-    show(event);
-  };
-  const note = (line: string): void => progress.note(line);
+async function reportStart({ spec, options }: UpRun<FleetSpec>, timeline: Timeline, error?: unknown): Promise<void> {
+  const start = describeStart(spec.plan.name, spec.running, timeline, error);
+  await orWarn(() => options.junit !== undefined && writeByRename(options.junit, asJunit(start)));
+  await orWarn(() => addToStepSummary(startSummary(start, timeline.moments)));
+}
 
-  for (;;) {
-    const outputs = await run.update<FleetOutputs>(spec, { onEvent, note });
-    const spentSeconds = seconds() - installSeconds;
-    const { hosts: routed, moved } = await confirmHosts(spec.connect(), outputs, {
-      login: wait === "login",
-      via: spec.via,
-      note,
-      limits,
-      onProgress,
-      spentSeconds,
-      signal: interrupt,
-    });
-    // An address that changed during the wait goes through the stack first, so that files and outputs agree.
-    if (moved.length === 0) {
-      files.write({ ...outputs, hosts: routed });
-      return say(`Ready: ${count} in ${seconds().toFixed(1)}s.`);
-    }
-    if (seconds() - installSeconds >= limits.timeoutSeconds) {
-      const names = moved.join(", ");
-      throw new MusterError(`The fleet is incomplete: time is up, and the address of ${names} keeps changing.`);
-    }
+/** Returns the line that says where the diagnostics are. */
+async function saveFailure(
+  { spec, files, interrupt }: UpRun<FleetSpec>,
+  diagnostics: Diagnostics,
+  error: unknown,
+): Promise<string> {
+  try {
+    diagnostics.saveText("error.txt", messageOf(error));
+    const hosts = spec.plan.hosts.map(({ name }) => name);
+    const collecting = diagnostics.logins.size > 0 && diagnostics.collect(interrupt);
+    await Promise.all([diagnostics.describe(hostsBlamed(hosts, error)), collecting]);
+    return `Diagnostics are in ${files.diagnostics}.`;
+  } catch (cause) {
+    return `No diagnostics: ${messageOf(cause)}`;
   }
 }

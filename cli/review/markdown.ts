@@ -1,5 +1,6 @@
 import type { Machine, Reviewer } from "../../components/review";
 import { formatBytes } from "../../lib/quantity";
+import { code } from "../markdown";
 import type { Action, Change } from "./changes";
 import { describeTotals, UNCHECKED, type Review } from "./review";
 import { describeField } from "./text";
@@ -9,7 +10,6 @@ export const COMMENT_LIMIT = 60_000;
 
 const MAX_NAMES = 12;
 const MAX_FIELDS = 8;
-const MAX_LITERAL = 200;
 const VERBS = { replace: "Replace", delete: "Delete", create: "Create", update: "Update" };
 const COLOURS = { replace: "#cf222e", delete: "#cf222e", create: "#1a7f37", update: "#9a6700" };
 
@@ -125,14 +125,6 @@ function names(members: { name: string }[]): string {
 
 function abridge(items: string[], most: number): string[] {
   return items.length > most ? [...items.slice(0, most - 1), `and ${items.length - most + 1} more`] : items;
-}
-
-/** Wraps a user's text in a code span, where it cannot become a link, a mention or HTML. */
-function code(text: string): string {
-  const line = text.replace(/\p{Cc}/gu, " ").slice(0, MAX_LITERAL);
-  const longest = Math.max(0, ...(line.match(/`+/g) ?? []).map((run) => run.length));
-  const [fence, gap] = ["`".repeat(longest + 1), longest > 0 || line === "" ? " " : ""];
-  return `${fence}${gap}${line}${gap}${fence}`;
 }
 
 function groupBy<T>(items: T[], keyOf: (item: T) => unknown): T[][] {

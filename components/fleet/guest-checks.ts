@@ -4,17 +4,10 @@ import { sizeProblem } from "../../lib/quantity";
 import type { GuestOptions, MountedDisk } from "./schema";
 
 const DNS_LABEL_HELP = 'use at most 63 lower-case letters, digits and "-"';
-const OWN_VARIABLES: Record<string, string> = {
-  host: "addressNetwork or ipFamily",
-  user: "ssh.user",
-  port: "ssh.port",
-  private_key_file: "ssh.privateKey",
-  args: "ansible_ssh_common_args",
-};
 
 /** Checks one layer of options, `defaults` or a machine, for what a guest or Ansible would refuse or misread. */
 export function checkGuestOptions(options: GuestOptions, report: Report): void {
-  const { memory, cpu = 1, groups = [], vars = {} } = options;
+  const { memory, cpu = 1, groups = [] } = options;
   if (memory !== undefined) checkSize(memory, ["memory"], report);
   const counts: (number | undefined)[] = typeof cpu === "number" ? [cpu] : [cpu.cores, cpu.sockets, cpu.threads];
   if (!counts.every((count = 1) => Number.isInteger(count) && count >= 1)) {
@@ -28,10 +21,6 @@ export function checkGuestOptions(options: GuestOptions, report: Report): void {
       );
     }
   });
-  for (const name of Object.keys(vars)) {
-    const suffix = /^ansible_(?:ssh_)?(host|user|port|private_key_file|args)$/.exec(name)?.[1];
-    if (suffix) report(["vars", name], `is set by muster; use ${OWN_VARIABLES[suffix]}`);
-  }
   options.scratchDisks?.forEach(({ size }, i) => checkSize(size, ["scratchDisks", i, "size"], report));
   checkDisks(options.scratchDisks ?? [], [], ["scratchDisks"], report);
 }

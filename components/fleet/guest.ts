@@ -1,8 +1,9 @@
 import { under } from "../../lib/checks";
 import type { Path, Report } from "../../lib/faults";
-import type { Data } from "../../lib/merge";
 import { readBootData, type UserBootData } from "./boot/read";
+import { resolveConnection, type Connection } from "./connection";
 import { checkGuestOptions } from "./guest-checks";
+import { resolveReady, type ReadyCondition } from "./ready/condition";
 import {
   machineKeys,
   topologyKeys,
@@ -13,15 +14,22 @@ import {
 } from "./schema";
 
 /** What every platform knows of a machine, with the fleet's defaults and muster's own applied. */
-export interface ResolvedGuest extends UserBootData {
+export interface ResolvedGuest extends UserBootData, Connection {
   cpu: Required<CpuTopology>;
   memory: string;
   scratchDisks: ScratchDisk[];
   groups: string[];
-  vars: Data;
+  ready: ReadyCondition;
+  collect: string[];
   bootFormat: BootFormat;
   networkData?: string;
 }
+
+const IGNORED_KEYS: Record<BootFormat, (keyof GuestOptions)[]> = {
+  "cloud-init": ["ignition"],
+  ignition: ["cloudInit"],
+  none: ["cloudInit", "ignition", "networkData"],
+};
 
 /** `defaults`, or one machine's own options. */
 export interface Layer<Options = GuestOptions> {
@@ -44,21 +52,26 @@ export function resolveGuest(key: string, own: GuestOptions, defaults: GuestOpti
   const topology = typeof cpu === "number" ? { cores: cpu } : cpu;
   const countOf = (part: keyof CpuTopology): number => topology[part] ?? topologyKeys[part].fallback;
   const bootFormat = impliedFormat(own) ?? impliedFormat(defaults) ?? "cloud-init";
-  const unused = bootFormat === "ignition" ? "cloudInit" : "ignition";
-  if (own[unused])
+  for (const unused of IGNORED_KEYS[bootFormat].filter((name) => own[name]))
     report(
       ["machines", key, unused],
-      `would be ignored, as ${key} boots by ${bootFormat}; remove it or set bootFormat`,
+      `would be ignored, as the bootFormat of ${key} is ${bootFormat}; remove it or set bootFormat`,
     );
+  const hasBootData = bootFormat !== "none";
+  const connection = resolveConnection(layers, bootFormat, report);
+  if (connection.hasOwnLogin && own.collect?.length)
+    report(["machines", key, "collect"], "needs a login of muster's, which this machine does not have; remove it");
   return {
     cpu: { cores: countOf("cores"), sockets: countOf("sockets"), threads: countOf("threads") },
     memory: own.memory ?? defaults.memory ?? machineKeys.memory.fallback,
     scratchDisks: own.scratchDisks ?? defaults.scratchDisks ?? [],
     groups: [...new Set(own.groups ?? defaults.groups)],
-    vars: { ...defaults.vars, ...own.vars },
+    ...connection,
+    ready: resolveReady(own, defaults, { ...connection, bootFormat }, ["machines", key], report),
+    collect: [...new Set(layers.flatMap(({ options }) => options.collect ?? []))],
     bootFormat,
-    ...readBootData(layers, bootFormat, report),
-    networkData: own.networkData ?? defaults.networkData,
+    ...readBootData(hasBootData ? layers : [], bootFormat, report),
+    networkData: hasBootData ? (own.networkData ?? defaults.networkData) : undefined,
   };
 }
 

@@ -3,7 +3,7 @@ import type { HostKeys } from "./boot/contents";
 import type { BootDataVersion } from "./boot/version";
 import type { ResolvedGuest } from "./guest";
 import type { InventoryHost } from "./inventory/inventory";
-import type { FleetPlan } from "./plan";
+import { loginOf, type FleetPlan } from "./plan";
 
 /** What a platform keeps in state for a fleet. Every key is derived from it. */
 export interface KeySource {
@@ -34,12 +34,14 @@ export function hostKeys({ seed, version }: KeySource, host: string, { ownHostKe
 
 /** A host as the inventory has it, with the keys that are pinned for it. */
 export function pinnedHost(
-  { ssh: { port, user } }: FleetPlan,
+  { ssh }: FleetPlan,
   { name, machine }: FleetPlan["hosts"][number],
   address: string,
   given: KeySource | string,
 ): InventoryHost {
-  const { groups, vars, ownHostKeys } = machine;
+  const { groups, vars, ownHostKeys, hasOwnLogin, ready } = machine;
+  const { user, port } = loginOf(ssh, machine);
+  if (hasOwnLogin) return { name, address, port, user, hostKey: "", hasOwnLogin, groups, vars };
   const source = sourceOf(given);
   const derived = hostKeys(source, name, machine);
   const [hostKey, ...otherHostKeys] = hostKeyTypes(source.version)
@@ -54,5 +56,6 @@ export function pinnedHost(
     ...(otherHostKeys.length > 0 && { otherHostKeys }),
     groups,
     vars,
+    ...(ready.isChosen && { ready: ready.until }),
   };
 }

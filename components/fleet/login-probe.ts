@@ -1,4 +1,3 @@
-import { setMaxListeners } from "node:events";
 import type { InventoryHost } from "./inventory/inventory";
 import type { Route } from "./reach/route";
 import type { Diagnosis } from "./readiness";
@@ -28,18 +27,16 @@ export type LogIn = (host: InventoryHost, route: Route, stop: AbortSignal) => Pr
 export class LoginProbe {
   /** The route of each host's last login, by its name. */
   readonly taken = new Map<string, Route>();
+  hasFallenBack = false;
   private readonly trials = new Map<string, Trial>();
-  private readonly stopped = new AbortController();
   private open = 0;
-  private hasFallenBack = false;
 
   /** `onFallback` is called for the first host that needs its fallback, with how it failed by its first route. */
   constructor(
     private readonly logIn: LogIn,
     private readonly onFallback: (host: InventoryHost, failure: Diagnosis, fallback: Route) => void,
-  ) {
-    setMaxListeners(0, this.stopped.signal);
-  }
+    private readonly stop: AbortSignal,
+  ) {}
 
   /** What is known now. Starts another attempt when one is due. */
   status(host: InventoryHost, routes: HostRoutes, untilTried: string): Diagnosis {
@@ -57,13 +54,9 @@ export class LoginProbe {
     return trial.diagnosis;
   }
 
-  close(): void {
-    this.stopped.abort();
-  }
-
   private async attempt(host: InventoryHost, { first, fallback }: HostRoutes, trial: Trial): Promise<Diagnosis> {
     const by = async (route: Route): Promise<Login> => {
-      const login = await this.logIn(host, route, this.stopped.signal);
+      const login = await this.logIn(host, route, this.stop);
       if (login.state === "ready") this.taken.set(host.name, route);
       else if (route === fallback) trial.fallback = { ...login, at: performance.now() };
       return login;
@@ -82,7 +75,7 @@ export class LoginProbe {
         // The guest may have come up only between the two attempts.
         const again = await by(first);
         if (again.state === "ready") return again;
-        if (!this.hasFallenBack && !this.stopped.signal.aborted) this.onFallback(host, again, fallback);
+        if (!this.hasFallenBack && !this.stop.aborted) this.onFallback(host, again, fallback);
         this.hasFallenBack = true;
         return login;
       }

@@ -1,8 +1,9 @@
 import { secondsOf } from "../../lib/checks";
-import { quote, type Report } from "../../lib/faults";
+import type { Report } from "../../lib/faults";
 import { dnsLabel } from "../../lib/names";
 import type { Env } from "../../lib/process";
 import { readKeyPair, type KeyPair } from "../../lib/ssh-keys";
+import { checkPort, checkUserName } from "./connection";
 import type { ResolvedGuest } from "./guest";
 import { listHosts } from "./hosts";
 import { jumpProblem } from "./reach/jump";
@@ -43,28 +44,36 @@ export function planFleet<Options extends GuestOptions, Machine extends Resolved
     report(["ttl"], "cannot go with protect, as muster sweep would take the fleet; keep one");
   const [ssh, limits] = [planSsh(settings, env, report), planLimits(settings, report)];
   const entries = listHosts(settings.machines, report);
+  const defaults = {
+    ...settings.defaults,
+    ready: settings.defaults?.ready ?? settings.ready,
+    collect: [...(settings.collect ?? []), ...(settings.defaults?.collect ?? [])],
+  } as Partial<Options>;
   const machines = new Map(
     // The rest of a spec that is far past the limit would only delay its refusal.
     Object.entries(settings.machines)
       .slice(0, entries.length > 0 ? undefined : 100)
-      .map(([key, own]) => [key, resolve(key, own, settings.defaults ?? {}, report)]),
+      .map(([key, own]) => [key, resolve(key, own, defaults, report)]),
   );
   const hosts = entries.map(({ name: host, machine: key }) => ({ name: host, key, machine: machines.get(key)! }));
   return { name: dnsLabel(name), ssh, limits, ttl, protect, hosts };
 }
 
+/** A machine's own user and port win over its fleet's. */
+export function loginOf(fleet: FleetPlan["ssh"], { ssh }: ResolvedGuest): { user: string; port: number } {
+  return { user: ssh.user ?? fleet.user, port: ssh.port ?? fleet.port };
+}
+
+/** All that the user has given the guests, which what they print must be cleared of. */
+export function bootDataOf({ hosts }: FleetPlan): unknown {
+  const machines = new Set(hosts.map(({ machine }) => machine));
+  return [...machines].map(({ bootConfigs, networkData }) => [bootConfigs, networkData]);
+}
+
 function planSsh({ ssh = {} }: SharedSettings, env: Env, report: Report): FleetPlan["ssh"] {
   const user = ssh.user ?? sshKeys.user.fallback;
-  if (!/^[a-z_][a-z0-9_.-]{0,31}$/.test(user)) {
-    report(
-      ["ssh", "user"],
-      `${quote(user)} is not a user name; use at most 32 lower-case letters, digits, "_" and "-"`,
-    );
-  }
-  const given = env.MUSTER_SSH_PORT || (ssh.port ?? sshKeys.port.fallback);
-  const port = Number(given);
-  if (!Number.isInteger(port) || port < 1 || port > 65535)
-    report(["ssh", "port"], `${quote(given)} must be from 1 to 65535`);
+  checkUserName(user, ["ssh", "user"], report);
+  const port = checkPort(env.MUSTER_SSH_PORT || (ssh.port ?? sshKeys.port.fallback), ["ssh", "port"], report);
   const { via } = ssh;
   const jumpFault = typeof via === "object" && jumpProblem(via.jump);
   if (jumpFault) report(["ssh", "via", "jump"], jumpFault);

@@ -2,6 +2,9 @@ import { formatDuration } from "../../lib/duration";
 import { ExitStatus, MusterError } from "../../lib/errors";
 import { poll } from "../../lib/poll";
 
+/** Optional hosts are let go this long before the timeout, so that the last look comes before it. */
+const LAST_CALL_SECONDS = 0.5;
+
 export interface Diagnosis {
   /** `gone` and `failed` end the wait at once; `imagePull` and `noRoom` after their grace. */
   state: "ready" | "waiting" | "imagePull" | "noRoom" | "failed" | "gone";
@@ -9,6 +12,10 @@ export interface Diagnosis {
   cause: string;
   /** What to do if it stays that way. */
   next?: string;
+  /** For `waiting`: the host can be used as it is, so the timeout ends the wait for it without failing. */
+  isOptional?: boolean;
+  /** For `ready`: the cause is worth a warning. */
+  isWarning?: boolean;
 }
 
 export interface HostStatus extends Diagnosis {
@@ -40,7 +47,7 @@ export interface WaitLimits {
 export interface WaitOptions {
   limits: WaitLimits;
   /** Called when a host's line changes. */
-  onProgress(host: string, text: string): void;
+  onProgress(host: string, text: string, state: Diagnosis["state"]): void;
   /** A further test for a host that has its address. It is asked often and must answer at once. */
   confirm?(status: HostStatus): Diagnosis;
   /** How much of the timeout an earlier wait has used. */
@@ -48,9 +55,12 @@ export interface WaitOptions {
   signal?: AbortSignal;
 }
 
-/** Returns when every host is ready at the same moment, and throws as soon as one never will be. */
-export async function waitForHosts(watch: HostWatch, options: WaitOptions): Promise<void> {
+/** Returns the statuses when every host is ready at the same moment, and throws as soon as one never will be. */
+export async function waitForHosts(watch: HostWatch, options: WaitOptions): Promise<HostStatus[]> {
   const { limits, signal } = options;
+  // The wait lasts at least a second, so that a timeout can say which hosts are missing.
+  const timeoutSeconds = Math.max(1, limits.timeoutSeconds - (options.spentSeconds ?? 0));
+  const began = performance.now() / 1000;
   /** Each host's latest status, and when it entered that state, in seconds. */
   const latest = new Map<string, HostStatus & { since: number }>();
   const unready = (): (HostStatus & { since: number })[] =>
@@ -62,10 +72,11 @@ export async function waitForHosts(watch: HostWatch, options: WaitOptions): Prom
       const [{ host }, before] = [status, latest.get(status.host)];
       const diagnosis = status.state === "ready" ? (options.confirm?.(status) ?? status) : status;
       latest.set(host, { ...diagnosis, host, since: before?.state === diagnosis.state ? before.since : now });
-      if (before?.cause !== diagnosis.cause) options.onProgress(host, diagnosis.cause);
+      if (before?.cause !== diagnosis.cause) options.onProgress(host, diagnosis.cause, diagnosis.state);
     }
     const lost = unready().filter(({ state, since }) => now - since >= graceSeconds(state, limits));
-    if (lost.length === 0) return statuses !== undefined && unready().length === 0;
+    const isLate = now - began >= timeoutSeconds - LAST_CALL_SECONDS;
+    if (lost.length === 0) return statuses !== undefined && unready().every(({ isOptional }) => isOptional && isLate);
     throw unreadyError(`${lost.length} of ${latest.size} hosts cannot be used`, (await watch.explain?.(lost)) ?? lost);
   };
   const onTimeout = (): MusterError => {
@@ -73,13 +84,12 @@ export async function waitForHosts(watch: HostWatch, options: WaitOptions): Prom
     if (latest.size === 0) return new MusterError(`Timed out ${after}: ${watch.source} did not list the VMs.`);
     return unreadyError(`timed out ${after}, with ${unready().length} of ${latest.size} hosts not ready`, unready());
   };
-  // The wait lasts at least a second, so that a timeout can say which hosts are missing.
-  const timeoutSeconds = Math.max(1, limits.timeoutSeconds - (options.spentSeconds ?? 0));
   const stop = new AbortController();
   const either = signal ? AbortSignal.any([signal, stop.signal]) : stop.signal;
   try {
     const verdict = poll(areAllReady, { timeoutSeconds, onTimeout, intervalMs: 25, signal: either });
     await Promise.race([watch.follow(stop.signal).then(() => verdict), verdict]);
+    return [...latest.values()];
   } finally {
     stop.abort();
   }

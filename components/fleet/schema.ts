@@ -23,6 +23,25 @@ export const mountKeys = {
 
 const scratchDisk = strictMap({ ...mountKeys, size: text.describe("Such as 10Gi.") });
 
+const ready = z.union(
+  [
+    z.enum(["address", "login", "cloud-init"]),
+    strictMap({
+      command: text
+        .refine(
+          (command) => command.trim() !== "",
+          "is empty; write a command that exits with 0 once the host is ready",
+        )
+        .describe("Run as the login user, again and again, until it exits with 0."),
+    }),
+  ],
+  "must be address, login, cloud-init or { command: <text> }",
+);
+
+const collect = z.array(
+  text.refine((path) => /^[^\0]+$/.test(path), "is not a path; write one such as /var/log/syslog"),
+);
+
 export const machineKeys = {
   cpu: setting(
     z.union([number, strictMap(topologyKeys)], "must be a number, or a map of cores, sockets and threads"),
@@ -33,10 +52,18 @@ export const machineKeys = {
   scratchDisks: z.array(scratchDisk).optional().describe("Empty disks that last as long as the VM."),
   groups: z.array(text).optional().describe("Ansible groups."),
   vars: data.optional().describe("Ansible host variables. Their text is never evaluated as a template."),
-  bootFormat: z
-    .enum(["cloud-init", "ignition"])
+  ssh: strictMap({
+    user: text.optional().describe("Default: the fleet's."),
+    port: number.optional().describe("Default: the fleet's."),
+  })
     .optional()
-    .describe("Default: ignition when ignition is set, else cloud-init."),
+    .describe("The machine's own login. ansible_user and ansible_port in vars mean the same."),
+  ready: ready.optional().describe("What this machine is waited for. Default: the fleet's."),
+  collect: collect.optional().describe("Paths to fetch from this machine, beside the fleet's."),
+  bootFormat: z
+    .enum(["cloud-init", "ignition", "none"])
+    .optional()
+    .describe("none is for an image with its own way in. Default: ignition when ignition is set, else cloud-init."),
   cloudInit: bootConfig.optional().describe("A cloud-config as a map, or text in any form that cloud-init takes."),
   ignition: bootConfig.optional().describe("An Ignition 3 config, as a map or JSON. Merged with muster's own."),
   networkData: z
@@ -78,6 +105,14 @@ export const fleetKeys = {
       "The label muster/fleet, and the start of every object's name. Any text is made to fit. Default: from the CI job's id, else the file's name.",
     ),
   timeout: setting(text, "10m", "How long to wait for every host."),
+  ready: ready
+    .optional()
+    .describe(
+      "What every host is waited for. A host that misses it fails the run. Default: the CLI waits for a login, and for cloud-init where you gave it user data; plain Pulumi for the address.",
+    ),
+  collect: collect
+    .optional()
+    .describe("Files and folders to fetch from every guest when a run fails. They may have * and ?."),
   // Long enough for a kubelet's first retry, which comes after 10 s.
   imagePullGrace: setting(text, "20s", "How long an image may fail to pull."),
   noRoomGrace: text
@@ -116,6 +151,7 @@ export type MountedDisk = MapOf<typeof mountKeys>;
 export type ScratchDisk = z.output<typeof scratchDisk>;
 export type GuestOptions = MapOf<typeof machineKeys>;
 export type BootFormat = NonNullable<GuestOptions["bootFormat"]>;
+export type Ready = z.output<typeof ready>;
 export type HostNaming = MapOf<typeof hostKeys>;
 export type SshSettings = Omit<MapOf<typeof sshKeys>, "via"> & { via?: Via };
 

@@ -39,6 +39,8 @@ export class Guest {
     mkdirSync(bin, { recursive: true });
     writeFileSync(join(bin, "hostname"), `#!/bin/sh\necho ${shellQuote(options.hostname)}\n`, { mode: 0o755 });
     writeFileSync(join(bin, "sudo"), SUDO, { mode: 0o755 });
+    // No user data is run here, so there is nothing to wait for.
+    writeFileSync(join(bin, "cloud-init"), "#!/bin/sh\necho status: done\n", { mode: 0o755 });
     this.ssh = this.serverWith(options.hostKeys);
   }
 

@@ -1,6 +1,8 @@
 import { isRecord, type Data } from "../../../lib/merge";
 import { dnsLabel } from "../../../lib/names";
+import { connectsBySsh } from "../connection";
 import type { Via } from "../reach/route";
+import type { Ready } from "../schema";
 
 /** A machine that Ansible can reach. */
 export interface InventoryHost {
@@ -12,6 +14,10 @@ export interface InventoryHost {
   hostKey: string;
   /** Its pinned keys of other types. */
   otherHostKeys?: string[];
+  /** Set if the image has its own way in. Then `hostKey` is empty, and `vars` say how Ansible logs in. */
+  hasOwnLogin?: boolean;
+  /** What the spec has it waited for, if it says. */
+  ready?: Ready;
   groups: string[];
   vars: Data;
   /** The fleet's `ssh.via`, if it has one. */
@@ -34,8 +40,8 @@ export function buildInventory(hosts: InventoryHost[], extraVars?: (host: Invent
   });
   const variables = (host: InventoryHost): Data => ({
     ansible_host: host.address,
-    ansible_user: host.user,
-    ...(host.port !== 22 && { ansible_port: host.port }),
+    ...(!host.hasOwnLogin && { ansible_user: host.user }),
+    ...(host.port !== 22 && (!host.hasOwnLogin || connectsBySsh(host.vars)) && { ansible_port: host.port }),
     ...(asText({ ...host.vars, ...extraVars?.(host) }) as Data),
   });
   return {
@@ -66,5 +72,8 @@ export function buildKnownHosts(hosts: InventoryHost[]): string {
   const endpoint = ({ address, port }: InventoryHost): string => (port === 22 ? address : `[${address}]:${port}`);
   const lines = (host: InventoryHost): string[] =>
     [host.hostKey, ...(host.otherHostKeys ?? [])].map((key) => `${hostKeyAlias(host)},${endpoint(host)} ${key}\n`);
-  return hosts.flatMap(lines).join("");
+  return hosts
+    .filter(({ hasOwnLogin }) => !hasOwnLogin)
+    .flatMap(lines)
+    .join("");
 }

@@ -8,6 +8,7 @@ export const kubeVirt: Platform = {
   resources: {
     FleetClaim: () => (require("./claim/provider") as typeof import("./claim/provider")).claimProvider,
     FleetAddresses: () => (require("./addresses/provider") as typeof import("./addresses/provider")).addressesProvider,
+    FleetReady: () => (require("./ready/provider") as typeof import("./ready/provider")).readyProvider,
     PlaybookRun: () => (require("./playbook/run") as typeof import("./playbook/run")).playbookRunProvider,
     InstallClaim: () => (require("./install/claim") as typeof import("./install/claim")).installClaimProvider,
   },

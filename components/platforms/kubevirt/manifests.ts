@@ -100,6 +100,7 @@ export function bootData(
   login: Login,
   keys: KeySource | KeyPair,
 ): Record<string, string> {
+  if (machine.bootFormat === "none") return {};
   return {
     userdata: userData(host, machine, login, keys, mountsOf(machine)),
     ...(machine.networkData && { networkdata: machine.networkData }),

@@ -20,10 +20,17 @@ export const kubeVirtReviewer: Reviewer = {
   stages: {
     KubeVirt: / virtualization|^Readiness /,
     machines: /^(FleetClaim|Secret|VirtualMachine|VirtualMachineInstance|Service) fleet-/,
-    inventory: /^(FleetAddresses|ConfigMap) fleet-/,
+    inventory: /^(FleetAddresses|FleetReady|ConfigMap) fleet-/,
     playbook: / fleet-playbook$/,
   },
-  internalKinds: [...kubernetesReviewer.internalKinds, "FleetClaim", "FleetAddresses", "InstallClaim", "PlaybookRun"],
+  internalKinds: [
+    ...kubernetesReviewer.internalKinds,
+    "FleetClaim",
+    "FleetAddresses",
+    "FleetReady",
+    "InstallClaim",
+    "PlaybookRun",
+  ],
   // A VMI's name has a digest of its manifest and its boot data, so a new name alone means new boot data.
   hiddenCauses: { VirtualMachineInstance: "boot data" },
   installWaitKind: "Readiness",

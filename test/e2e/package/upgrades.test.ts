@@ -148,6 +148,8 @@ function testStoredStates(newJob: NewJob, cases: Stored[]) {
 
     for (const path of paths) {
       const job = await project(newJob, stored);
+      // The spec that a state was made from had no key of a later release.
+      if (path.includes("0.1.0")) job.write(stored.example, job.read(stored.example).replace(/^ready: .*\n/m, ""));
       const empty = await existing(job, stored);
       await restore(job, stored, path);
       await ok(job.pulumi("preview", "--refresh=false", "--diff", "--expect-no-changes"));

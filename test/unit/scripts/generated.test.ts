@@ -12,7 +12,7 @@ test("a platform in the registry gets into the JSON schema, and each key into th
   const sections = files["docs/spec.md"]!.split("\n## ").filter((section) => /^(Fleet|Machine)/.test(section));
   const headingsOf = (key: string) =>
     sections.filter((section) => section.includes(`\n| \`${key}\` |`)).map((section) => section.split("\n")[0]);
-  expect(["ssh.user", "region", "owner", "count", "flavor"].map(headingsOf)).toEqual([
+  expect(["ssh.privateKey", "region", "owner", "count", "flavor"].map(headingsOf)).toEqual([
     ["Fleet"],
     ["Fleet on tiny"],
     ["Fleet on kubevirt"],

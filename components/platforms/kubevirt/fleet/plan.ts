@@ -3,7 +3,8 @@ import { quote, type Report } from "../../../../lib/faults";
 import type { Env } from "../../../../lib/process";
 import type { Login } from "../../../fleet/boot/user-data";
 import { checkName } from "../../../fleet/guest-checks";
-import { planFleet, type FleetPlan, type Surroundings } from "../../../fleet/plan";
+import { loginOf, planFleet, type FleetPlan, type Surroundings } from "../../../fleet/plan";
+import type { Via } from "../../../fleet/reach/route";
 import type { VmRecord } from "../addresses/tracker";
 import type { Plural } from "../kinds";
 import { resolveMachine, type ResolvedMachine } from "../machine/resolve";
@@ -36,6 +37,8 @@ export interface KubeVirtPlan extends FleetPlan<ResolvedMachine> {
   ambient: IdentityPart[];
   names: StableNames;
   hosts: HostPlan[];
+  /** The route of this one command, else the settings'. */
+  via?: Via;
   waitForKubeVirt?: string;
   inventoryConfigMap?: string;
   playbook?: PlaybookPlan;
@@ -62,14 +65,15 @@ export function planKubeVirtFleet(
   const shared = planFleet(settings, surroundings, resolveMachine, report);
   const identity = { fleet: shared.name, namespace, owner };
 
-  const login = { user: shared.ssh.user, publicKey: (shared.ssh.ownKey ?? KEY_TO_COME).publicKey };
+  const { publicKey } = shared.ssh.ownKey ?? KEY_TO_COME;
   const clusterDomain = planClusterDomain(settings, shared.hosts, report);
   const hasNodePorts = [shared.ssh.via, surroundings.via].includes("nodePort");
   const hosts = shared.hosts.map((host): HostPlan => {
     const isLongLived = Boolean(host.machine.virtualMachine);
+    const { user, port } = loginOf(shared.ssh, host.machine);
     return {
-      ...planHost(identity, host, login, clusterDomain),
-      ...(hasNodePorts && { sshService: sshService(identity, host.name, shared.ssh.port, isLongLived) }),
+      ...planHost(identity, host, { user, publicKey }, clusterDomain),
+      ...(hasNodePorts && { sshService: sshService(identity, host.name, port, isLongLived) }),
     };
   });
   checkCollisions(hosts, settings, report);
@@ -91,7 +95,8 @@ export function planKubeVirtFleet(
     ),
     ...(inventoryConfigMap && { configmaps: [inventoryConfigMap] }),
   };
-  return { ...shared, identity, ambient, names, hosts, waitForKubeVirt, inventoryConfigMap, playbook, uses };
+  const via = surroundings.via ?? shared.ssh.via;
+  return { ...shared, identity, ambient, names, hosts, via, waitForKubeVirt, inventoryConfigMap, playbook, uses };
 }
 
 function servicesOf({ service, sshService }: HostPlan): Manifest[] {

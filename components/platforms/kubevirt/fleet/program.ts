@@ -28,6 +28,7 @@ export function createPlanned(
     hasNodePorts: hosts.some(({ sshService }) => sshService),
     hasInventoryConfigMap: uses.includes("configmaps"),
     hasPlaybook: uses.includes("jobs"),
+    hasReady: hosts.some(({ machine }) => machine.ready.isChosen),
     waitForKubeVirt,
     protect,
   };

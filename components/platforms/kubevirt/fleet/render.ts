@@ -1,4 +1,5 @@
 import { objectMetadata, type MachineObjects } from "../manifests";
+import type { ResolvedMachine } from "../machine/resolve";
 import type { KubeVirtPlan } from "./plan";
 import { selecting } from "./service";
 import { withSuffix } from "../../../../lib/names";
@@ -12,7 +13,7 @@ export function renderFleet(
   first: object[] = [],
 ): object {
   const items = hosts.flatMap(({ machine, objects, service, sshService }) => [
-    ...renderMachine(objects, machine.networkData ? ["userdata", "networkdata"] : ["userdata"]),
+    ...renderMachine(objects, secretKeysOf(machine)),
     ...(service ? [service] : []),
     ...(sshService ? [selecting(sshService, NOT_KNOWN)] : []),
   ]);
@@ -32,6 +33,11 @@ export function renderFleet(
     });
   }
   return { apiVersion: "v1", kind: "List", items: [...first, ...items] };
+}
+
+function secretKeysOf({ bootFormat, networkData }: ResolvedMachine): string[] {
+  if (bootFormat === "none") return [];
+  return networkData ? ["userdata", "networkdata"] : ["userdata"];
 }
 
 export function renderMachine({ secret, manifest }: MachineObjects, secretKeys: string[]): object[] {

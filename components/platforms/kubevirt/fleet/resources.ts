@@ -5,11 +5,14 @@ import type { Env } from "../../../../lib/process";
 import type { FleetResources } from "../../../fleet/definition";
 import { buildInventory, buildKnownHosts } from "../../../fleet/inventory/inventory";
 import { loginKey as loginKeyOf } from "../../../fleet/keys";
+import { loginOf } from "../../../fleet/plan";
+import { CLI_WAIT } from "../../../fleet/ready/condition";
 import { providerSettings } from "../../../kubernetes/provider-settings";
 import { waitForKubeVirt } from "../install/kubevirt-ready";
 import { bootData, objectMetadata } from "../manifests";
 import { TTL_ANNOTATION } from "../marks";
 import { runPlaybook } from "../playbook/resources";
+import { onceReady } from "../ready/resource";
 import { awaitAddresses, createClaim, createMachine, createService, marked, type Scope } from "../resources";
 import { describeHosts, type FleetHost } from "./fleet-host";
 import type { KubeVirtPlan } from "./plan";
@@ -22,6 +25,7 @@ export interface Outline {
   hasNodePorts: boolean;
   hasInventoryConfigMap: boolean;
   hasPlaybook: boolean;
+  hasReady: boolean;
   waitForKubeVirt?: pulumi.Input<string | undefined>;
   protect?: boolean;
 }
@@ -55,11 +59,12 @@ export function createFleet(
       isLongLived,
       objects: openPlan.apply(({ hosts }) => hosts[i]!.objects),
       // Nested, since pulumi.all would copy the whole plan for each host.
-      bootData: pulumi
-        .all([keySeed, loginKey.publicKey])
-        .apply(([seed, publicKey]) =>
-          plan.apply(({ ssh: { user }, hosts }) => bootData(host, hosts[i]!.machine, { user, publicKey }, seed)),
-        ),
+      bootData: pulumi.all([keySeed, loginKey.publicKey]).apply(([seed, publicKey]) =>
+        plan.apply(({ ssh, hosts }) => {
+          const { machine } = hosts[i]!;
+          return bootData(host, machine, { user: loginOf(ssh, machine).user, publicKey }, seed);
+        }),
+      ),
     }),
   );
   const services = (outline.hasServices ? outline.hosts : []).map(({ name: host }, i) =>
@@ -87,9 +92,13 @@ export function createFleet(
     wanted,
   });
   const context = pulumi.unsecret(connection.apply((source) => source.context));
-  const hosts = pulumi
+  const addressed = pulumi
     .all([openPlan, records, pulumi.unsecret(keySeed), context])
     .apply((values) => describeHosts(...values));
+  // The playbook's Job starts within the update, so before it the CLI cannot do the waiting.
+  const isLeftToCli = env[CLI_WAIT] !== undefined && !(outline.hasPlaybook && env[CLI_WAIT] === "ready");
+  const inputs = { plan, openPlan, connection, privateKey: loginKey.privateKey, isLeftToCli };
+  const hosts = outline.hasReady ? onceReady(parent, `${name}-ready`, addressed, inputs) : addressed;
 
   if (outline.hasInventoryConfigMap) publishInventory(scope, `${name}-inventory`, hosts, openPlan);
   if (outline.hasPlaybook)

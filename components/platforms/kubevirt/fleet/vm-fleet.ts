@@ -71,6 +71,7 @@ function outlineOf(name: string, args: SettingsArgs): Outline {
     hasNodePorts: args.ssh?.via === "nodePort",
     hasInventoryConfigMap: Boolean(args.inventoryConfigMap),
     hasPlaybook: Boolean(args.playbook),
+    hasReady: [args, defaults, ...Object.values(machines)].some((layer) => layer?.ready !== undefined),
     waitForKubeVirt,
     protect,
   };

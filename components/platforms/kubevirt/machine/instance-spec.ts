@@ -38,6 +38,7 @@ export function instanceSpec(
   const disk = (name: string): Data => ({ name, disk: { bus: "virtio" } });
   const canMigrate = virtualMachine && networks.every((network) => network.multus ?? network.binding === "masquerade");
   const { root = { containerDisk: containerDisk(machine) }, ...others } = stored;
+  const boot = machine.bootFormat === "none" ? [] : [bootVolume(machine, secretName)];
   return {
     hostname: dnsLabel(host),
     ...(!virtualMachine && { terminationGracePeriodSeconds: 0 }),
@@ -50,7 +51,7 @@ export function instanceSpec(
       devices: {
         disks: [
           disk("root"),
-          disk("boot"),
+          ...boot.map(() => disk("boot")),
           ...dataDisks(machine).map(({ name }) => ({ ...disk(name), serial: serial(name) })),
         ],
         interfaces: networks.map(({ name, binding: kind = binding.fallback }) => ({ name, [kind]: {} })),
@@ -61,7 +62,7 @@ export function instanceSpec(
     ),
     volumes: [
       { name: "root", ...root },
-      bootVolume(machine, secretName),
+      ...boot,
       ...machine.scratchDisks.map(({ name, size }) => ({ name, emptyDisk: { capacity: canonicalSize(size) } })),
       ...Object.entries(others).map(([name, source]) => ({ name, ...source })),
     ],

@@ -48,6 +48,13 @@ export function resolveMachine(key: string, own: Machine, defaults: MachineOptio
 
   const guest = resolveGuest(key, own, defaults, report);
   checkBootSize(guest, own.cloudInit === undefined ? ["defaults"] : at, report);
+  const mounted = [...guest.scratchDisks, ...(virtualMachine?.disks ?? [])].find(({ mountPath }) => mountPath);
+  if (mounted && guest.bootFormat === "none") {
+    report(
+      [...(own.bootFormat ? at : ["defaults"]), "bootFormat"],
+      `is none, so nothing would mount the disk ${quote(mounted.name)} of ${key}; give it disks without a mountPath`,
+    );
+  }
 
   return {
     ...guest,
