@@ -142,8 +142,8 @@ export class OutputFiles {
     this.writeInventory(inventory);
   }
 
-  saveDiagnostic(relativePath: string, text: string): void {
-    this.put("diagnostic", join(this.diagnostics, relativePath), text);
+  saveDiagnostic(relativePath: string, content: string | Buffer): void {
+    this.put("diagnostic", join(this.diagnostics, relativePath), content);
   }
 
   private withdraw(paths: string[]): () => void {
@@ -190,7 +190,7 @@ export class OutputFiles {
     for (const { path, kind } of this.manifest.list()) {
       if (kind !== "diagnostic" || !path.startsWith(folder + sep)) continue;
       this.manifest.remove(path);
-      for (const emptied of [dirname(path), folder]) removeIfEmpty(emptied);
+      for (let above = dirname(path); above.startsWith(folder); above = dirname(above)) removeIfEmpty(above);
     }
   }
 
@@ -207,8 +207,8 @@ export class OutputFiles {
     for (const path of this.inventories) this.put("inventory", path, `${JSON.stringify(inventory, null, 2)}\n`);
   }
 
-  private put(kind: FileKind, path: string, text: string, mode?: number): void {
-    this.manifest.write({ path, kind, owner: this.owner }, text, mode);
+  private put(kind: FileKind, path: string, content: string | Buffer, mode?: number): void {
+    this.manifest.write({ path, kind, owner: this.owner }, content, mode);
   }
 }
 

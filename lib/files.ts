@@ -10,11 +10,11 @@ export const PACKAGE_ROOT: string = existsSync(join(__dirname, "..", "package.js
 export const FULL_DISK_HELP = "The disk is full. Free some space on it, and run the same command again.";
 
 /** Writes atomically, because Ansible takes a truncated inventory for a host name and exits 0. */
-export function writeByRename(path: string, text: string, mode: number = 0o644): void {
+export function writeByRename(path: string, content: string | Buffer, mode: number = 0o644): void {
   const draft = `${path}.${process.pid}~`;
   try {
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(draft, text, { mode });
+    writeFileSync(draft, content, { mode });
     renameSync(draft, path);
   } catch (error) {
     if (existsSync(draft)) rmSync(draft);

@@ -69,9 +69,9 @@ export class Manifest {
   }
 
   /** Keeps a file of the user's that is in the way under another name. */
-  write(file: WrittenFile, text: string, mode?: number): void {
+  write(file: WrittenFile, content: string | Buffer, mode?: number): void {
     const { path } = file;
-    const earlier = textOf(path);
+    const [text, earlier] = [content.toString(), textOf(path)];
     const isOwn = this.isIntact(path);
     const kept = !isOwn && isTaken(path) && earlier !== "" ? freeName(path) : undefined;
     const original = kept ? basename(kept) : this.entryOf(path)?.original;
@@ -80,7 +80,7 @@ export class Manifest {
       renameSync(path, kept);
       say(`muster did not write ${path}, so it is kept as ${kept}.`);
     }
-    writeByRename(path, text, mode);
+    writeByRename(path, content, mode);
   }
 
   /** Deletes the file if it is intact, and puts back the one whose place it took. */

@@ -23,6 +23,13 @@ export class Diagnostics {
     this.files.saveDiagnostic(file, `${this.redact(text).trimEnd()}\n`);
   }
 
+  /** A file with a NUL is binary, and blanking would break it. Latin-1 keeps the bytes of a log that is not all UTF-8. */
+  saveFile(file: string, bytes: Buffer): void {
+    const encoding = isUtf8(bytes) ? "utf8" : "latin1";
+    const cleared = bytes.includes(0) ? bytes : Buffer.from(this.redact(bytes.toString(encoding)), encoding);
+    this.files.saveDiagnostic(file, cleared);
+  }
+
   /** Saves what the platform can tell of these hosts. The first account of each stays, as a dead VM's pod soon goes. */
   async describe(hosts: string[]): Promise<void> {
     const fresh = hosts.filter((host) => !this.described.has(host));
@@ -46,11 +53,7 @@ export class Diagnostics {
         const { files = [], problems } = access
           ? await collectFiles(access, machine.collect, interrupt)
           : { problems: "Nothing was fetched, as the host is not known to accept a login." };
-        for (const [path, bytes] of files)
-          this.files.saveDiagnostic(
-            `${name}/files/${path}`,
-            isUtf8(bytes) ? this.redact(bytes.toString()) : bytes.toString("base64"),
-          );
+        for (const [path, bytes] of files) this.saveFile(`${name}/files/${path}`, bytes);
         if (problems) this.saveText(`${name}/not-collected.txt`, problems);
       }
     };

@@ -15,7 +15,7 @@ test("a failed command is told from a dead VM, and leaves collected files, JUnit
     { collect: ["logs/*.log", "absent"] },
   );
   job.env.GITHUB_STEP_SUMMARY = job.path("summary.md");
-  const inGuest = String.raw`mkdir logs; echo "$USER has swordfish" > logs/app.log; printf "\377\000" > core; exit 3`;
+  const inGuest = String.raw`mkdir logs; printf "$USER has swordfish \351\n" > logs/app.log; printf "\377\000" > core; exit 3`;
   const script = `cp "$ANSIBLE_INVENTORY" kept.json; ssh -F "$MUSTER_SSH_CONFIG" node-0 '${inGuest}'`;
   const { status, stderr } = await job.muster("run", "fleet.yaml", "--junit=out/junit.xml", "--", "sh", "-c", script);
   expect([status, stderr]).toEqual([
@@ -25,7 +25,7 @@ test("a failed command is told from a dead VM, and leaves collected files, JUnit
   expect(await job.objects()).toEqual([]);
   expect(JSON.parse(job.read("kept.json")).all.hosts["win-0"]).toMatchObject(windows);
 
-  expect(job.read(`${DIAGNOSTICS}/node-0/files/logs/app.log`)).toBe("tester has [redacted]\n");
+  expect(readFileSync(job.path(`${DIAGNOSTICS}/node-0/files/logs/app.log`), "latin1")).toBe("tester has [redacted] é\n");
   expect([...readFileSync(job.path(`${DIAGNOSTICS}/node-0/files/core`))]).toEqual([255, 0]);
   expect(job.read(`${DIAGNOSTICS}/node-0/not-collected.txt`)).toContain("absent");
   expect(job.read(`${DIAGNOSTICS}/win-0/status.json`)).toContain("Running");

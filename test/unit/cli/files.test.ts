@@ -101,7 +101,9 @@ test("withdrawing takes muster's inventories and diagnostics, and can be undone"
   put("out/diagnostics/error.txt", "mine too\n");
   const first = await up("a", { inventory: "ci.json" });
   for (const file of ["error.txt", "a/console.log"]) first.saveDiagnostic(file, "failed\n");
+  first.saveDiagnostic("a/files/var/crash/core", Buffer.from([255, 0]));
   const putBack = (await open("a", { inventory: "ci.json" })).withdrawInventory();
+  expect(fs.readdirSync(at("out/diagnostics"))).toEqual(["error.txt", "notes.md"]);
   expect(tree()).toEqual(["out/diagnostics/error.txt", "out/diagnostics/notes.md", ...SSH]);
   expect(read("out/diagnostics/error.txt")).toBe("mine too\n");
   putBack();

@@ -47,6 +47,15 @@ test("a value may be an Output, and secret boot data makes nothing secret but th
   expect(await Promise.all([result.inventory, result.sshPrivateKey].map(pulumi.isSecret))).toEqual([false, true]);
 });
 
+test("with ready, the playbook and the published inventory come after the wait, whose secrets stay secret", async () => {
+  const ready = { command: pulumi.secret("login hush") };
+  const { named } = await create({ ready, inventoryConfigMap: "hosts", playbook: { content: "[]", image: "ansible" } });
+  for (const later of [named("lab-inventory"), named("lab-playbook", "PlaybookRun")])
+    expect(later.dependsOn).toContain("lab-ready");
+  const { hosts, privateKey, bootData } = named("lab-ready").inputs;
+  expect([hosts, privateKey, bootData].map(isSecretInput)).toEqual([true, true, true]);
+});
+
 test("protect is on the claim and the addresses, so that an edit may still replace a VM", async () => {
   const { resources } = await create({ protect: true });
   expect(resources.filter(({ protect }) => protect).map(({ type }) => type)).toEqual(["FleetClaim", "FleetAddresses"]);
