@@ -40,9 +40,9 @@ function kubernetesProgram(name: string): Download {
   return { url, checksumUrl: `${url}.sha256` };
 }
 
-/** Go's flags for a module that is slow to compile and hardly runs. */
-function withoutInlining(module: string): string {
-  return `-gcflags=${module}/...=-dwarf=false -l`;
+/** Go's flags for packages that are slow to compile and hardly run. */
+function unoptimized(...roots: string[]): string[] {
+  return roots.map((root) => `-gcflags=${root}/...=-dwarf=false -N -l`);
 }
 
 function hasProviderPlugin(): boolean {
@@ -70,7 +70,30 @@ export const PULUMI_TOOL: Tool = {
     inTurn(
       goBuild("pulumi", "pulumi", "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi", [
         "-tags=osusergo,grpcnotrace",
-        withoutInlining("github.com/pb33f/libopenapi"),
+        ...unoptimized(
+          "github.com/aws",
+          "github.com/Azure",
+          "cloud.google.com",
+          "google.golang.org/api",
+          "gocloud.dev/secrets",
+        ),
+        ...unoptimized(
+          "github.com/envoyproxy",
+          "github.com/cncf",
+          "google.golang.org/grpc/internal/xds",
+          "github.com/hashicorp/vault",
+        ),
+        ...unoptimized(
+          "github.com/pb33f",
+          "github.com/alecthomas",
+          "go.opentelemetry.io/collector",
+          "github.com/go-git",
+        ),
+        ...unoptimized(
+          "github.com/pulumi/pulumi/pkg/v3/codegen",
+          "github.com/pulumi/pulumi/pkg/v3/cmd",
+          "github.com/pulumi/esc",
+        ),
         `-ldflags=-s -w -X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v${PULUMI}`,
       ]),
       copyLaunchers,
@@ -103,7 +126,14 @@ const provider: Tool = {
       ),
     ),
     goBuild("kubernetes-provider", "pulumi-resource-kubernetes", ".", [
-      withoutInlining("github.com/pulumi/pulumi-kubernetes/sdk/v4"),
+      ...unoptimized("github.com/pulumi/pulumi-kubernetes/sdk", "k8s.io/api", "k8s.io/client-go", "k8s.io/apiserver"),
+      ...unoptimized(
+        "k8s.io/apiextensions-apiserver",
+        "helm.sh",
+        "sigs.k8s.io/kustomize",
+        "github.com/google/cel-go",
+        "github.com/go-git",
+      ),
     ]),
   ],
   help: `pulumi plugin install resource kubernetes ${PROVIDER}`,

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { chmodSync, copyFileSync, createWriteStream, mkdirSync, rmSync } from "node:fs";
 import type { IncomingMessage } from "node:http";
+import { totalmem } from "node:os";
 import { basename, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
@@ -74,9 +75,11 @@ export function goBuild(module: string, program: string, target: string, extraFl
     description: "building it with Go, which takes minutes the first time",
     async install(folder) {
       const flags = ["-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", "-ldflags=-s -w", ...extraFlags];
+      // The compiler spends much of its time collecting garbage, unless it may use more memory.
+      const memory = { GOGC: "400", GOMEMLIMIT: String(Math.floor(totalmem() / 4)) };
       await capture(required("go"), ["build", ...flags, "-o", join(binOf(folder), program), target], {
         cwd: join(PACKAGE_ROOT, "toolchain", "go", module),
-        env: { ...process.env, CGO_ENABLED: "0", GOWORK: "off" },
+        env: { ...memory, ...process.env, CGO_ENABLED: "0", GOWORK: "off" },
       });
     },
   };

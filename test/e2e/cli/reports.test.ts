@@ -25,7 +25,9 @@ test("a failed command is told from a dead VM, and leaves collected files, JUnit
   expect(await job.objects()).toEqual([]);
   expect(JSON.parse(job.read("kept.json")).all.hosts["win-0"]).toMatchObject(windows);
 
-  expect(readFileSync(job.path(`${DIAGNOSTICS}/node-0/files/logs/app.log`), "latin1")).toBe("tester has [redacted] é\n");
+  expect(readFileSync(job.path(`${DIAGNOSTICS}/node-0/files/logs/app.log`), "latin1")).toBe(
+    "tester has [redacted] é\n",
+  );
   expect([...readFileSync(job.path(`${DIAGNOSTICS}/node-0/files/core`))]).toEqual([255, 0]);
   expect(job.read(`${DIAGNOSTICS}/node-0/not-collected.txt`)).toContain("absent");
   expect(job.read(`${DIAGNOSTICS}/win-0/status.json`)).toContain("Running");
