@@ -16,7 +16,7 @@ function figure(value: number, digits: number = 2): string {
   return Number.isNaN(value) ? "" : value.toFixed(digits);
 }
 
-function withRange(values: number[], digits?: number): string {
+export function withRange(values: number[], digits?: number): string {
   const range = [Math.min(...values), Math.max(...values)].map((value) => figure(value, digits)).join("–");
   return figure(median(values), digits) + (values.length > 1 ? ` (${range})` : "");
 }

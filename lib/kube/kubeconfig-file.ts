@@ -6,9 +6,6 @@ import { faultsError, type Path } from "../faults";
 import { isRecord } from "../merge";
 import { findAliasFault, lineAt, toData } from "../yaml";
 
-// The package has no types.
-const { decode } = require("whatwg-encoding") as { decode: (bytes: Buffer, encodingWithoutMark: string) => string };
-
 export interface Cluster {
   server: string;
   "certificate-authority"?: string;
@@ -47,7 +44,7 @@ export interface User {
   exec?: Exec;
 }
 
-export interface Kubeconfig {
+interface Kubeconfig {
   apiVersion?: string;
   kind?: string;
   "current-context"?: string;
@@ -121,6 +118,9 @@ const OLD_BOOLEANS: ScalarTag = {
   resolve: (text) => /^(y|on)/i.test(text),
 };
 
+/** By the byte order mark. Windows PowerShell writes UTF-16 where output is redirected to a file. */
+const UTF_16: Record<string, string> = { fffe: "utf-16le", feff: "utf-16be" };
+
 export function readKubeconfig(path: string): KubeconfigFile {
   let bytes: Buffer;
   try {
@@ -129,7 +129,8 @@ export function readKubeconfig(path: string): KubeconfigFile {
     const isFolder = (error as NodeJS.ErrnoException).code === "EISDIR";
     throw new MusterError(`Cannot read the kubeconfig ${path}: ${isFolder ? "it is a folder" : messageOf(error)}`);
   }
-  return parseKubeconfig(decode(bytes, "UTF-8"), path);
+  const encoding = UTF_16[bytes.toString("hex", 0, 2)] ?? "utf-8";
+  return parseKubeconfig(new TextDecoder(encoding).decode(bytes), path);
 }
 
 /** Refuses what kubectl refuses, since the provider would too, later and with the file's credentials in its message. */

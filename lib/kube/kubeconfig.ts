@@ -68,10 +68,19 @@ export function impersonationOf(user: User): User {
   return Object.fromEntries(Object.entries(user).filter(([key]) => /^as(-|$)/.test(key)));
 }
 
+/** The files that are read, as absolute paths. There are none if the kubeconfig is given as text. */
+export function kubeconfigPaths(source: KubeSource, env: Env): string[] {
+  const given = pathsOrText(source, env);
+  return isKubeconfigText(given) ? [] : given.split(delimiter).filter(Boolean).map(absolutePath).filter(existsSync);
+}
+
+function pathsOrText({ kubeconfig }: KubeSource, env: Env): string {
+  return kubeconfig || env.KUBECONFIG || join(env.HOME || homedir(), ".kube", "config");
+}
+
 function readFiles(source: KubeSource, env: Env): KubeconfigFile[] {
-  const pathsOrText = source.kubeconfig || env.KUBECONFIG || join(env.HOME || homedir(), ".kube", "config");
-  if (isKubeconfigText(pathsOrText)) return [parseKubeconfig(pathsOrText)];
-  return pathsOrText.split(delimiter).filter(Boolean).map(absolutePath).filter(existsSync).map(readKubeconfig);
+  const given = pathsOrText(source, env);
+  return isKubeconfigText(given) ? [parseKubeconfig(given)] : kubeconfigPaths(source, env).map(readKubeconfig);
 }
 
 function select(files: KubeconfigFile[], source: KubeSource, env: Env): Selection | undefined {

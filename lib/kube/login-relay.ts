@@ -2,13 +2,12 @@ import { randomBytes } from "node:crypto";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
-import { homedir, tmpdir } from "node:os";
+import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { messageOf, MusterError } from "../errors";
-import { isKubeconfigText } from "../path-variables";
 import type { Env } from "../process";
 import type { Issued } from "./exec-plugin";
-import { impersonationOf, selectUsable, type Selection } from "./kubeconfig";
+import { impersonationOf, kubeconfigPaths, selectUsable, type Selection } from "./kubeconfig";
 import { loginOf } from "./login";
 import type { Renewable } from "./renewable";
 import { EXEC_V1 } from "./validation";
@@ -28,19 +27,19 @@ require("http").get(process.argv[1], { headers, agent: false }, (reply) => {
 /** The path of the kubeconfig that leads to each relay. */
 const overlays = new Map<string, string>();
 
-/** `env` for programs that are to share this process's login, for as long as it runs. KUBECONFIG must be absolute. */
+/** `env` for programs that are to share this process's login, for as long as it runs. */
 export function withLoginRelay(env: Env): Env {
-  const selection = isKubeconfigText(env.KUBECONFIG ?? "") ? undefined : usableOrNone(env);
+  const files = kubeconfigPaths({}, env);
+  const selection = files.length > 0 ? usableOrNone(env) : undefined;
   if (!selection?.names) return env;
   const { user } = selection.context;
-  // client-go runs no login command for a user who has a certificate.
+  // The relay's user would lack the certificate that an auth provider's user can have beside its tokens.
   const hasCertificate = user["client-certificate"] || user["client-certificate-data"];
   const login = hasCertificate ? undefined : loginOf(selection.context, env);
   if (!login) return env;
   const id = JSON.stringify([selection.names, selection.context]);
   if (!overlays.has(id)) overlays.set(id, startRelay(login, selection));
-  const files = env.KUBECONFIG || join(env.HOME || homedir(), ".kube", "config");
-  return { ...env, KUBECONFIG: [overlays.get(id), files].join(delimiter) };
+  return { ...env, KUBECONFIG: [overlays.get(id), ...files].join(delimiter) };
 }
 
 /** A spec for another platform needs no kubeconfig, and whoever does need it reports its fault. */

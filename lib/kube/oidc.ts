@@ -21,27 +21,44 @@ const MARGIN_MS = 10_000;
 /** The login of the auth provider `oidc`: the kubeconfig's ID token while that lasts, and then a refreshed one. */
 export function oidcLogin({ user, userEntry }: KubeContext, env: Env): () => Promise<Issued> {
   let settings: Settings = user["auth-provider"]?.config ?? {};
-  const issue = async (): Promise<Issued> => {
+  const stored = (): Issued | undefined => {
     // Another program may have refreshed it since, and so have used up the refresh token that was read at the start.
     const users = userEntry && readKubeconfig(userEntry.path).config.users;
     settings = users?.find(({ name }) => name === userEntry?.name)?.user?.["auth-provider"]?.config ?? settings;
-    const stored = settings["id-token"] && issuedAs(settings["id-token"]);
-    if (stored && Date.now() < stored.expiresAt) return stored;
-
+    const issued = settings["id-token"] ? issuedAs(settings["id-token"]) : undefined;
+    return issued && Date.now() < issued.expiresAt ? issued : undefined;
+  };
+  const renewed = async (path?: string): Promise<Issued> => {
     const spent = settings["refresh-token"];
     if (!spent) throw new Error("it has no valid id-token, and no refresh-token");
-    const path = userEntry && realpathSync(userEntry.path);
-    // A refresh token may work only once, so it is not spent unless its successor can be saved.
-    for (const it of path ? [path, dirname(path)] : []) accessSync(it, constants.W_OK);
     const tokens = await refresh(settings, env);
     settings = { ...settings, ...tokens };
     if (path) save(path, spent, tokens);
     return issuedAs(tokens["id-token"]);
   };
+  const issue = async (): Promise<Issued> =>
+    stored() ?? (userEntry ? whileLocked(userEntry.path, async (path) => stored() ?? renewed(path)) : renewed());
   return () =>
     issue().catch((error) => {
       throw new MusterError(`The kubeconfig's OIDC login failed: ${messageOf(error)}. Log in again.`);
     });
+}
+
+/**
+ * A refresh token may work only once. So it is not spent unless its successor can be saved, and of the tunnels that a
+ * playbook opens at the same moment, only one spends it.
+ */
+async function whileLocked(kubeconfig: string, work: (realPath: string) => Promise<Issued>): Promise<Issued> {
+  const path = realpathSync(kubeconfig);
+  for (const it of [path, dirname(path)]) accessSync(it, constants.W_OK);
+  const { lock } = require("proper-lockfile") as typeof import("proper-lockfile");
+  const release = await lock(path, {
+    // kubectl fails while the usual name, with .lock, exists.
+    lockfilePath: `${path}.muster-lock`,
+    retries: { retries: 600, minTimeout: 100, maxTimeout: 200 },
+    onCompromised: () => undefined,
+  });
+  return work(path).finally(() => release().catch(() => undefined));
 }
 
 function issuedAs(token: string): { token: string; expiresAt: number } {

@@ -38,13 +38,18 @@ export function jumpRoute(jump: string, port: number): Route {
 }
 
 async function forward(jump: string, target: string, signal: AbortSignal): Promise<Duplex> {
-  const ssh = spawn("ssh", [...UNATTENDED, "-W", target, ...destination(jump)], { signal });
+  const ssh = spawn("ssh", [...UNATTENDED, "-W", target, ...destination(jump)]);
   ssh.on("error", () => undefined).stdin.on("error", () => undefined);
   const complaints = text(ssh.stderr);
-  // An SSH server speaks first, so either its greeting comes or the output ends.
-  await once(ssh.stdout, "readable", { signal });
-  if (ssh.stdout.readableLength > 0) return Duplex.from({ readable: ssh.stdout, writable: ssh.stdin });
-  throw new MusterError(lastLines(await complaints) || "connection closed");
+  try {
+    // An SSH server speaks first, so either its greeting comes or the output ends.
+    await once(ssh.stdout, "readable", { signal });
+    if (ssh.stdout.readableLength === 0) throw new MusterError(lastLines(await complaints) || "connection closed");
+    return Duplex.from({ readable: ssh.stdout, writable: ssh.stdin }).on("close", () => ssh.kill());
+  } catch (error) {
+    ssh.kill();
+    throw error;
+  }
 }
 
 /** Logs in once and runs nothing, since many jump hosts allow no command. */

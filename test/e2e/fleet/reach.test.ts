@@ -1,9 +1,12 @@
 import { createHash, randomBytes } from "node:crypto";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { isAllowed } from "../../../components/platforms/kubevirt/preflight";
+import { PORT_FORWARD_RIGHT } from "../../../components/platforms/kubevirt/reach/rights";
 import { freePorts } from "../../../sandbox/ports";
 import { ROOT, scratchFolder } from "../../support/files";
 import { eventually, launch, ok } from "../../support/program";
+import { httpProxy, proxied, serve } from "../support/forward-proxies";
 import { MUSTER, useSandbox, type Job } from "../support/job";
 import { isolation, startJumpHost } from "../support/networks";
 
@@ -11,12 +14,14 @@ const newJob = useSandbox();
 const PLAYBOOK = join(ROOT, "examples", "playbook.yml");
 const RIGHT = "get on virtualmachineinstances/portforward in subresources.kubevirt.io";
 
-const patchRole = async (job: Job, change: (rules: any[]) => any[]) => {
+async function dropRight(job: Job) {
   const path = `${job.collection("rbac.authorization.k8s.io/v1", "roles")}/muster`;
-  await job.admin.request("PATCH", path, { body: { rules: change((await job.admin.get<any>(path)).rules) } });
-};
-const dropRight = (job: Job) =>
-  patchRole(job, (rules) => rules.filter(({ apiGroups }) => apiGroups[0] !== "subresources.kubevirt.io"));
+  const { rules } = await job.admin.get<any>(path);
+  const kept = rules.filter(({ apiGroups }: any) => apiGroups[0] !== "subresources.kubevirt.io");
+  await job.admin.request("PATCH", path, { body: { rules: kept } });
+  const resourceAttributes = { ...PORT_FORWARD_RIGHT, namespace: job.namespace };
+  await eventually(async () => !(await isAllowed(job.sandbox.controlPlane.client("job"), resourceAttributes)));
+}
 
 test("from a network that reaches only the API server, run passes a playbook on flapping VMs", async () => {
   const flapping = ["boot", ...Array(200).fill("lose-address,1s,restore-address,0.7s")].join();
@@ -37,12 +42,17 @@ describe("after up --via apiserver has exited", () => {
   const elsewhere = (...command: string[]) =>
     launch(command, { cwd: scratchFolder(), env: { ...job.env, KUBECONFIG: undefined } });
   const ssh = (...args: string[]) => elsewhere("ssh", "-F", job.path(".muster/out/ssh/config"), ...args);
+  const failure = async (...args: string[]) => {
+    const { status, stderr } = await ssh(...args, "true").result;
+    expect([status, stderr]).toEqual([255, expect.not.stringMatching(/waiting|\n +at /)]);
+    return stderr;
+  };
 
   beforeAll(async () => {
-    job = (await newJob({ folderPrefix: "work space%2Fit's #1-" })).fleet({
+    job = (await newJob({ folderPrefix: "work space%2Fit's #1-", scripts: { all: "boot" } })).fleet({
       node: { count: 3, networks: [{ name: "default", binding: "masquerade" }] },
     });
-    kubeconfig = JSON.parse(await ok(job.run("cat", job.env.KUBECONFIG!)).then(({ stdout }) => stdout));
+    kubeconfig = JSON.parse(readFileSync(job.env.KUBECONFIG!, "utf8"));
     job.write("kube config", kubeconfig);
     job.env.KUBECONFIG = "kube config";
     const { stderr } = await ok(job.up("--via", "apiserver"));
@@ -69,37 +79,56 @@ describe("after up --via apiserver has exited", () => {
     expect((await ok(login.result)).stdout).toBe("node-0\n");
   });
 
-  test("200 MB arrive whole, while the address flaps", async () => {
+  test("200 MB arrive whole, though the address is lost meanwhile", async () => {
     const data = Buffer.alloc(200e6, randomBytes(999_983));
     writeFileSync(job.path("large"), data);
-    const send = `ssh -F "$0" node-0 'echo open >&2; sha256sum' < "$1"`;
-    const copy = elsewhere("sh", "-c", send, job.path(".muster/out/ssh/config"), job.path("large"));
-    await copy.printed(/open/);
-    await job.play("node-0", "lose-address,0.3s,restore-address");
+    // The guest stops reading halfway until the address is gone. The stand-in's sshd is slow with other ciphers.
+    const receive = `{ head -c 100000000; echo half >&2; until [ -e ~/go ]; do sleep 0.1; done; cat; } | sha256sum`;
+    const send = `ssh -F "$0" -c aes128-gcm@openssh.com node-0 "$2" < "$1"`;
+    const copy = elsewhere("sh", "-c", send, job.path(".muster/out/ssh/config"), job.path("large"), receive);
+    await copy.printed(/half/);
+    await job.play("node-0", "lose-address");
+    await eventually(async () => !(await job.reported("node-0")));
+    await ok(ssh("-o", "ProxyCommand=none", "node-0", "touch go").result);
     expect((await ok(copy.result)).stdout).toContain(createHash("sha256").update(data).digest("hex"));
+    await job.play("node-0", "restore-address");
+    await eventually(() => job.reported("node-0"));
   });
 
-  test("what waiting cannot mend fails without a wait, and says why", async () => {
-    const failure = async (...args: string[]) => {
-      const { status, stderr } = await ssh(...args, "true").result;
-      expect([status, stderr]).toEqual([255, expect.not.stringMatching(/waiting|\n +at /)]);
-      return stderr;
-    };
-    await eventually(async () => (await job.reported("node-0")).startsWith("127."));
+  test("the tunnel uses the kubeconfig's proxy, and runs a login command that fails only once", async () => {
+    const [{ name, cluster }] = kubeconfig.clusters;
+    const proxy = `http://127.0.0.1:${await serve(httpProxy())}`;
+    job.write("kube config", { ...kubeconfig, clusters: [{ name, cluster: { ...cluster, "proxy-url": proxy } }] });
+    expect((await ok(ssh("node-0", "hostname").result)).stdout).toBe("node-0\n");
+    expect(new Set(proxied)).toEqual(new Set([`connect ${new URL(cluster.server).host}`]));
+
+    const args = ["-c", 'echo called >> "$0"; exit 3', job.path("calls")];
+    const exec = { apiVersion: "client.authentication.k8s.io/v1beta1", command: "sh", args };
+    job.write("kube config", { ...kubeconfig, users: [{ name: "job", user: { exec } }] });
+    expect(await failure("node-0")).toContain('login command "sh" failed');
+    expect(job.read("calls")).toBe("called\n");
+    job.write("kube config", kubeconfig);
+  });
+
+  test("a closed port, a paused VM and a deleted one fail without a wait, and say why", async () => {
     const [closedPort] = await freePorts(1);
     expect(await failure("-p", String(closedPort), "node-0")).toMatch(/no tunnel .*dialing VM/);
-    const path = `${job.collection("kubevirt.io/v1", "virtualmachineinstances")}/${(await job.vmi("node-2")).metadata.name}`;
-    const body = { status: { conditions: [{ type: "Paused", status: "True" }] } };
-    await job.sandbox.controlPlane.client("kubevirt").request("PATCH", path, { body });
+    await job.play("node-2", "pause");
+    await eventually(async () => JSON.stringify((await job.vmi("node-2")).status).includes('"Paused"'));
     expect(await failure("node-2")).toContain("paused");
     await job.removeVm("node-2");
     expect(await failure("node-2")).toContain("has no instance in the cluster");
+  });
+
+  test("a missing right is named, also by Ansible, which hides what a ProxyCommand prints", async () => {
     await dropRight(job);
     expect(await failure("node-0")).toContain(RIGHT);
+    job.env.ANSIBLE_SSH_CONTROL_PATH_DIR = scratchFolder("cp-");
+    expect((await job.ansible("node-0", "-m", "raw", "-a", "true")).stdout).toContain(RIGHT);
   });
 });
 
-test("without the right, apiserver is refused before anything is made, and only an unreachable fleet fails", async () => {
+test("without the right, apiserver is refused before anything is made, and only an unreachable fleet misses it", async () => {
   const job = (await newJob()).fleet({ node: {} });
   await dropRight(job);
   const refused = await job.up("--via=apiserver");
@@ -109,6 +138,17 @@ test("without the right, apiserver is refused before anything is made, and only 
   const isolated = job.start(...isolation(job), ...MUSTER, "up", "fleet.yaml");
   await isolated.printed(new RegExp(`node-0 does not answer SSH .*, nor through the API server .*${RIGHT}`));
   isolated.child.kill();
+  await isolated.result;
+});
+
+test.each([
+  [{}, "--via=nodeport", '--via "nodeport" is not a way to the hosts; did you mean nodePort?'],
+  [{}, "--via=jump=-oOption", '--via: "-oOption" is not a jump host'],
+  [{ via: { jump: "a,b" } }, "--wait=login", 'ssh.via.jump: "a,b" is not a jump host'],
+  [{ via: "tunnel" }, "--wait=login", "ssh.via: must be direct, apiserver, nodePort or { jump: <host> }"],
+])("ssh: %j with %s is bad input", async (ssh, flag, message) => {
+  const job = (await newJob()).fleet({ node: {} }, { ssh });
+  expect(await job.up(flag)).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
 });
 
 test("a jump host from the user's ssh config, and then NodePorts, serve the same VMs", async () => {

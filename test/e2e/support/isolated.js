@@ -6,8 +6,8 @@ const { pipeline } = require("node:stream");
 
 const [port, socket, program, ...args] = process.argv.slice(2);
 execFileSync("ip", ["link", "set", "lo", "up"], { env: { PATH: `${process.env.PATH}:/usr/sbin:/sbin` } });
-createServer({ noDelay: true }, (client) => pipeline(client, connect(socket), client, () => undefined)).listen(
-  Number(port),
-  "127.0.0.1",
-  () => spawn(program, args, { stdio: "inherit" }).on("exit", (status) => process.exit(status ?? 1)),
-);
+const relay = createServer({ noDelay: true }, (client) => pipeline(client, connect(socket), client, () => undefined));
+relay.listen(Number(port), "127.0.0.1", () => {
+  const child = spawn(program, args, { stdio: "inherit" }).on("exit", (status) => process.exit(status ?? 1));
+  process.on("SIGTERM", () => child.kill());
+});

@@ -1,7 +1,7 @@
 import { isIP } from "node:net";
 import type { Duplex } from "node:stream";
-import { messageOf, MusterError } from "../../../../lib/errors";
-import { Refused, type KubeClient } from "../../../../lib/kube/client";
+import { MusterError } from "../../../../lib/errors";
+import { NoAnswer, type KubeClient } from "../../../../lib/kube/client";
 import { collectionPath } from "../../../../lib/kube/objects";
 import { openWebSocket, UpgradeRefused } from "../../../../lib/kube/websocket";
 import { RouteBarred } from "../../../fleet/reach/route";
@@ -36,12 +36,15 @@ export async function forwardPort(client: KubeClient, vm: VmPort, signal: AbortS
   } catch (error) {
     if (!(error instanceof UpgradeRefused)) throw error;
     const { status, message } = error;
-    if (status === 403) throw new RouteBarred(`missing right: ${PORT_FORWARD_RIGHT.text}`, PORT_FORWARD_RIGHT.advice);
-    if (![400, 404, 409, 500].includes(status)) throw error;
+    // A gateway that passes no WebSockets may answer 403 too, but only the API server names the subresource.
+    if (status === 403 && message.includes(PORT_FORWARD_RIGHT.subresource))
+      throw new RouteBarred(`missing right: ${PORT_FORWARD_RIGHT.text}`, PORT_FORWARD_RIGHT.advice);
+    const isVmFault = status === 409 || message.includes("dialing VM");
+    if (!isVmFault && (status >= 500 || [401, 408, 429].includes(status))) throw error;
     // These are about the VM as it was checked above only if its status has not changed since.
     const after = await readRunning(client, vm, signal);
     if (after.metadata.resourceVersion !== before.metadata.resourceVersion) throw error;
-    if (status === 409 || status === 500) throw new VmUnavailable(message);
+    if (isVmFault) throw new VmUnavailable(message);
     const advice = `Check that the cluster serves ${PORT_FORWARD_RIGHT.group}, and that any proxy before it passes WebSockets.`;
     throw new RouteBarred(message, advice);
   }
@@ -55,7 +58,9 @@ async function readRunning(
   const vmi = await client
     .request<LiveVmi>("GET", `${vmisPath(namespace)}/${name}`, { signal, tolerate: [404], retrySeconds: 2 })
     .catch((error) => {
-      throw error instanceof Refused ? new RouteBarred(messageOf(error), "Check the kubeconfig.") : error;
+      if (!(error instanceof MusterError) || error instanceof NoAnswer) throw error;
+      // The request was refused or the login failed. Another try would only run the login command again.
+      throw new RouteBarred(error.message.replace(/\.$/, ""), "Check that kubectl works with this kubeconfig.");
     });
   const { phase = "Pending" } = vmi?.status ?? {};
   if (vmi && phase === "Running") return vmi;

@@ -1,7 +1,9 @@
-import { pipeline } from "node:stream/promises";
+import type { Duplex } from "node:stream";
+import { finished, pipeline } from "node:stream/promises";
 import { parseArgs } from "node:util";
 import { messageOf } from "../../../../lib/errors";
 import { KubeClient } from "../../../../lib/kube/client";
+import { sshRefusal } from "./ssh-refusal";
 import { openTunnel } from "./tunnel";
 
 // The program that ssh runs to reach a VM through the API server. Written files hold its path and its arguments. One
@@ -22,9 +24,15 @@ const [namespace = "", name = "", port] = positionals;
 
 async function main(): Promise<void> {
   const vm = { namespace, name, port: Number(port), restarts };
-  const tunnel = await openTunnel(KubeClient.connect(source), vm, Number(seconds), (reason) =>
-    console.error(`muster: waiting for the VM ${namespace}/${name}: ${reason}`),
-  );
+  const onWait = (reason: string): void => console.error(`muster: waiting for the VM ${namespace}/${name}: ${reason}`);
+  let tunnel: Duplex;
+  try {
+    tunnel = await openTunnel(KubeClient.connect(source), vm, Number(seconds), onWait);
+  } catch (error) {
+    process.stdout.write(sshRefusal(`muster: no tunnel to the VM ${namespace}/${name}: ${messageOf(error)}`));
+    // ssh writes before it reads the reason, and would report only a broken pipe if this had ended by then.
+    return finished(process.stdin.resume());
+  }
   process.stdin.pipe(tunnel);
   await pipeline(tunnel, process.stdout);
 }
@@ -32,7 +40,7 @@ async function main(): Promise<void> {
 main().then(
   () => process.exit(0),
   (error) => {
-    console.error(`muster: no tunnel to the VM ${namespace}/${name}: ${messageOf(error)}`);
+    console.error(`muster: the tunnel to the VM ${namespace}/${name} broke: ${messageOf(error)}`);
     process.exit(1);
   },
 );

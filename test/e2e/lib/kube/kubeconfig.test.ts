@@ -456,6 +456,12 @@ test.each([
   expect([ours!.includes("second"), statSync(join(muster.home, "conf/config")).mode & 0o777]).toEqual([true, 0o700]);
 });
 
+test("of several processes that find the ID token expired, as a playbook's tunnels do, one refreshes it", async () => {
+  const together = `for i in 1 2 3 4; do "$0" -e "$1" & done; wait`;
+  const { output, seen } = await run(["sh", "-c", together, process.execPath, MUSTER_CLIENT], oidc(STALE));
+  expect([output, seen.refreshes, requests.length]).toEqual(["", ["me:s%2F1"], 4]);
+});
+
 const replacing = (from: string | RegExp, to: string) => ({ saved: (yaml: string) => yaml.replace(from, to) });
 const OTHER_USER = "users: [{ name: u, user: { tokenFile: token } }]";
 
