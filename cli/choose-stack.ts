@@ -21,7 +21,7 @@ export interface Choice {
   spec: Spec;
   stack: string;
   /** The other stacks that came from this file, if it has none now. */
-  leftBehind: StackRecord[];
+  formerStacks: StackRecord[];
 }
 
 /**
@@ -42,13 +42,13 @@ export async function chooseStack(spec: Spec, around: Surroundings): Promise<Cho
   const [own] = matching.sort((a, b) => rank(b) - rank(a));
   if (own) {
     const isRenamed = isUnnamed && own.name !== placement!.name;
-    return { spec: isRenamed ? withDefaultName(own.name!) : spec, stack: own.stack, leftBehind: [] };
+    return { spec: isRenamed ? withDefaultName(own.name!) : spec, stack: own.stack, formerStacks: [] };
   }
 
-  const leftBehind = records.filter(
+  const formerStacks = records.filter(
     (record) => isSameFile(record.file, file) || (record.base === base && !existsSync(record.file.path)),
   );
-  if (!placement) return { spec, stack: base, leftBehind };
+  if (!placement) return { spec, stack: base, formerStacks };
   const suffixes = isUnnamed ? [parse(file.path).name, digest(file.path)] : [];
   for (const suffix of [undefined, ...suffixes]) {
     const variant = suffix ? withDefaultName(`${placement.name}-${suffix}`) : spec;
@@ -59,7 +59,7 @@ export async function chooseStack(spec: Spec, around: Surroundings): Promise<Cho
     const unrecorded = names.filter((stack) => !records.some((record) => record.stack === stack));
     const verdicts = await Promise.all(unrecorded.map((stack) => judgeUnrecorded(stackNamed(stack), variant)));
     const stack = unrecorded[verdicts.lastIndexOf("own")] ?? unrecorded[verdicts.indexOf("free")];
-    if (stack) return { spec: variant, stack, leftBehind };
+    if (stack) return { spec: variant, stack, formerStacks };
   }
   throw new MusterError(
     `Other specs have every stack that this one could get, such as ${base}. Name one with --stack.`,

@@ -1,4 +1,4 @@
-import { MusterError } from "../lib/errors";
+import { badInput, MusterError } from "../lib/errors";
 import { removeAll } from "../lib/marked";
 import type { Leftover } from "../lib/custody";
 import { driverFor } from "./drivers";
@@ -7,14 +7,25 @@ import { showEvents } from "./engine/show";
 import { mended } from "./engine/state";
 import { OutputFiles } from "./files";
 import { checkPlaces } from "./files/layout";
-import type { FileOptions, StateOptions } from "./options";
+import type { FileOptions, FleetOptions } from "./options";
 import { Progress, say } from "./progress";
 import { loadState, openSession, otherSpecOf, readSpec, type LoadedState, type Session } from "./session";
 
-export async function down(
-  specPath: string,
-  options: StateOptions & FileOptions & { forget?: boolean },
-): Promise<number> {
+interface Options extends FleetOptions, FileOptions {
+  forget?: boolean;
+  yes?: boolean;
+}
+
+export async function down(specPath: string | undefined, options: Options): Promise<number> {
+  if (options.fleet !== undefined) {
+    if (specPath !== undefined) throw badInput("Give down a spec or --fleet, not both.");
+    if (options.forget) throw badInput("--forget does not go with --fleet; give down the spec.");
+    return (require("./down-fleet") as typeof import("./down-fleet")).downFleet(options);
+  }
+  if (specPath === undefined)
+    throw badInput("Give down a spec, or a fleet's name with --fleet. muster list shows them.");
+  const stray = (["namespace", "yes"] as const).find((flag) => options[flag] !== undefined);
+  if (stray) throw badInput(`--${stray} goes only with --fleet; leave it out, since the spec says what is removed.`);
   const source = readSpec(specPath, { ...options, identityOnly: true });
   if (source.spec.protect) throw protectedError(specPath);
   checkPlaces(options);

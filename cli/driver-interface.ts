@@ -1,5 +1,6 @@
+import type { KeepRequest } from "../components/fleet/directory";
 import type { Stages } from "../components/review";
-import type { StoredResource } from "../lib/stored-state";
+import type { StoredResource, StoredState } from "../lib/stored-state";
 import type { Spec } from "../stacks/spec";
 import type { EngineEvent } from "./engine/events";
 import type { showEvents } from "./engine/show";
@@ -31,6 +32,14 @@ export interface Driver<S extends Spec = Spec> {
   up(run: UpRun<S>): Promise<void>;
   /** Runs run's command, and reports on a failure before anything is torn down. */
   attend?(run: Omit<UpRun<S>, "update">, command: () => Promise<number>): Promise<number>;
+  /** Fails if this spec cannot be kept. Without this and `keep`, --keep-on-failure is refused. */
+  checkKeep?(spec: S): void;
+  /** Leaves what a failed `run` would remove, and says how to get in. Returns false if there is nothing to keep. */
+  keep?(run: Session<S>, request: Omit<KeepRequest, "state">): Promise<boolean>;
+  /** Ends an earlier keeping, before an update. Returns whether there was one. */
+  reclaim?(spec: S, state: StoredState): Promise<boolean>;
+  /** Whether `up` writes the file of --junit. If not, that flag is refused. */
+  hasJunit?: boolean;
   /** The stages of a preview, if they are the same on every platform. Default: the platform's. */
   stages?: Stages;
   /** The key of the spec whose edit deletes this resource, for a preview to show as the cause. */

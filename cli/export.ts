@@ -16,9 +16,8 @@ import { findPlatform } from "../components/platforms";
 import { outputsOf } from "../lib/stored-state";
 import { findBackend } from "./engine/backend";
 import { choosePassphrase } from "./engine/passphrase";
-import { stateOf, type Checkpoint } from "./engine/state";
+import { revealState } from "./engine/reveal";
 import { checkPlaces } from "./files/layout";
-import { SPECIAL_VALUE } from "./review/changes";
 import { Stack } from "./engine/stack";
 import { OutputFiles } from "./files";
 import type { UpOptions } from "./options";
@@ -38,7 +37,7 @@ export async function exportFiles(options: UpOptions): Promise<number> {
   if (!checkpoint)
     throw new MusterError(`There is no stack${options.stack ? ` named ${options.stack}` : ""} in ${backend.url}.`);
   await choosePassphrase(stack, checkpoint.deployment?.secrets_providers?.type === "passphrase", false);
-  const state = stateOf(JSON.parse(await stack.pulumi("stack", "export", "--show-secrets"), revealed) as Checkpoint);
+  const state = await revealState(stack);
   const platform = findPlatform(({ resources }) => Object.keys(resources).some((type) => outputsOf(state, type)));
   const live = await platform?.fleet?.().connectTo(state);
 
@@ -60,12 +59,6 @@ export async function exportFiles(options: UpOptions): Promise<number> {
   else throw new MusterError("The stack has nothing running. Run pulumi up first.");
   console.log(files.inventory);
   return 0;
-}
-
-/** `stack export --show-secrets` gives each secret as a map that holds its JSON. */
-function revealed(_key: string, value: unknown): unknown {
-  const { plaintext } = Object(value) as { plaintext?: unknown };
-  return typeof plaintext === "string" && SPECIAL_VALUE in (value as object) ? JSON.parse(plaintext, revealed) : value;
 }
 
 async function confirmed(

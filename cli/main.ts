@@ -3,6 +3,7 @@ import { Argument, Command, CommanderError, InvalidArgumentError, Option } from 
 import { DURATION_HELP, parseDuration } from "../lib/duration";
 import { ExitStatus } from "../lib/errors";
 import { PACKAGE_ROOT } from "../lib/files";
+import { isDnsLabel } from "../lib/names";
 import { DEFAULT_STATE } from "./options";
 import { reportError } from "./progress";
 
@@ -15,12 +16,20 @@ const verbs = {
   render: () => (require("./render") as typeof import("./render")).render,
   export: () => (require("./export") as typeof import("./export")).exportFiles,
   sweep: () => (require("./sweep") as typeof import("./sweep")).sweep,
+  list: () => (require("./list") as typeof import("./list")).list,
+  status: () => (require("./status") as typeof import("./status")).status,
+  ssh: () => (require("./ssh") as typeof import("./ssh")).ssh,
+  console: () => (require("./console") as typeof import("./console")).attachConsole,
+  restart: () => (require("./restart") as typeof import("./restart")).restart,
   toolchain: () => (require("./toolchain") as typeof import("./toolchain")).toolchain,
   sandbox: () => require("./sandbox") as typeof import("./sandbox"),
 };
 
 const USUAL_WAIT = "ready for a fleet, address for a cluster";
 const JUNIT_FLAG = ["--junit <file>", "report each host's start as JUnit XML"] as const;
+const VIA_HELP = "direct, jump=<host>, or a route of the platform's, such as apiserver or nodePort";
+/** A year. A longer time is a slip, and a much longer one is no date. */
+const MOST_KEPT_HOURS = 8760;
 
 let status = 0;
 
@@ -38,6 +47,36 @@ function duration(text: string): string {
 function stackName(text: string): string {
   if (!/^[\w./-]+$/.test(text)) throw new InvalidArgumentError('Use letters, digits, "-", "_" and ".".');
   return text;
+}
+
+function keepingTime(text: string): string {
+  const seconds = parseDuration(duration(text))!;
+  if (seconds > 0 && seconds <= MOST_KEPT_HOURS * 3600) return text;
+  throw new InvalidArgumentError(`It must be more than 0s, and at most ${MOST_KEPT_HOURS}h.`);
+}
+
+function namespaceName(text: string): string {
+  if (!isDnsLabel(text)) throw new InvalidArgumentError('Use lower-case letters, digits and "-".');
+  return text;
+}
+
+/** An unset variable in a script must not come to mean some fleet. */
+function fleetName(text: string): string {
+  if (text.trim() === "") throw new InvalidArgumentError("It is empty. muster list shows the fleets' names.");
+  return text;
+}
+
+function withNamespace(command: Command): Command {
+  const help = "where to look, without a spec (default: the stack's, else POD_NAMESPACE or the kubeconfig's)";
+  return command.option("-n, --namespace <name>", help, namespaceName);
+}
+
+function withFleet(command: Command, help: string = "which fleet (default: the one brought up from here)"): Command {
+  return withNamespace(command.option("--fleet <name[/id]>", help, fleetName));
+}
+
+function withFormat(command: Command): Command {
+  return command.addOption(new Option("--format <format>", "how to show it").choices(["text", "json"]).default("text"));
 }
 
 function withState(command: Command): Command {
@@ -63,10 +102,7 @@ function withWait(command: Command, usual: string): Command {
       ]),
     )
     .option("--timeout <duration>", "how long to wait for that (default: the spec's, else 10m)", duration)
-    .option(
-      "--via <route>",
-      "how to reach a fleet's hosts: direct, jump=<host>, or a route of the platform's, such as apiserver or nodePort (default: the spec's ssh.via)",
-    );
+    .option("--via <route>", `how to reach a fleet's hosts: ${VIA_HELP} (default: the spec's ssh.via)`);
 }
 
 function withSandboxOptions(command: Command): Command {
@@ -94,7 +130,7 @@ withWait(verb("up <spec>", "create or update the VMs, wait for them, and write t
   .option(...JUNIT_FLAG)
   .action(action(verbs.up));
 withWait(verb("run <spec> <command...>", "up, run the command after --, and down whatever happens"), USUAL_WAIT)
-  .option("--keep-on-failure <duration>", "keep a fleet this long if it or the command fails, such as 2h", duration)
+  .option("--keep-on-failure <duration>", "keep a fleet this long if it or the command fails, such as 2h", keepingTime)
   .option(...JUNIT_FLAG)
   .action(action(verbs.run));
 withState(verb("preview <spec>", "show what up would change"))
@@ -102,7 +138,11 @@ withState(verb("preview <spec>", "show what up would change"))
   .option("--offline", "ask no cluster and read no state (default: only without credentials)")
   .option("--expect-no-changes", "fail if anything would change")
   .action(action(verbs.preview));
-withFiles(verb("down <spec>", "remove the VMs, their state and their files"))
+withFleet(
+  withFiles(verb("down [spec]", "remove the VMs, their state and their files")),
+  "remove this fleet, with no spec",
+)
+  .option("--yes", "with --fleet, delete its long-lived machines and disks too")
   .option("--forget", "drop the state alone, and remove nothing that it records")
   .action(action(verbs.down));
 verb("render <spec>", "check the spec and print its Kubernetes objects, without a cluster").action(
@@ -111,10 +151,25 @@ verb("render <spec>", "check the spec and print its Kubernetes objects, without 
 withWait(verb("export", "write the inventory of a stack that plain Pulumi drives"), "address").action(
   action(verbs.export),
 );
-withState(verb("sweep <spec>", "list what carries the spec's ownership marks, without state"))
+withFormat(
+  withNamespace(withState(verb("sweep [spec]", "list what carries the spec's ownership marks, without state"))),
+)
   .option("--yes", "delete it")
-  .option("--expired", "take every ownerless fleet in the namespace that is past its ttl")
+  .option("--expired", "take every ownerless fleet in the namespace that is past its time; needs no spec")
   .action(action(verbs.sweep));
+withFormat(withNamespace(verb("list", "list a namespace's fleets, with no spec or state"))).action(action(verbs.list));
+withFormat(withState(withFleet(verb("status", "show each host's state and address")))).action(action(verbs.status));
+withState(withFleet(verb("ssh <host> [command...]", "log in to a host, or run the command after -- on it")))
+  .option("--via <route>", `how to reach it: ${VIA_HELP} (default: the fleet's)`)
+  .option("-i, --identity <file>", "the private key, for a kept fleet whose key is your own")
+  .action(action(verbs.ssh));
+withState(withFleet(verb("console <host>", "connect to a host's serial console; Ctrl+] leaves"))).action(
+  action(verbs.console),
+);
+withState(withFleet(verb("restart <host>", "reboot a host")))
+  .option("--force", "do not ask its guest to shut down first")
+  .option("--timeout <duration>", "how long to wait for a long-lived machine's new address (default: 10m)", duration)
+  .action(action(verbs.restart));
 verb("toolchain", "install the programs that are missing, and print the folder to put on PATH")
   .addArgument(
     new Argument("[for]", "what they are needed for").choices(["core", "ci", "nova", "sandbox"]).default("core"),

@@ -18,4 +18,14 @@ export type UpOptions = StateOptions & FileOptions & WaitOptions & { junit?: str
 
 export type RunOptions = UpOptions & { keepOnFailure?: string };
 
+/** What says which fleet a verb without a spec means. */
+export interface FleetOptions extends StateOptions {
+  fleet?: string;
+  namespace?: string;
+}
+
+export interface FormatOptions {
+  format: "text" | "json";
+}
+
 export const DEFAULT_STATE = ".muster";

@@ -1,11 +1,12 @@
-import { MusterError } from "../lib/errors";
+import { parseDuration } from "../lib/duration";
+import { ExitStatus, messageOf, MusterError } from "../lib/errors";
 import { withToolchain } from "../toolchain/install";
 import { requireCommand, runCommand } from "./command";
 import { destroy, tearDown } from "./down";
 import { driverFor } from "./drivers";
 import { mended } from "./engine/state";
 import { OutputFiles } from "./files";
-import type { UpOptions } from "./options";
+import type { RunOptions, UpOptions } from "./options";
 import { reportError, say } from "./progress";
 import { loadState } from "./session";
 import { bringUp, prepare, type Prepared } from "./up";
@@ -13,7 +14,7 @@ import { bringUp, prepare, type Prepared } from "./up";
 /** Short enough to leave time for tearing down within the 30 s that a CI job usually gets before it is killed. */
 const GRACE_SECONDS = 10;
 
-export async function run(specPath: string, command: string[], options: UpOptions): Promise<number> {
+export async function run(specPath: string, command: string[], options: RunOptions): Promise<number> {
   requireCommand(command, withToolchain(process.env));
   const session = await prepare(specPath, options);
   const { spec, files, interrupt, found } = session;
@@ -34,11 +35,32 @@ export async function run(specPath: string, command: string[], options: UpOption
   const driver = driverFor(spec);
   const start = (): Promise<number> => runCommand(command, commandEnv, interrupt, GRACE_SECONDS);
 
+  let lacksRoom = false;
   const status = await bringUp(session)
     .then(() => (driver.attend ? driver.attend(session, start) : start()))
-    .catch(reportError);
+    .catch((error) => {
+      lacksRoom = error instanceof MusterError && error.exitStatus === ExitStatus.noRoom;
+      return reportError(error);
+    });
+  if (status !== 0 && options.keepOnFailure !== undefined && !interrupt.aborted) {
+    if (lacksRoom) say("The fleet is not kept, since it would hold the room that a retry needs.");
+    else if (await keep(session, options.keepOnFailure, lasting)) return status;
+  }
   const downStatus = await cleanUp(session, options, lasting).then(() => 0, reportError);
   return status || downStatus;
+}
+
+/** Returns whether anything was kept. If that fails, the fleet is torn down, since no sweep might find it. */
+async function keep(session: Prepared, duration: string, lasting: string[]): Promise<boolean> {
+  const { spec, found, hasMadeKey } = session;
+  const until = new Date(Date.now() + parseDuration(duration)! * 1000);
+  const before = [...found.state.resources, ...found.survey.adopted];
+  try {
+    return await driverFor(spec).keep!(session, { until, before, lasting, mayStoreOwnKey: hasMadeKey });
+  } catch (error) {
+    say(`warning: the fleet cannot be kept: ${messageOf(error)}`);
+    return false;
+  }
 }
 
 /** Removes what the run created, and a throwaway fleet. `lasting` was there before it, and stays. */

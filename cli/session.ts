@@ -1,6 +1,7 @@
 import { MusterError } from "../lib/errors";
 import type { StoredState } from "../lib/stored-state";
 import { readDocument } from "../stacks/document";
+import type { FleetSpec } from "../stacks/fleet/spec";
 import { loadSpec } from "../stacks/load";
 import type { LoadOptions, Spec } from "../stacks/spec";
 import { ensureTools } from "../toolchain/install";
@@ -57,7 +58,11 @@ export async function findStack(source: Source, options: StateOptions, backend: 
   const record = records.get(options.stack);
   const isRenamed =
     record?.base === spec.defaultStack && record.ambient.includes("name") && record.stack !== record.base;
-  return { spec: isRenamed && record.name ? withDefaultName(record.name) : spec, stack: options.stack, leftBehind: [] };
+  return {
+    spec: isRenamed && record.name ? withDefaultName(record.name) : spec,
+    stack: options.stack,
+    formerStacks: [],
+  };
 }
 
 export type Purpose = "up" | "preview" | "down";
@@ -72,12 +77,12 @@ export async function openSession(
   await ensureTools(toolsFor(platform.tools), say);
   const backend = findBackend(options);
   const choose = async (): Promise<Session> => {
-    const { spec, stack: stackName, leftBehind } = await findStack(source, options, backend);
+    const { spec, stack: stackName, formerStacks } = await findStack(source, options, backend);
     const stack = new Stack(stackName, backend, { platform, readOnly: purpose === "preview" });
     const chosen = { spec, file: source.file, stack, stackName, records: new StackRecords(backend), base };
     // A new stack becomes this spec's at once, so that a command beside this one takes another.
     if (purpose === "up" && stack.files?.exists === false) recordSpec(chosen);
-    for (const record of leftBehind) say(leftBehindLine(record));
+    for (const record of formerStacks) say(formerStackLine(record));
     return chosen;
   };
   if (purpose === "preview") return choose();
@@ -90,15 +95,16 @@ export async function openSession(
   return session;
 }
 
-function leftBehindLine({ stack, name, namespace }: StackRecord): string {
+function formerStackLine({ stack, name, namespace }: StackRecord): string {
   const what = name ? ` (${name} in the namespace ${namespace})` : "";
   return `This spec no longer leads to the stack ${stack}${what}, which stays as it is. To remove it: muster down <spec> --stack ${stack}`;
 }
 
 export function recordSpec({ spec, file, stackName: stack, records, base }: Session): void {
   const { name, namespace, owner, ambient = [] } = spec.placement ?? {};
+  const { via } = spec as Partial<FleetSpec>;
   const protect = spec.protect ?? false;
-  records.save({ format: 1, stack, base, file, name, namespace, owner, ambient, protect, pid: process.pid });
+  records.save({ format: 1, stack, base, file, name, namespace, owner, ambient, protect, via, pid: process.pid });
 }
 
 /** The record of the stack, if that is another spec file's. */

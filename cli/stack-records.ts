@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import type { Via } from "../components/fleet/reach/route";
 import { digest } from "../lib/names";
 import { writeByRename } from "../lib/files";
 import type { SpecDocument } from "../stacks/document";
@@ -25,6 +26,8 @@ export interface StackRecord {
   owner?: string;
   ambient: string[];
   protect: boolean;
+  /** The route that a fleet was last brought up by, if one was chosen. */
+  via?: Via;
   /** The command that wrote this. While it runs, the stack counts as taken even if it does not exist yet. */
   pid: number;
 }

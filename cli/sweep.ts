@@ -1,21 +1,47 @@
 import { badInput } from "../lib/errors";
-import { removeAll } from "../lib/marked";
+import { removeAll, type Marked } from "../lib/marked";
 import { protectedError } from "./down";
 import { findBackend } from "./engine/backend";
 import { stateOf } from "./engine/state";
 import { DamagedState } from "./engine/file-backend";
 import { Stack } from "./engine/stack";
-import type { StateOptions } from "./options";
+import { openDirectory } from "./fleet/directory";
+import type { FormatOptions, StateOptions } from "./options";
 import { say } from "./progress";
 import { findStack, readSpec } from "./session";
+import { printJson } from "./table";
 
-interface Options extends StateOptions {
+interface Options extends StateOptions, FormatOptions {
   yes?: boolean;
   expired?: boolean;
+  namespace?: string;
 }
 
-export async function sweep(specPath: string, options: Options): Promise<number> {
+export async function sweep(specPath: string | undefined, options: Options): Promise<number> {
+  const found = await (specPath === undefined ? findExpired(options) : findMarked(specPath, options));
+  const shown: object[] = [];
+  const show = ({ description, object }: Marked): void =>
+    void (options.format === "json" ? shown.push({ description, ...object }) : console.log(description));
+  try {
+    if (options.yes) await removeAll(found, show);
+    else found.forEach(show);
+  } finally {
+    if (options.format === "json") printJson(shown);
+  }
+  if (found.length === 0) say("Found nothing.");
+  else say(options.yes ? `Deleted ${found.length}.` : `Found ${found.length}. Add --yes to delete what is listed.`);
+  return 0;
+}
+
+async function findExpired({ expired, namespace }: Options): Promise<Marked[]> {
+  if (!expired) throw badInput("Give sweep a spec, or --expired for the namespace's fleets that are past their time.");
+  const directory = await openDirectory();
+  return directory.findExpired(namespace ?? directory.defaultNamespace);
+}
+
+async function findMarked(specPath: string, options: Options): Promise<Marked[]> {
   const { yes, expired } = options;
+  if (options.namespace !== undefined) throw badInput("--namespace does not go with a spec, which has its own.");
   const source = readSpec(specPath, { identityOnly: true });
   if (!source.spec.findMarked) throw badInput(`sweep does not go with a spec of the kind ${source.spec.kind}.`);
   if (yes && !expired && source.spec.protect) throw protectedError(specPath);
@@ -32,11 +58,5 @@ export async function sweep(specPath: string, options: Options): Promise<number>
     spec.placement?.requireSameSurroundings(stateOf(checkpoint));
     await spec.custody.survey({ ...stateOf(checkpoint), pendingCreates: [] }, "down");
   }
-
-  const found = await spec.findMarked!({ expired });
-  if (yes) await removeAll(found, ({ description }) => console.log(description));
-  else for (const { description } of found) console.log(description);
-  if (found.length === 0) say("Found nothing.");
-  else say(yes ? `Deleted ${found.length}.` : `Found ${found.length}. Add --yes to delete what is listed.`);
-  return 0;
+  return spec.findMarked!({ expired });
 }

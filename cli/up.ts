@@ -11,12 +11,15 @@ import { OutputFiles } from "./files";
 import { checkPlaces } from "./files/layout";
 import { createRoleKey } from "./fleet/role-key";
 import { catchInterrupts, unlessInterrupted } from "./interrupt";
-import type { UpOptions } from "./options";
+import type { RunOptions, UpOptions } from "./options";
+import { say } from "./progress";
 import { loadState, openSession, otherSpecOf, readSpec, recordSpec, type LoadedState, type Session } from "./session";
 
 /** A run that has passed every check that comes before the engine. Nothing has changed yet. */
 export interface Prepared extends Omit<UpRun<Spec>, "update"> {
   found: SurveyedState;
+  /** Whether this command made the key file that the spec reads. */
+  hasMadeKey: boolean;
 }
 
 export interface SurveyedState extends LoadedState {
@@ -30,33 +33,40 @@ export async function up(specPath: string, options: UpOptions): Promise<number> 
   return 0;
 }
 
-export async function prepare(specPath: string, options: UpOptions): Promise<Prepared> {
+export async function prepare(specPath: string, options: RunOptions): Promise<Prepared> {
   const source = readSpec(specPath, options);
   const driver = driverFor(source.spec);
   const { waits } = driver;
   const wait = options.wait ?? waits[0];
   if (!waits.includes(wait))
     throw badInput(`--wait ${wait} does not go with a ${source.spec.kind}; choose from ${waits.join(", ")}.`);
-  if (options.via !== undefined && !driver.checkRoute)
-    throw badInput(`--via does not go with a ${source.spec.kind}, only with a fleet; leave it out.`);
+  const unfit = {
+    "--via": options.via !== undefined && !driver.checkRoute,
+    "--junit": options.junit !== undefined && !driver.hasJunit,
+    "--keep-on-failure": options.keepOnFailure !== undefined && !driver.keep,
+  };
+  const [flag] = Object.entries(unfit).find(([, isUnfit]) => isUnfit) ?? [];
+  if (flag) throw badInput(`${flag} does not go with a ${source.spec.kind}, only with a fleet; leave it out.`);
+  if (options.keepOnFailure !== undefined) driver.checkKeep?.(source.spec);
   checkPlaces(options);
   await source.spec.preflight();
   await driver.checkRoute?.(source.spec, wait);
   const session = await openSession(source, options, "up");
   const found = await surveyForUpdate(session, "up");
   const { stack, stackName } = session;
-  if (createRoleKey(specPath)) session.spec = source.reload({ defaultName: session.spec.placement?.name });
+  const hasMadeKey = createRoleKey(specPath);
+  if (hasMadeKey) session.spec = source.reload({ defaultName: session.spec.placement?.name });
   const files = driver.login
     ? await OutputFiles.open(options, stackName, stack.backend.url, driver.login(session.spec))
     : new OutputFiles(options, stackName, stack.backend.url);
-  return { ...session, found, files, options, wait, interrupt: catchInterrupts() };
+  return { ...session, found, hasMadeKey, files, options, wait, interrupt: catchInterrupts() };
 }
 
 /** Refuses an update that would touch what is not this spec's. */
 export async function surveyForUpdate(session: Session, purpose: "up" | "preview"): Promise<SurveyedState> {
   const { spec, stackName } = session;
   const loaded = await loadState(session, purpose);
-  const survey = await spec.custody.survey(loaded.state);
+  const survey = await spec.custody.survey(loaded.state, "up");
   if (survey.changedHands.length > 0) {
     const names = survey.changedHands.map(({ description }) => description).join(", ");
     throw new MusterError(
@@ -95,6 +105,8 @@ export async function bringUp(run: Prepared): Promise<void> {
     await unlessInterrupted(interrupt, async () => {
       await stack.create();
       if (!isRecorded) recordSpec(run);
+      if (await driver.reclaim?.(run.spec, run.found.state))
+        say("An earlier run kept this fleet. Its VMs are used again as they are, and are no longer kept.");
       await driver.up({ ...run, update });
     });
   } finally {

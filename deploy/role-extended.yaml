@@ -8,6 +8,10 @@ rules:
   - apiGroups: [kubevirt.io]
     resources: [virtualmachines]
     verbs: [get, list, watch, create, patch, delete]
+  # Optional: muster restart of a virtualMachine.
+  - apiGroups: [subresources.kubevirt.io]
+    resources: [virtualmachines/restart]
+    verbs: [update]
   # addressBy: service, ssh.via: nodePort and clusters, and inventoryConfigMap
   - apiGroups: [""]
     resources: [services, configmaps]

@@ -17,6 +17,13 @@ rules:
   - apiGroups: [subresources.kubevirt.io]
     resources: [virtualmachineinstances/portforward]
     verbs: [get]
+  # Optional: muster console, and muster restart of a throwaway VM.
+  - apiGroups: [subresources.kubevirt.io]
+    resources: [virtualmachineinstances/console]
+    verbs: [get]
+  - apiGroups: [subresources.kubevirt.io]
+    resources: [virtualmachineinstances/softreboot, virtualmachineinstances/reset]
+    verbs: [update]
   # Optional: checks the owner pod before anything is created, and finds a failed VM's serial console.
   - apiGroups: [""]
     resources: [pods]

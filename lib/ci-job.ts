@@ -16,6 +16,31 @@ export function jobName(env: Env): string | undefined {
   return undefined;
 }
 
+/** The page of this CI job. Whoever can read the fleet's objects sees it, so it has no user, password or query. */
+export function jobUrl(env: Env): string | undefined {
+  const given = env.MUSTER_JOB_URL || env.CI_JOB_URL || gitHubUrl(env) || prowUrl(env) || env.BUILD_URL;
+  if (!given || !URL.canParse(given)) return undefined;
+  const { protocol, origin, pathname } = new URL(given);
+  return ["http:", "https:"].includes(protocol) ? origin + pathname : undefined;
+}
+
+function gitHubUrl(env: Env): string | undefined {
+  const { GITHUB_SERVER_URL: server = "https://github.com", GITHUB_REPOSITORY: repository, GITHUB_RUN_ID: run } = env;
+  return repository && run && `${server}/${repository}/actions/runs/${run}/attempts/${env.GITHUB_RUN_ATTEMPT ?? 1}`;
+}
+
+/** Prow tells a job where its pages are only if the job's decoration has a `job_url_prefix`. */
+function prowUrl({ PROW_JOB_ID, JOB_SPEC, JOB_NAME, BUILD_ID }: Env): string | undefined {
+  if (!PROW_JOB_ID || !JOB_SPEC || !JOB_NAME || !BUILD_ID) return undefined;
+  try {
+    const spec = JSON.parse(JOB_SPEC) as { decoration_config: { gcs_configuration: { job_url_prefix: string } } };
+    return new URL(`/view/prowjob/${JOB_NAME}/${BUILD_ID}`, spec.decoration_config.gcs_configuration.job_url_prefix)
+      .href;
+  } catch {
+    return undefined;
+  }
+}
+
 export interface Placement {
   project: string;
   stack: string;

@@ -26,7 +26,7 @@ export interface Custody {
    * Throws, and names both, when the state is for another cluster or subscription. Before a `down`, a container that
    * holds something of another's also counts as having changed hands.
    */
-  survey(state: StoredState, purpose?: "up" | "down"): Promise<Survey>;
+  survey(state: StoredState, purpose: "up" | "down"): Promise<Survey>;
   /** Names the disks, cluster, release or install that exist now, whoever made them. `run` leaves those in place. */
   findLasting(state: StoredState): Promise<string[]>;
   /** In an order in which they can be removed. `state` is the one from before `down`, also when it is asked after. */

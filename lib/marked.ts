@@ -6,6 +6,8 @@ export interface Marked {
   remove(): Promise<void>;
   /** Neighbours in a list that have the same batch may be removed at the same time. */
   batch?: string;
+  /** What `--format json` says of it beside the description. */
+  object?: { kind: string; name: string; namespace?: string; fleet?: string };
 }
 
 const AT_ONCE = 64;

@@ -9,11 +9,17 @@ import { PROJECT } from "../../stacks/spec";
 /** It names the host, since containers can share a temporary folder and each has process ids of its own. */
 const PREFIX = `muster-project-${digest(hostname())}-`;
 
-/** A project folder for this run alone: Pulumi writes into it, and the package's own may be read-only or shared. */
-export function scratchProject(): string {
+/** A private folder that goes when this process ends, or after a kill when the next one starts. */
+export function scratchFolder(): string {
   removeAbandoned();
   const folder = mkdtempSync(resolve(tmpdir(), `${PREFIX}${process.pid}-`));
   process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** A project folder for this run alone: Pulumi writes into it, and the package's own may be read-only or shared. */
+export function scratchProject(): string {
+  const folder = scratchFolder();
   writeByRename(join(folder, "Pulumi.yaml"), `name: ${PROJECT}\nruntime: nodejs\n`);
   // The host of muster's own resources looks for both packages from here.
   const packages = { "@muster-ci/muster": PACKAGE_ROOT, "@pulumi/pulumi": dirname(require.resolve("@pulumi/pulumi")) };

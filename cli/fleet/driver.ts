@@ -9,6 +9,7 @@ import { say } from "../progress";
 import { attend, orWarn, type StartedFleet } from "./attend";
 import { bringUpFleet, conditionsFor } from "./bring-up";
 import { Diagnostics } from "./diagnostics";
+import { checkKeep, keepFleet } from "./keep";
 import { asJunit, openJunit } from "./report/junit";
 import { describeStart, hostsBlamed } from "./report/start";
 import { addToStepSummary, startSummary } from "./report/step-summary";
@@ -19,6 +20,10 @@ const started = new WeakMap<OutputFiles, StartedFleet>();
 export const fleetDriver: Driver<FleetSpec> = {
   waits: ["ready", "login", "address"],
   login: ({ plan }) => ({ privateKey: plan.ssh.ownKey?.privateKey }),
+  hasJunit: true,
+  checkKeep,
+  keep: keepFleet,
+  reclaim: async (spec, state) => (await spec.keeper?.().reclaim(state)) ?? false,
   throwawayIn: (spec, ...rest) => spec.throwawayIn?.(...rest) ?? [],
 
   async checkRoute(spec, wait) {

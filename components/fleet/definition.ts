@@ -5,6 +5,7 @@ import type { Data } from "../../lib/merge";
 import type { Env } from "../../lib/process";
 import type { StoredResource, StoredState } from "../../lib/stored-state";
 import type { Target } from "../../lib/target";
+import type { FleetDirectory, Keeper } from "./directory";
 import type { InventoryHost } from "./inventory/inventory";
 import type { FleetPlan, Surroundings } from "./plan";
 import type { PlatformRoutes } from "./reach/routes";
@@ -23,6 +24,8 @@ export interface FleetDefinition<Settings extends SharedSettings = SharedSetting
   load(settings: Settings, context: FleetContext, report: Report): FleetBackend;
   /** For `export`, which has no spec. The state's secrets are in the clear. Throws if it is for another cluster. */
   connectTo(state: StoredState): Promise<ConnectedFleet>;
+  /** For the verbs that need no spec, such as `list`, `status` and `down --fleet`. Without it they are refused. */
+  openDirectory?(env: Env): Promise<FleetDirectory>;
 }
 
 export interface FleetContext extends Surroundings {
@@ -53,6 +56,8 @@ export interface FleetBackend extends Target {
   connect(): LiveFleet;
   /** The URNs that `run` removes from a stack that had something lasting before it. Default: none. */
   throwawayIn?(before: StoredResource[], now: StoredResource[], lasting: string[]): string[];
+  /** Without it, `run --keep-on-failure` is refused. */
+  keeper?(): Keeper;
 }
 
 export interface FleetResources<Host extends InventoryHost = InventoryHost> {

@@ -143,6 +143,9 @@ export class Machine {
       case "resume":
         await this.boot();
         return this.report(step === "pause" ? SITUATIONS.paused : SITUATIONS.running);
+      case "reboot":
+        // It cuts every connection, and changes nothing in the status.
+        return this.guest?.listen(this.addresses, this.node.sshPort);
       case "evict":
         await this.pod.create();
         await this.pod.warn("Evicted", "The node was low on resource: ephemeral-storage.");

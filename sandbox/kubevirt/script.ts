@@ -23,6 +23,7 @@ export const STEPS = [
   "pull-error",
   "pause",
   "resume",
+  "reboot",
   "evict",
   "fail",
   "power-off",

@@ -2,6 +2,7 @@ import { STATUS_CODES, type IncomingMessage } from "node:http";
 import { createServer, type Server } from "node:https";
 import type { Socket } from "node:net";
 import type { Duplex } from "node:stream";
+import { text } from "node:stream/consumers";
 import { createWebSocketStream, WebSocketServer, type WebSocket } from "ws";
 import { messageOf } from "../../lib/errors";
 import type { KubeClient } from "../../lib/kube/client";
@@ -9,10 +10,15 @@ import { collectionPath, type Condition, type LiveObject } from "../../lib/kube/
 import type { ControlPlane } from "../control-plane";
 import { dialGuest } from "../guest-network";
 import { listenOnLoopback } from "../ports";
+import { Refusal } from "./refusal";
+import { ACTIONS, perform } from "./restart";
+import { SerialConsoles } from "./serial-console";
 
 const GROUP = "subresources.kubevirt.io";
 const ROOT = `/apis/${GROUP}/v1`;
 const PORT_FORWARD = /^\/namespaces\/([^/]+)\/virtualmachine(?:instance)?s\/([^/]+)\/portforward\/(\d+)(?:\/tcp)?$/;
+const OTHER = /^\/namespaces\/([^/]+)\/([^/]+)\/([^/]+)\/([^/]+)$/;
+const CONSOLE = "virtualmachineinstances/console";
 const SUBPROTOCOL = "plain.kubevirt.io";
 const PONG_LIMIT_MS = 60_000;
 
@@ -20,40 +26,23 @@ const RESOURCES = {
   kind: "APIResourceList",
   apiVersion: "v1",
   groupVersion: `${GROUP}/v1`,
-  resources: ["virtualmachineinstances", "virtualmachines"].map((plural) => ({
-    name: `${plural}/portforward`,
-    singularName: "",
-    namespaced: true,
-    kind: "",
-    verbs: [],
-  })),
+  resources: ["virtualmachineinstances/portforward", "virtualmachines/portforward", CONSOLE, ...ACTIONS].map(
+    (name) => ({
+      name,
+      singularName: "",
+      namespaced: true,
+      kind: "",
+      verbs: [],
+    }),
+  ),
 };
 
 interface Instance extends LiveObject {
   status?: { conditions?: Condition[]; interfaces?: { ipAddress?: string }[] };
 }
 
-class Refusal extends Error {
-  constructor(
-    readonly code: number,
-    message: string,
-  ) {
-    super(message);
-  }
-
-  get body(): string {
-    return JSON.stringify({
-      kind: "Status",
-      apiVersion: "v1",
-      status: "Failure",
-      message: this.message,
-      code: this.code,
-    });
-  }
-}
-
 /**
- * Stands in for virt-api's portforward subresource. It is an aggregated API, so the real API server authenticates and
+ * Stands in for virt-api's subresources. It is an aggregated API, so the real API server authenticates and
  * authorizes each request, and carries the connection.
  */
 export class Subresources {
@@ -61,18 +50,17 @@ export class Subresources {
     noServer: true,
     handleProtocols: (offered) => offered.has(SUBPROTOCOL) && SUBPROTOCOL,
   });
+  private readonly consoles = new SerialConsoles();
   private server?: Server;
 
   constructor(private readonly controlPlane: ControlPlane) {}
 
   async start(signal?: AbortSignal): Promise<void> {
     const client = this.controlPlane.client("kubevirt");
-    this.server = createServer({ ...this.controlPlane.tls(), keepAliveTimeout: 0 }, ({ url = "" }, response) => {
-      const refusal = url.includes("/portforward/")
-        ? new Refusal(400, "the request does not ask for a WebSocket")
-        : new Refusal(404, "no such path");
-      const [code, body] = url.split("?")[0] === ROOT ? [200, JSON.stringify(RESOURCES)] : [refusal.code, refusal.body];
-      response.writeHead(code, { "content-type": "application/json" }).end(body);
+    this.server = createServer({ ...this.controlPlane.tls(), keepAliveTimeout: 0 }, (request, response) => {
+      void answer(client, request)
+        .catch(asRefusal)
+        .then(({ code, body }) => response.writeHead(code, { "content-type": "application/json" }).end(body));
     });
     this.server.on("upgrade", (request, socket, head) => void this.forward(client, request, socket, head));
     await register(client, await listenOnLoopback(this.server));
@@ -87,16 +75,42 @@ export class Subresources {
   private async forward(client: KubeClient, request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {
     socket.on("error", () => undefined);
     try {
-      const guest = (await dial(client, request.url ?? "")).on("error", () => undefined);
+      const { subresource, target } = parsePath(request.url ?? "");
+      const opening = subresource === CONSOLE ? this.consoles.open(client, target) : dial(client, request.url ?? "");
+      const guest: Duplex = await opening;
+      guest.on("error", () => undefined);
       if (socket.destroyed) return void guest.destroy();
       socket.on("close", () => guest.destroy());
       this.sockets.handleUpgrade(request, socket, head, (webSocket) => relay(webSocket, guest));
     } catch (error) {
-      const { code, body } = error instanceof Refusal ? error : new Refusal(500, messageOf(error));
+      const { code, body } = asRefusal(error);
       const headers = `content-type: application/json\r\ncontent-length: ${Buffer.byteLength(body)}`;
       socket.end(`HTTP/1.1 ${code} ${STATUS_CODES[code]}\r\n${headers}\r\n\r\n${body}`);
     }
   }
+}
+
+/** Answers a request that asks for no WebSocket. */
+async function answer(client: KubeClient, request: IncomingMessage): Promise<Pick<Refusal, "code" | "body">> {
+  const { url = "", method } = request;
+  if (url.split("?")[0] === ROOT) return { code: 200, body: JSON.stringify(RESOURCES) };
+  const { subresource, target } = parsePath(url);
+  if (url.includes("/portforward/") || subresource === CONSOLE)
+    throw new Refusal(400, "the request does not ask for a WebSocket");
+  if (!ACTIONS.includes(subresource)) throw new Refusal(404, "no such path");
+  if (method !== "PUT") throw new Refusal(405, "the method is not allowed");
+  await perform(client, subresource, target, await text(request));
+  return { code: 202, body: "" };
+}
+
+/** `target` is the path of the VM or VMI that the subresource is of. */
+function parsePath(url: string): { subresource: string; target: string } {
+  const [, namespace, plural = "", name, verb] = OTHER.exec(url.split("?")[0]!.slice(ROOT.length)) ?? [];
+  return { subresource: `${plural}/${verb}`, target: `${collectionPath("kubevirt.io/v1", plural, namespace)}/${name}` };
+}
+
+function asRefusal(error: unknown): Refusal {
+  return error instanceof Refusal ? error : new Refusal(500, messageOf(error));
 }
 
 /** Like virt-api, it takes the first address of the status as it is at this moment, whatever that may be. */
@@ -116,7 +130,7 @@ async function dial(client: KubeClient, url: string): Promise<Socket> {
 }
 
 /** When either direction ends, both are cut, with no closing message. So is a client that answers no pings. */
-function relay(webSocket: WebSocket, guest: Socket): void {
+function relay(webSocket: WebSocket, guest: Duplex): void {
   const stream = createWebSocketStream(webSocket).on("error", () => undefined);
   const cut = (): void => webSocket.terminate();
   const silence = setTimeout(cut, PONG_LIMIT_MS);

@@ -5,6 +5,7 @@ import { collectionPath, type LiveObject } from "../../lib/kube/objects";
 import { watch } from "../../lib/kube/watch";
 import { INSTANCETYPE_API, pluralOf } from "./crd";
 import { ensureDataVolume } from "./data-volumes";
+import { RESTART_ANNOTATION } from "./restart";
 import type { Matcher, Vm } from "./vm-admission";
 
 const API = "kubevirt.io/v1";
@@ -22,6 +23,8 @@ interface Instance extends LiveObject {
 interface Memory {
   startFailure?: { consecutiveFailCount: number; lastFailedVMIUID: string; retryAfterTimestamp: string };
   isStartRequested?: boolean;
+  /** The last instance that was deleted for a restart, until it has a successor. */
+  restarting?: string;
 }
 
 interface Instancetype {
@@ -114,12 +117,18 @@ async function reconcile(client: KubeClient, vm: Vm, memory: Memory): Promise<bo
   if (instance && !hasEnded && !instance.metadata.deletionTimestamp) memory.isStartRequested = false;
   // RerunOnFailure starts a machine when it takes over from another strategy, and after that only for a failure.
   const isWanted = !isOnDemand && (!isRerun || memory.isStartRequested || vm.status?.runStrategy !== runStrategy);
+  if (instance && instance.metadata.uid !== memory.restarting) memory.restarting = undefined;
+  if (instance && instance.metadata.uid === vm.metadata.annotations?.[RESTART_ANNOTATION])
+    memory.restarting = instance.metadata.uid;
   const isBackingOff =
     runStrategy !== "Once" && Date.parse(memory.startFailure?.retryAfterTimestamp ?? "") > Date.now();
-  const starts = !instance && isWanted && hasDisks && !isBackingOff;
+  const starts = !instance && (isWanted || Boolean(memory.restarting)) && hasDisks && !isBackingOff;
   const generation = vm.metadata.generation ?? 1;
 
-  if (instance && (runStrategy === "Halted" || (hasEnded && (isRerun || runStrategy === "Always")))) {
+  if (
+    instance &&
+    (runStrategy === "Halted" || memory.restarting || (hasEnded && (isRerun || runStrategy === "Always")))
+  ) {
     if (isRerun && phase === "Failed" && !instance.metadata.deletionTimestamp) memory.isStartRequested = true;
     await client.request("DELETE", `${instances}/${name}`, {
       body: { preconditions: { uid: instance.metadata.uid } },
@@ -167,7 +176,7 @@ async function reconcile(client: KubeClient, vm: Vm, memory: Memory): Promise<bo
       desiredGeneration: generation,
     }),
     startFailure: memory.startFailure ?? null,
-    stateChangeRequests: memory.isStartRequested ? [{ action: "Start" }] : null,
+    stateChangeRequests: memory.isStartRequested || memory.restarting ? [{ action: "Start" }] : null,
   };
   await patch(`${path}/status`, { status });
   return hasDisks && !isBackingOff;

@@ -1,6 +1,14 @@
 import { holderOf, isSameOrigin, isSameState } from "../../kubernetes/holder";
 import type { ClaimState } from "./claim/state";
-import { asMarked, describeMachine, findObjects, isLongLived, lastingMachines, type FleetObject } from "./objects";
+import {
+  asMarked,
+  describeMachine,
+  findObjects,
+  isKeptLogin,
+  isLongLived,
+  lastingMachines,
+  type FleetObject,
+} from "./objects";
 import type { FleetIdentity } from "./manifests";
 import type { KubeClient } from "../../../lib/kube/client";
 import { outputsOf, type StoredState } from "../../../lib/stored-state";
@@ -65,7 +73,9 @@ export function machineCustody({ connect, identity, originOf }: CustodyOptions):
       if (!outputsOf(state, "FleetClaim")) return survey;
       const found = await classify({ ...state, resources: [...state.resources, ...survey.adopted] });
       // A VirtualMachine may hold data, so the update takes it over where it is.
-      const strays = found.filter(([it, ownership]) => ownership === "unrecorded" && holderOf(it) && !isLongLived(it));
+      const strays = found.filter(
+        ([it, ownership]) => ownership === "unrecorded" && holderOf(it) && !isLongLived(it) && !isKeptLogin(it),
+      );
       return { ...survey, debris: [...survey.debris, ...strays.map(([object]) => asMarked(connect(), object))] };
     },
 

@@ -4,8 +4,8 @@ import { collectionPath, type LiveObject } from "../../../lib/kube/objects";
 import { removeObject, type Found } from "../../../lib/kube/removal";
 import type { Marked } from "../../../lib/marked";
 import { API_VERSIONS } from "./kinds";
-import type { FleetIdentity } from "./manifests";
-import { FLEET_LABEL } from "./marks";
+import type { FleetIdentity, Owner } from "./manifests";
+import { FLEET_LABEL, FORMER_OWNER_ANNOTATION, LOGIN_ANNOTATION } from "./marks";
 import { disksOf } from "./machine/virtual-machine";
 
 export interface FleetObject extends Found {
@@ -39,11 +39,27 @@ export async function findObjects(
   { fleet, namespace, owner }: FleetIdentity,
 ): Promise<FleetObject[]> {
   const objects = await findLabelled(client, namespace, `${FLEET_LABEL}=${fleet}`);
-  return objects.filter(({ metadata }) => metadata.ownerReferences?.[0]?.uid === owner?.uid);
+  return objects.filter((object) => madeUnder(object)?.uid === owner?.uid);
 }
 
-export function isLongLived({ path }: Found): boolean {
-  return path.split("/").at(-2) === "virtualmachines";
+/** An object's owner. One that was kept past its owner is still part of that owner's fleet. */
+export function madeUnder({ metadata }: LiveObject): Owner | undefined {
+  const [name, uid] = metadata.annotations?.[FORMER_OWNER_ANNOTATION]?.split("/") ?? [];
+  const owner = metadata.ownerReferences?.[0] ?? (name && uid ? { name, uid } : undefined);
+  return owner && { name: owner.name, uid: owner.uid };
+}
+
+export function pluralOf({ path }: Found): string {
+  return path.split("/").at(-2)!;
+}
+
+export function isLongLived(object: Found): boolean {
+  return pluralOf(object) === "virtualmachines";
+}
+
+/** Whether it is the Secret that holds a kept fleet's login. No state records that one. */
+export function isKeptLogin({ metadata }: LiveObject): boolean {
+  return metadata.annotations?.[LOGIN_ANNOTATION] !== undefined;
 }
 
 /** The VirtualMachines among the objects, but for those that are being deleted. */
@@ -56,12 +72,13 @@ export function describeMachine({ metadata: { name, namespace } }: Pick<Found, "
 }
 
 export function asMarked(client: KubeClient, object: Found): Marked {
-  const { path, metadata } = object;
-  const name = path.split("/").slice(-2).join("/");
+  const { name, namespace, labels } = object.metadata;
+  const [kind, fleet] = [pluralOf(object), labels?.[FLEET_LABEL]];
   return {
-    description: `${name} of the fleet ${metadata.labels?.[FLEET_LABEL]} in ${metadata.namespace}`,
+    description: `${kind}/${name} of the fleet ${fleet} in ${namespace}`,
+    object: { kind, name, namespace, fleet },
     // A VirtualMachine's name is free again only when its instance and disks are gone.
     remove: () => removeObject(client, object, isLongLived(object) ? "Foreground" : "Background"),
-    batch: path.split("/").at(-2),
+    batch: kind,
   };
 }

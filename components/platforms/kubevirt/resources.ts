@@ -4,7 +4,7 @@ import { Service } from "@pulumi/kubernetes/core/v1/service";
 import * as pulumi from "@pulumi/pulumi";
 import type { KubeSource } from "../../../lib/kube/kubeconfig";
 import type { Metadata } from "../../../lib/kube/objects";
-import { holderId } from "../../../lib/ci-job";
+import { holderId, jobUrl } from "../../../lib/ci-job";
 import { HOLDER_ANNOTATION } from "../../kubernetes/holder";
 import { knownOrUndefined } from "../../pulumi/outputs";
 import { providerSettings } from "../../kubernetes/provider-settings";
@@ -14,6 +14,7 @@ import { FleetClaim } from "./claim/resource";
 import type { ClaimInputs } from "./claim/state";
 import type { AddressWanted } from "./addresses/choose";
 import type { FleetIdentity, MachineObjects, Manifest } from "./manifests";
+import { JOB_ANNOTATION, PROTECT_ANNOTATION } from "./marks";
 import type { KeySource } from "../../fleet/keys";
 import type { WaitLimits } from "../../fleet/readiness";
 import type { VmRecord } from "./addresses/tracker";
@@ -62,10 +63,16 @@ export function createClaim(
   const { identity, uses, names, ambient, protect, adoptsUnmarked } = wanted;
   const hasClusterIdentifier = clusterIdentifier.apply(Boolean);
   const inputs = { connection, identity, uses, names, ambient, protect, adoptsUnmarked, hasClusterIdentifier };
-  const claim = new FleetClaim(`${name}-claim`, { ...inputs, holder: origin }, { ...opts, parent });
-  // The claim keeps its first holder, so a later job on the same state changes no object.
+  const claim = new FleetClaim(`${name}-claim`, { ...inputs, holder: origin, job: jobUrl(env) }, { ...opts, parent });
+  // The claim keeps its first holder and job, so a later job on the same state changes no object.
   const holder = pulumi.all([knownOrUndefined(claim.holder), origin, claim.urn]).apply(([first, own]) => first ?? own);
-  const marks = holder.apply((known): Annotations => ({ [HOLDER_ANNOTATION]: known }));
+  const marks = pulumi
+    .all([holder, knownOrUndefined(claim.firstJob), knownOrUndefined(pulumi.output(protect))])
+    .apply(([known, job, isProtected]): Annotations => ({
+      [HOLDER_ANNOTATION]: known,
+      ...(job && { [JOB_ANNOTATION]: job }),
+      ...(isProtected && { [PROTECT_ANNOTATION]: "true" }),
+    }));
   return { holder, marks, keySeed: claim.keySource() };
 }
 

@@ -3,10 +3,13 @@ import { join } from "node:path";
 import { Progress } from "../../../cli/progress";
 import { ROOT, scratchFolder } from "../../support/files";
 import { cleanEnv, launch, ok } from "../../support/program";
-import { writeBeside } from "../../support/specs";
+import { fleetOf, writeBeside } from "../../support/specs";
 
 const CLI = join(ROOT, "bin", "muster.js");
 const EXAMPLE = join(ROOT, "examples", "fleet.yaml");
+const CLUSTER = join(ROOT, "examples", "kubevirt-cluster.yaml");
+const NOVA = join(ROOT, "examples", "nova", "nova.yaml");
+const PROTECTED = writeBeside("protected.yaml", JSON.stringify(fleetOf({ node: {} }, { protect: true })));
 const home = scratchFolder();
 const node = (...args: string[]) => launch([process.execPath, ...args], { cwd: home, env: cleanEnv(home) }).result;
 
@@ -29,6 +32,18 @@ test.each([
   [["up", EXAMPLE, "--inventory", "."], /is not a file/],
   [["sandbox", "exec", "--vm", "a=explode", "--", "true"], /"explode" is not a step/],
   [["export"], /--stack/],
+  [["up", CLUSTER, "--junit", "junit.xml"], /--junit does not go with a cluster/],
+  [["run", NOVA, "--keep-on-failure", "2h", "--", "true"], /--keep-on-failure does not go with a nova/],
+  [["run", PROTECTED, "--keep-on-failure", "2h", "--", "true"], /does not go with protect: true/],
+  [["run", EXAMPLE, "--keep-on-failure", "0s", "--", "true"], /more than 0s/],
+  [["down"], /a spec, or a fleet's name/],
+  [["down", EXAMPLE, "--fleet", "lab"], /not both/],
+  [["down", EXAMPLE, "--namespace", "other"], /--namespace goes only with --fleet/],
+  [["down", "--fleet", ""], /It is empty/],
+  [["sweep", "--yes"], /Give sweep a spec, or --expired/],
+  [["sweep", EXAMPLE, "--namespace", "other"], /--namespace does not go with a spec/],
+  [["list", "-n", "../x"], /lower-case/],
+  [["ssh", "web-0", "--via", "apisrver"], /did you mean apiserver/],
 ])("%j is a usage error that creates nothing", async (args, expected) => {
   const { status, stdout, stderr } = await node(CLI, ...args);
   expect([status, stdout, readdirSync(home)]).toEqual([2, "", []]);

@@ -62,8 +62,8 @@ export const claimProvider: dynamic.ResourceProvider<ClaimInputs, ClaimState> = 
   },
 };
 
-function keptOf({ holder, keySeed, cluster, bootDataVersion }: ClaimState): Omit<ClaimState, "identity"> {
-  return { holder, keySeed, cluster, bootDataVersion };
+function keptOf({ holder, keySeed, cluster, bootDataVersion, firstJob }: ClaimState): Omit<ClaimState, "identity"> {
+  return { holder, keySeed, cluster, bootDataVersion, firstJob };
 }
 
 /** Returns this claim's objects, or throws if it is for another cluster or its name has changed hands. */
@@ -134,5 +134,6 @@ async function claim(inputs: ClaimInputs, earlierHolder?: string): Promise<Claim
   await removeAll(leftovers.map((object) => asMarked(client, object)));
   const holder = newHolder(origin, earlierHolder);
   const keySeed = randomBytes(32).toString("base64");
-  return storable({ ...inputs, holder, cluster: await cluster, keySeed, bootDataVersion: LATEST_BOOT_DATA });
+  const chosen = { holder, keySeed, bootDataVersion: LATEST_BOOT_DATA, firstJob: inputs.job };
+  return storable({ ...inputs, ...chosen, cluster: await cluster });
 }

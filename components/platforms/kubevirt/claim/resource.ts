@@ -10,9 +10,10 @@ export class FleetClaim extends PackagedResource {
   declare readonly holder: Output<ClaimState["holder"]>;
   declare readonly keySeed: Output<ClaimState["keySeed"]>;
   declare readonly bootDataVersion: Output<ClaimState["bootDataVersion"]>;
+  declare readonly firstJob: Output<ClaimState["firstJob"]>;
 
   constructor(name: string, args: Args, opts: CustomResourceOptions) {
-    const outputs = { keySeed: undefined, bootDataVersion: undefined };
+    const outputs = { keySeed: undefined, bootDataVersion: undefined, firstJob: undefined };
     super("FleetClaim", name, { ...args, ...outputs }, { ...opts, additionalSecretOutputs: ["keySeed"] });
   }
 

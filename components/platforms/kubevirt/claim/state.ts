@@ -8,6 +8,8 @@ import type { StableNames } from "./ownership";
 export interface ClaimInputs extends FleetTarget {
   /** As an input the origin alone, and as an output the whole holder. */
   holder: string;
+  /** The link to the CI job that runs this update. */
+  job?: string;
   uses?: Plural[];
   names?: StableNames;
   /** The parts of `identity` that come from the environment. */
@@ -23,5 +25,7 @@ export interface ClaimState extends ClaimInputs {
   keySeed: string;
   /** Chosen with the seed. A claim of 0.1.0 has none, which means 1. */
   bootDataVersion?: BootDataVersion;
+  /** The `job` that made the claim. Under the input's name, the SDK would fill it in for a claim that has none. */
+  firstJob?: string;
   cluster?: ClusterId;
 }

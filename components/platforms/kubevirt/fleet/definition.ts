@@ -71,6 +71,7 @@ export const kubeVirtFleet: FleetDefinition<FleetSpecSettings> = {
       placement: placementOf(identity, plan.ambient, !jobName(env)),
       wouldDelete: (state) => doomedBy(plan, Boolean(install), state),
       throwawayIn,
+      keeper: () => (require("./keep") as typeof import("./keep")).fleetKeeper(connect(), plan),
     };
   },
 
@@ -82,4 +83,7 @@ export const kubeVirtFleet: FleetDefinition<FleetSpecSettings> = {
     await surveyKubernetes(client, { resources, pendingCreates: [] });
     return connectedFleet(client, identity?.namespace ?? "default", connection, process.env);
   },
+
+  openDirectory: (env) =>
+    (require("../directory/directory") as typeof import("../directory/directory")).openDirectory(env),
 };

@@ -29,7 +29,7 @@ export function virtualMachine(
       metadata: { name: volumeName(disk.name), labels: { [FLEET_LABEL]: identity.fleet } },
       spec: dataVolumeSpec(disk),
     }));
-  const secretName = dnsLabel(`${name}-boot`);
+  const secretName = bootSecretOf(name);
   const template = instanceTemplate(
     identity,
     host,
@@ -48,6 +48,11 @@ export function virtualMachine(
     manifest: { apiVersion: "kubevirt.io/v1", kind: "VirtualMachine", metadata, spec },
     secret: objectMetadata(identity, secretName, host),
   };
+}
+
+/** The name of a VirtualMachine's boot Secret. */
+export function bootSecretOf(name: string): string {
+  return dnsLabel(`${name}-boot`);
 }
 
 /** Undefined for a bare VMI. */

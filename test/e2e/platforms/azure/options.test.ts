@@ -337,7 +337,7 @@ test.each([
     const [first, state] = [everything(), await plainState(cluster, "dev")];
 
     const elsewhere = "11111111-1111-1111-1111-111111111111";
-    await expect(custodyOf(cluster, { ARM_SUBSCRIPTION_ID: elsewhere }).survey(state)).rejects.toThrow(
+    await expect(custodyOf(cluster, { ARM_SUBSCRIPTION_ID: elsewhere }).survey(state, "up")).rejects.toThrow(
       new RegExp(`${PRINCIPAL.ARM_SUBSCRIPTION_ID}.*${elsewhere}`),
     );
     const other = job.sandbox.azure[which === "public" ? "stamp" : "public"].origin;
@@ -365,7 +365,7 @@ test.each([
     expect(everything()).toEqual(empty);
     await ok(plainUp(cluster));
     const second = everything();
-    const { changedHands } = await custodyOf(cluster).survey(state);
+    const { changedHands } = await custodyOf(cluster).survey(state, "up");
     expect(descriptions(changedHands).join()).toContain(`virtualMachines/${infraId}-master-0`);
     const leftovers = await custodyOf(cluster).findLeftovers(state);
     expect(new Set(leftovers.map(({ ownership }) => ownership))).toEqual(new Set(["foreign"]));
@@ -416,17 +416,17 @@ test("on Azure, every create that an interruption hid from the state is found, a
   const custody = custodyOf(cluster);
   const all = cluster.resources();
   const state = { resources: all, pendingCreates: [] };
-  expect(await custody.survey(state)).toEqual({ adopted: [], changedHands: [], debris: [] });
+  expect(await custody.survey(state, "up")).toEqual({ adopted: [], changedHands: [], debris: [] });
 
   const isLeaf = ({ type }: any) => /:(Subnet|SecurityRule|Blob|RoleAssignment|RecordSet|VirtualMachine)$/.test(type);
   const native = all.filter(({ type }) => type.startsWith("azure-native:"));
   const pendingCreates = native.map((resource) => ({ ...resource, id: undefined, outputs: undefined }));
-  const killed = await custody.survey({ resources: all.filter((it) => !native.includes(it)), pendingCreates });
+  const killed = await custody.survey({ resources: all.filter((it) => !native.includes(it)), pendingCreates }, "up");
   expect([killed.adopted.map((it) => it.id), killed.debris]).toEqual([native.map((it) => it.id), []]);
-  const cancelled = await custody.survey({ ...state, resources: all.filter((it) => !isLeaf(it)) });
+  const cancelled = await custody.survey({ ...state, resources: all.filter((it) => !isLeaf(it)) }, "up");
   expect(cancelled.adopted.map(({ urn }) => urn)).toEqual([all.find(({ urn }) => urn.endsWith("-master-0")).urn]);
   expect(cancelled.debris).toHaveLength(native.filter(isLeaf).length - 1);
-  const oldCopy = await custody.survey({ ...state, resources: all.filter((it) => !native.includes(it)) });
+  const oldCopy = await custody.survey({ ...state, resources: all.filter((it) => !native.includes(it)) }, "up");
   expect(oldCopy.debris).toEqual([]);
 
   // The running cluster adds a worker, an address on the load balancer, and something of a type that muster never makes.
@@ -456,7 +456,7 @@ test("on Azure, every create that an interruption hid from the state is found, a
 
   const master = get(`Compute/virtualMachines/${infraId}-master-0`);
   cloud.store.save({ ...master, tags: {} });
-  expect(descriptions((await custody.survey(state)).changedHands)).toEqual([
+  expect(descriptions((await custody.survey(state, "up")).changedHands)).toEqual([
     `virtualMachines/${infraId}-master-0 in the group shared`,
   ]);
   cloud.store.save(master);
@@ -539,7 +539,7 @@ test("on Azure, up goes on after killed and cancelled creates, and down needs ne
   const deleting = cloud.store.get(id(`Compute/virtualMachines/${infraId}-master-0`))!;
   cloud.store.save({ ...deleting, properties: { ...deleting.properties, provisioningState: "Deleting" } });
   const reads = jest.spyOn(cloud.store, "get");
-  const survey = custodyOf(cluster).survey({ resources: cluster.resources(), pendingCreates: [] });
+  const survey = custodyOf(cluster).survey({ resources: cluster.resources(), pendingCreates: [] }, "up");
   const askedAgain = () => reads.mock.calls.filter(([read]) => read === deleting.id).length > 8;
   expect(await Promise.race([survey, eventually(askedAgain)])).toBe(true);
   reads.mockRestore();

@@ -23,6 +23,15 @@ test("a fleet expires when it has no owner and every one of its objects is past 
   expect(expiredObjects([...others, ...expired], NOW)).toEqual(expired);
 });
 
+test("what a failed run has kept goes at its own time, whatever its ttl and the rest of its fleet", () => {
+  const kept = (fleet: string, until: string) =>
+    object(fleet, "00:00", undefined, {
+      annotations: { "muster/ttl": "1h", "muster/kept-until": `2030-01-01T${until}:00Z` },
+    });
+  const objects = [kept("mixed", "11:00"), object("mixed", "00:00"), kept("wanted", "13:00")];
+  expect(expiredObjects(objects, NOW)).toEqual([objects[0]]);
+});
+
 test("a time to live is checked, and renames nothing", () => {
   expect(faultsOf(fleetOf({ node: {} }, { ttl: "2 days" }))).toEqual([
     expect.stringMatching(/ttl: .* is not a duration/),
