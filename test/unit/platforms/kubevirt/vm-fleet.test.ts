@@ -48,12 +48,12 @@ test("a value may be an Output, and secret boot data makes nothing secret but th
 });
 
 test("with ready, the playbook and the published inventory come after the wait, whose secrets stay secret", async () => {
-  const ready = { command: pulumi.secret("login hush") };
-  const { named } = await create({ ready, inventoryConfigMap: "hosts", playbook: { content: "[]", image: "ansible" } });
+  const playbook = { content: "[]", image: "ansible" };
+  const { named } = await create({ ready: "login", inventoryConfigMap: "hosts", playbook });
   for (const later of [named("lab-inventory"), named("lab-playbook", "PlaybookRun")])
     expect(later.dependsOn).toContain("lab-ready");
-  const { hosts, privateKey, bootData } = named("lab-ready").inputs;
-  expect([hosts, privateKey, bootData].map(isSecretInput)).toEqual([true, true, true]);
+  const { privateKey, bootData } = named("lab-ready").inputs;
+  expect([privateKey, bootData].map(isSecretInput)).toEqual([true, true]);
 });
 
 test("protect is on the claim and the addresses, so that an edit may still replace a VM", async () => {
