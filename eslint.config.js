@@ -7,7 +7,7 @@ module.exports = defineConfig(
   { ignores: ["dist/", ".muster/"] },
   js.configs.recommended,
   {
-    files: ["**/*.js", "toolchain/launchers/pulumi-*"],
+    files: ["**/*.js", "{plugins,toolchain/launchers}/pulumi-*"],
     languageOptions: {
       sourceType: "commonjs",
       globals: { process: "readonly", console: "readonly", __dirname: "readonly" },

@@ -162,7 +162,7 @@ export class ControlPlane {
   private run(program: string, flags: Record<string, unknown>): Started {
     const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${String(value)}`);
     // A bare environment: no proxy, and nothing that points at the cluster this may itself be running in.
-    const env = { PATH: this.env.PATH, ETCD_UNSAFE_NO_FSYNC: "true" };
+    const env = { PATH: this.env.PATH, ETCD_UNSAFE_NO_FSYNC: "true", GOGC: "400" };
     const server = start(program, args, { cwd: this.folder, env });
     server.child.stdout.resume();
     server.child.stderr.pipe(createWriteStream(join(this.folder, `${program}.log`)).on("error", () => undefined));

@@ -8,8 +8,8 @@ import {
   symlinkSync,
   writeFileSync,
 } from "node:fs";
-import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
+import { cacheFolder } from "../lib/cache-folder";
 import { formatDuration } from "../lib/duration";
 import { messageOf, MusterError } from "../lib/errors";
 import { findOnPath } from "../lib/files";
@@ -20,7 +20,7 @@ import type { Tool } from "./tools";
 export type Say = (line: string) => void;
 
 export function toolchainFolder(env: Env = process.env): string {
-  return resolve(env.MUSTER_CACHE_DIR || join(env.XDG_CACHE_HOME || join(homedir(), ".cache"), "muster"), "toolchain");
+  return join(cacheFolder(env), "toolchain");
 }
 
 /** `env` with the toolchain on its PATH: last, since what the user has installed wins. */

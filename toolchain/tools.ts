@@ -104,7 +104,7 @@ export const PULUMI_TOOL: Tool = {
 
 const nodePlugins: Tool = {
   name: "pulumi-node-plugins",
-  version: "1",
+  version: "2",
   programs: LAUNCHERS,
   ways: [copyLaunchers],
   help: PULUMI_TOOL.help,

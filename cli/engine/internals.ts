@@ -1,9 +1,10 @@
-import Module, { createRequire } from "node:module";
+import { createRequire } from "node:module";
+import { join } from "node:path";
 import { provider } from "../../components/runtime";
-import { isTestedSdk } from "./versions";
+import { deferRareModules } from "./deferred-modules";
 
 // The parts of Pulumi's SDK that the CLI uses and that are not public API. They are used only on the versions that
-// versions.ts lists, and docs/speed.md says what each one saves.
+// tested.ts lists, and docs/speed.md says what each one saves.
 
 type Handler = (call: unknown, reply: (error: null, message: unknown) => void) => void;
 
@@ -19,21 +20,6 @@ interface Grpc {
 }
 
 const sdk = createRequire(require.resolve("@pulumi/pulumi"));
-
-/** The SDK loads these at once, and with them TypeScript and most of npm. muster's programs call none of them. */
-export const UNUSED_MODULES = [
-  "./automation",
-  "./provider",
-  "./runtime/closure/serializeClosure",
-  "./runtime/closure/codePaths",
-];
-
-export function skipUnusedModules(): void {
-  if (!isTestedSdk()) return;
-  for (const path of UNUSED_MODULES.map((name) => sdk.resolve(name))) {
-    require.cache[path] ??= Object.assign(new Module(path), { filename: path, loaded: true });
-  }
-}
 
 /** For each resource the SDK sends the engine three debug lines, and records a stack trace for each of its promises. */
 export function skipDebugging(): void {
@@ -57,7 +43,7 @@ export async function serveProgram(program: () => Promise<unknown>): Promise<Inl
   const { LanguageRuntimeService } = sdk("./proto/language_grpc_pb") as { LanguageRuntimeService: unknown };
   let host: Record<string, Handler> | undefined;
   const loadHost = (): Record<string, Handler> => {
-    skipUnusedModules();
+    deferRareModules();
     sdk("./index");
     skipDebugging();
     const { LanguageServer } = sdk("./automation/server") as {
@@ -82,7 +68,7 @@ export async function serveProgram(program: () => Promise<unknown>): Promise<Inl
 }
 
 /** The arguments for Node that start the SDK's host for dynamic resources. It prints its port first. The types to preload follow them. */
-export const RESOURCE_HOST = [__filename, "no-engine"];
+export const RESOURCE_HOST = ["--require", join(__dirname, "preload.js"), __filename, "no-engine"];
 
 /** Has the engine use that host. Left to itself, it would start one only when the first resource is waiting for it. */
 export function attachResourceHost(port: number): Record<string, string> {
@@ -90,7 +76,6 @@ export function attachResourceHost(port: number): Record<string, string> {
 }
 
 function runResourceHost(): void {
-  skipUnusedModules();
   const { prototype } = (sdk("@grpc/grpc-js") as Grpc).Server;
   const { addService } = prototype;
   const { Empty } = sdk("google-protobuf/google/protobuf/empty_pb") as { Empty: new () => unknown };
@@ -101,7 +86,7 @@ function runResourceHost(): void {
   };
   sdk("./cmd/dynamic-provider");
   // The host is idle until the engine is up, so this is the time to load the resources' code.
-  setImmediate(() => process.argv.slice(1 + RESOURCE_HOST.length).forEach(provider));
+  setImmediate(() => process.argv.slice(3).forEach(provider));
 }
 
 if (require.main === module) runResourceHost();

@@ -4,18 +4,12 @@ import { findOnPath } from "../../lib/files";
 import type { Env } from "../../lib/process";
 import { isInstalledCopy } from "../../toolchain/install";
 import { PULUMI_TOOL } from "../../toolchain/tools";
-
-/** The versions whose private parts the CLI may use. Add one only after the whole suite has passed on it. */
-export const TESTED = { sdk: ["3.248.0"], engine: ["3.248.0"] };
+import { isTestedSdk, TESTED } from "./tested";
 
 /** From this version on, the state of a new stack says how it is encrypted. muster keeps no config file that would. */
 const OLDEST_ENGINE = "3.135.0";
 
 const engineVersions = new Map<string, string>();
-
-export function isTestedSdk(): boolean {
-  return TESTED.sdk.includes((require("@pulumi/pulumi/package.json") as { version: string }).version);
-}
 
 /** Whether the tests have seen both the SDK and the `pulumi` on this PATH. Throws if that one is too old. */
 export function isTestedPulumi(env: Env): boolean {

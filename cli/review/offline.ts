@@ -1,12 +1,12 @@
 import type { Data } from "../../lib/merge";
 import { PROJECT, type Spec } from "../../stacks/spec";
 import type { Step } from "../engine/events";
-import { skipUnusedModules } from "../engine/internals";
+import { deferRareModules } from "../engine/deferred-modules";
 import type { PreviewResult } from "./review";
 
 /** Lists what the program registers. With no engine and no provider, nothing can be contacted and nothing is installed. */
 export async function previewOffline(spec: Spec, stack: string): Promise<PreviewResult> {
-  skipUnusedModules();
+  deferRareModules();
   const { runtime } = require("@pulumi/pulumi") as typeof import("@pulumi/pulumi");
   const steps: Step[] = [];
   const mocks: import("@pulumi/pulumi").runtime.Mocks = {

@@ -15,7 +15,8 @@ export const IMAGE = "quay.io/containerdisks/ubuntu:24.04";
 export const MUSTER = [process.execPath, join(ROOT, "bin", "muster.js")];
 
 export function toolEnv(home: string) {
-  return withToolchain({ ...cleanEnv(home), MUSTER_CACHE_DIR: dirname(toolchainFolder()) });
+  // The Go programs spend a good part of their short lives collecting garbage.
+  return withToolchain({ ...cleanEnv(home), MUSTER_CACHE_DIR: dirname(toolchainFolder()), GOGC: "400" });
 }
 
 interface JobOptions {

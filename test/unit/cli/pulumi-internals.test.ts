@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { RunError } from "@pulumi/pulumi";
-import { HOST_METHODS, UNUSED_MODULES } from "../../../cli/engine/internals";
-import { TESTED } from "../../../cli/engine/versions";
+import { HOST_METHODS } from "../../../cli/engine/internals";
+import { TESTED } from "../../../cli/engine/tested";
 import { hasUnknowns } from "../../../components/pulumi/stored";
 import { MusterError } from "../../../lib/errors";
 import { PULUMI_TOOL } from "../../../toolchain/tools";
@@ -11,12 +11,17 @@ test("the versions that count as tested are those that the tests run on", () => 
   expect(TESTED).toEqual({ sdk: [require("@pulumi/pulumi/package.json").version], engine: [PULUMI_TOOL.version] });
 });
 
-test("on another SDK no module is skipped", () => {
-  const script = `
-    require("@pulumi/pulumi/package.json").version = "3.999.0";
-    require("./dist/cli/engine/internals").skipUnusedModules();
-    console.log(typeof require("@pulumi/pulumi").automation.LocalWorkspace);`;
-  expect(execFileSync(process.execPath, ["-e", script], { cwd: ROOT, encoding: "utf8" })).toBe("function\n");
+const withDeferral = (before: string, after: string) => {
+  const script = `${before}; require("./dist/cli/engine/deferred-modules").deferRareModules();
+    const pulumi = require("@pulumi/pulumi");
+    const isLoaded = (name) => Object.keys(require.cache).some((path) => path.includes(name));
+    ${after}`;
+  return execFileSync(process.execPath, ["-e", script], { cwd: ROOT, encoding: "utf8" });
+};
+
+test("on another SDK no module is deferred", () => {
+  const other = 'require("@pulumi/pulumi/package.json").version = "3.999.0"';
+  expect(withDeferral(other, 'console.log(isLoaded("/@npmcli/"))')).toBe("true\n");
 });
 
 test("the SDK still has the private parts that the inline host uses", () => {
@@ -30,14 +35,12 @@ test("the SDK still has the private parts that the inline host uses", () => {
   }
 });
 
-test("without its unused modules the SDK loads neither TypeScript nor npm, and can still make a resource", () => {
+test("the SDK loads neither TypeScript nor npm until a program uses what needs them", () => {
   const script = `
-    require("./dist/cli/engine/internals").skipUnusedModules();
-    console.log(typeof require("@pulumi/pulumi").ComponentResource, Object.keys(require.cache).join());`;
-  const loaded = execFileSync(process.execPath, ["-e", script], { cwd: ROOT, encoding: "utf8" });
-  expect(loaded).toMatch(/^function /);
-  expect(loaded).not.toMatch(/node_modules\/(typescript|@npmcli)\//);
-  for (const name of UNUSED_MODULES) expect(require.resolve(`@pulumi/pulumi/${name}`)).toMatch(/\.js$/);
+    console.log(typeof pulumi.ComponentResource, isLoaded("/typescript/"), isLoaded("/@npmcli/"));
+    console.log(typeof pulumi.automation.LocalWorkspace, Object.keys(pulumi.provider).includes("main"));
+    pulumi.runtime.serializeFunction(() => 4711).then(({ text }) => console.log(text.includes("4711")));`;
+  expect(withDeferral("", script)).toBe("function false false\nfunction true\ntrue\n");
 });
 
 test("it still takes a MusterError for one to print without a stack", () => {

@@ -50,7 +50,7 @@ test("a value may be an Output, and secret boot data makes nothing secret but th
 test("with ready, the playbook and the published inventory come after the wait, whose secrets stay secret", async () => {
   const playbook = { content: "[]", image: "ansible" };
   const { named } = await create({ ready: "login", inventoryConfigMap: "hosts", playbook });
-  for (const later of [named("lab-inventory"), named("lab-playbook", "PlaybookRun")])
+  for (const later of [named("lab-inventory"), named("lab-playbook", "Job")])
     expect(later.dependsOn).toContain("lab-ready");
   const { privateKey, bootData } = named("lab-ready").inputs;
   expect([privateKey, bootData].map(isSecretInput)).toEqual([true, true]);
