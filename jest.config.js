@@ -6,7 +6,10 @@ const project = (name, extra) => ({
   ...extra,
 });
 
-const withToolchain = { globalSetup: "<rootDir>/test/e2e/support/setup.ts" };
+const withToolchain = {
+  globalSetup: "<rootDir>/test/e2e/support/setup.ts",
+  globalTeardown: "<rootDir>/test/e2e/support/teardown.js",
+};
 
 module.exports = {
   testTimeout: 300_000,

@@ -1,3 +1,3 @@
 #!/usr/bin/env node
 require("../dist/lib/compile-cache.js").useCompileCache("cli");
-require("../dist/cli/main.js");
+require("../dist/bundle/cli.js");

@@ -12,8 +12,8 @@ import { PACKAGE_ROOT, writeByRename } from "./files";
 
 type Compile = (this: Module, source: string, filename: string, format?: string) => unknown;
 
-/** About three versions of muster with its packages. */
-const MOST_MODULES = 4000;
+/** A little more than all verbs use. Beyond it, the oldest code goes, which is mostly that of another version. */
+const MOST_BYTES = 6_000_000;
 /** A host that the engine kills sees no exit. */
 const SAVE_AFTER_MS = 1500;
 
@@ -27,8 +27,14 @@ export function useCompileCache(name: string): void {
     const all = read(path);
     for (const [key, script] of fresh) all.set(key, script.createCachedData());
     fresh.clear();
+    let bytes = [...all.values()].reduce((sum, { length }) => sum + length, 0);
+    for (const [key, { length }] of all) {
+      if (bytes <= MOST_BYTES) break;
+      all.delete(key);
+      bytes -= length;
+    }
     try {
-      writeByRename(path, serialize(new Map([...all].slice(-MOST_MODULES))), 0o600);
+      writeByRename(path, serialize(all), 0o600);
     } catch {
       // A read-only cache only makes the next start slower.
     }

@@ -1,6 +1,4 @@
 import { createRequire } from "node:module";
-import { join } from "node:path";
-import { provider } from "../../components/runtime";
 import { deferRareModules } from "./deferred-modules";
 
 // The parts of Pulumi's SDK that the CLI uses and that are not public API. They are used only on the versions that
@@ -67,15 +65,13 @@ export async function serveProgram(program: () => Promise<unknown>): Promise<Inl
   };
 }
 
-/** The arguments for Node that start the SDK's host for dynamic resources. It prints its port first. The types to preload follow them. */
-export const RESOURCE_HOST = ["--require", join(__dirname, "preload.js"), __filename, "no-engine"];
-
 /** Has the engine use that host. Left to itself, it would start one only when the first resource is waiting for it. */
 export function attachResourceHost(port: number): Record<string, string> {
   return { PULUMI_DEBUG_PROVIDERS: `pulumi-nodejs:${port}` };
 }
 
-function runResourceHost(): void {
+/** Starts the SDK's host for dynamic resources, which prints its port first, and loads the code of these types. */
+export function runResourceHost(types: string[]): void {
   const { prototype } = (sdk("@grpc/grpc-js") as Grpc).Server;
   const { addService } = prototype;
   const { Empty } = sdk("google-protobuf/google/protobuf/empty_pb") as { Empty: new () => unknown };
@@ -84,9 +80,12 @@ function runResourceHost(): void {
     handlers.attach = (_call, reply) => reply(null, new Empty());
     addService.call(this, service, handlers);
   };
+  // It wants the address of an engine, and never calls it.
+  process.argv[2] = "no-engine";
   sdk("./cmd/dynamic-provider");
   // The host is idle until the engine is up, so this is the time to load the resources' code.
-  setImmediate(() => process.argv.slice(3).forEach(provider));
+  const { provider } = createRequire(`${process.cwd()}/`)(
+    "@muster-ci/muster/runtime",
+  ) as typeof import("../../components/runtime");
+  setImmediate(() => types.forEach(provider));
 }
-
-if (require.main === module) runResourceHost();

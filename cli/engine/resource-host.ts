@@ -1,9 +1,13 @@
 import { once } from "node:events";
 import { connect, createServer, type AddressInfo } from "node:net";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { pipeline } from "node:stream";
+import { PACKAGE_ROOT } from "../../lib/files";
 import { start, type Env, type StartOptions } from "../../lib/process";
-import { attachResourceHost, RESOURCE_HOST } from "./internals";
+import { attachResourceHost } from "./internals";
+
+const HOST_MAIN = join(PACKAGE_ROOT, "dist", "cli", "engine", "host-main.js");
 
 export interface ResourceHost {
   /** What the engine must have in its environment. */
@@ -17,7 +21,7 @@ export interface ResourceHost {
 
 /** Starts the process that runs muster's own resources, and has it load the code of these types. */
 export function startResourceHost(options: StartOptions, preload: string[]): ResourceHost {
-  const host = start(process.execPath, [...RESOURCE_HOST, ...preload], options);
+  const host = start(process.execPath, [HOST_MAIN, ...preload], options);
   const lines = createInterface({ input: host.child.stdout });
   const hostPort = once(lines, "line").then(([port]) => Number(port));
   // The engine gets the port of this relay at once, so that it and the host can start side by side.

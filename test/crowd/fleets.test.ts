@@ -1,9 +1,9 @@
-import { useSandbox } from "../e2e/support/job";
+import { useOwnSandbox } from "../e2e/support/job";
 import { ok } from "../support/program";
 
 // Apart from the other end-to-end tests, which it would starve.
 
-const newJob = useSandbox();
+const newJob = useOwnSandbox();
 
 test("20 fleets at once in one namespace, all flapping, get 20 right inventories", async () => {
   const { namespace } = await newJob({ scripts: { all: "flap,lose-address" } });

@@ -1,8 +1,8 @@
-import { MUSTER, useSandbox } from "../e2e/support/job";
+import { MUSTER, useOwnSandbox } from "../e2e/support/job";
 import { isolation } from "../e2e/support/networks";
 import { ok } from "../support/program";
 
-const newJob = useSandbox();
+const newJob = useOwnSandbox();
 
 test("50 hosts are reached through the API server, all at the same moment", async () => {
   const job = (await newJob()).fleet({ node: { count: 50 } });

@@ -1,5 +1,5 @@
 import { poll } from "../../lib/poll";
-import { useSandbox, type Job } from "../e2e/support/job";
+import { useOwnSandbox, type Job } from "../e2e/support/job";
 import { ok } from "../support/program";
 import { debianImage } from "./image";
 import { emptyDisk, startGuest } from "./qemu";
@@ -15,7 +15,7 @@ const MACHINE = {
   cloudInit: "#!/bin/sh\nfindmnt -n -o TARGET /tmp/releases > /run/script-saw\n",
 };
 
-const newJob = useSandbox();
+const newJob = useOwnSandbox();
 let job: Job;
 let image: string;
 let kept: Record<string, string>;

@@ -1,6 +1,8 @@
 import { spawn, type ChildProcess } from "node:child_process";
 import { poll } from "../../lib/poll";
 
+export { cleanEnv } from "./clean-env";
+
 export interface Result {
   status: number | null;
   stdout: string;
@@ -49,9 +51,4 @@ export async function ok(running: Promise<Result>) {
 
 export function eventually<T>(ask: () => T | Promise<T>, what = () => String(ask)) {
   return poll(ask as () => T, { timeoutSeconds: 120, onTimeout: () => new Error(`never happened: ${what()}`) });
-}
-
-/** Nothing of the machine that runs the tests: no CI job, no kubeconfig, no Pulumi account, no Ansible settings. */
-export function cleanEnv(home: string): Record<string, string | undefined> {
-  return { PATH: process.env.PATH, HOME: home, LANG: "C.UTF-8", KUBECONFIG: `${home}/no-kubeconfig` };
 }

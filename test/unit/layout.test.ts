@@ -41,7 +41,8 @@ test.each([
   ["nova/nova.yaml", [], ["@pulumi/kubernetes"]],
 ])("the program of %s loads only the platforms %j and the packages %j", async (example, platforms, packages) => {
   const spy = writeBeside("spy.js", 'process.on("exit", () => console.error(Object.keys(require.cache).join("\\n")));');
-  const command = [join(ROOT, "bin", "muster.js"), "preview", "--offline", join(ROOT, "examples", example)];
+  // Not the bundle, inside which no module can be told from another.
+  const command = [join(ROOT, "dist", "cli", "main.js"), "preview", "--offline", join(ROOT, "examples", example)];
   const cwd = scratchFolder();
   const { stderr } = await ok(launch([process.execPath, "-r", spy, ...command], { cwd, env: cleanEnv(cwd) }).result);
   const loaded = (pattern: RegExp) => [...new Set(stderr.match(pattern))];

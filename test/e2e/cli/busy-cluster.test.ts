@@ -3,10 +3,10 @@ import fc from "fast-check";
 import { collectionPath } from "../../../lib/kube/objects";
 import { MARK_ANNOTATION } from "../../../sandbox/kubevirt/script";
 import { eventually, ok } from "../../support/program";
-import { MUSTER, useSandbox } from "../support/job";
+import { MUSTER, useOwnSandbox } from "../support/job";
 import { failWith, meddle } from "../support/proxy";
 
-const newJob = useSandbox();
+const newJob = useOwnSandbox();
 
 test("the run goes on through 429s, cut watches and a 410", async () => {
   const job = (await newJob({ scripts: { all: "stall" } })).fleet({ node: { count: 2 } });

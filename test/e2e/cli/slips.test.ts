@@ -1,12 +1,12 @@
 import { cpSync, mkdirSync, readdirSync, renameSync, rmSync, truncateSync } from "node:fs";
 import { scratchFolder } from "../../support/files";
 import { eventually, ok } from "../../support/program";
-import { IMAGE, MUSTER, useSandbox, type Job } from "../support/job";
+import { IMAGE, MUSTER, useOwnSandbox, useSandbox, type Job } from "../support/job";
 import { disksOf, footprint, kubeconfigOf, lasting } from "../support/lasting";
 import { failWith, meddle } from "../support/proxy";
 
 const newJob = useSandbox();
-const inOtherCluster = useSandbox();
+const inOtherCluster = useOwnSandbox();
 const newLasting = async (count = 1, rest: object = {}) =>
   lasting(await newJob({ extended: true, pod: false }), count, rest);
 const beside = (job: Job, env = {}) => newJob({ namespace: job.namespace, pod: false, env });

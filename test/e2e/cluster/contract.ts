@@ -1,7 +1,7 @@
 import { readdirSync, rmSync } from "node:fs";
 import { collectionPath } from "../../../lib/kube/objects";
 import { ok } from "../../support/program";
-import { useSandbox, type Job } from "../support/job";
+import { useOwnSandbox, type Job } from "../support/job";
 import { TestCluster } from "./cluster";
 
 /** What the contract must know of one platform. It looks at the platform itself, never at muster's state. */
@@ -32,7 +32,7 @@ const STAGES = ["VnetStage", "BootstrapStage", "ClusterStage"];
 
 /** The promises that hold on every platform, as one cluster's life beside a neighbour's. The tests run in order. */
 export function clusterContract(platform: PlatformFixture) {
-  const newJob = useSandbox();
+  const newJob = useOwnSandbox();
   let main: TestCluster;
   let neighbour: TestCluster;
   let previewed: string;

@@ -28,7 +28,7 @@ test("the library's example of a cluster works", async () => {
   const job = await newJob({ pod: false, extended: true });
   await job.usePlainPulumi();
   cpSync(join(ROOT, "examples", "assets"), job.path("assets"), { recursive: true });
-  cpSync(join(ROOT, "examples", "staged-cluster.ts"), job.path("index.ts"));
+  job.useProgram("staged-cluster.ts");
   await ok(job.pulumi("up", "--yes", "--skip-preview", "--config", `namespace=${job.namespace}`));
   const { stdout } = await ok(job.pulumi("stack", "output", "inventory", "--json"));
   expect(Object.keys(JSON.parse(stdout).all.hosts)).toHaveLength(4);

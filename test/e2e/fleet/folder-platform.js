@@ -5,6 +5,14 @@ const { join, resolve } = require("node:path");
 
 const muster = (path) => require(`../../../dist/${path}`);
 
+// A bundle has a registry of its own, so the modules that it was made from take its place.
+const Module = require("node:module");
+const resolveFilename = Module._resolveFilename;
+Module._resolveFilename = (...args) =>
+  resolveFilename(...args)
+    .replace("/bundle/cli.js", "/cli/main.js")
+    .replace("/bundle/runtime.js", "/components/runtime.js");
+
 /** One resource for the whole fleet. It also keeps the seed of the keys. */
 const machines = {
   async create(inputs) {

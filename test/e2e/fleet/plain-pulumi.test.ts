@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
 import { stringify } from "yaml";
-import { ROOT } from "../../support/files";
 import { eventually, ok } from "../../support/program";
 import { IMAGE, useSandbox, type Job } from "../support/job";
 import { failWith, meddle } from "../support/proxy";
@@ -77,7 +76,7 @@ test("plain pulumi up gives an inventory that Ansible uses as it is, and keeps i
 
 test("the spec's host order survives Pulumi's sorting of outputs", async () => {
   const job = (await newJob()).fleet({ zeta: { groups: ["etcd"] }, alpha: { count: 11, groups: ["etcd", "Web"] } });
-  await job.usePlainPulumi();
+  await job.usePlainPulumi("fleet.yaml", { clone: true });
   await ok(up(job));
   job.write("inventory.json", await output(job, "inventory", "--json"));
   const alphas = Array.from({ length: 11 }, (_, i) => `alpha-${i}`);
@@ -117,7 +116,7 @@ test("another program can use VmFleet, with its own provider and with outputs as
   await job.usePlainPulumi();
   const kubeconfig = readFileSync(job.env.KUBECONFIG!, "utf8");
   job.env.KUBECONFIG = job.path("absent");
-  job.write("index.ts", readFileSync(`${ROOT}/examples/library.ts`, "utf8"));
+  job.useProgram("library.ts");
   await ok(job.pulumi("config", "set", "--secret", "kubeconfig", kubeconfig));
   await ok(job.pulumi("config", "set", "--secret", "registryToken", "hunter2"));
   await ok(job.pulumi("config", "set", "namespace", job.namespace));

@@ -6,7 +6,7 @@ import { SUBSCRIPTION } from "../../../sandbox/azure/resource-manager";
 import { ROOT } from "../../support/files";
 import { eventually, ok } from "../../support/program";
 import { contentsOf, uidsOf } from "../support/contents";
-import { useSandbox, type Job } from "../support/job";
+import { useOwnSandbox, type Job } from "../support/job";
 import { recordCloud, restoreCloud } from "../upgrades/cloud";
 import { restoreCluster } from "../upgrades/cluster";
 import { replaceEach } from "../upgrades/text";
@@ -27,7 +27,7 @@ interface Stored {
   prepare?(job: Job): void;
 }
 
-type NewJob = ReturnType<typeof useSandbox>;
+type NewJob = ReturnType<typeof useOwnSandbox>;
 
 const nameOf = (example: string) => example.replace(/\.yaml$/, "").replace("/", "-");
 const asItIs = (example: string): Stored => ({ name: nameOf(example), example });
@@ -175,7 +175,7 @@ function testStoredStates(newJob: NewJob, cases: Stored[]) {
 const scripts = { all: "boot" };
 
 describe("with KubeVirt", () => {
-  const newJob = useSandbox({ openstack: true, scripts });
+  const newJob = useOwnSandbox({ openstack: true, scripts });
 
   // urns/ has those of the first release. A later release's folder in it has the URNs that this release added.
   test.each(EXAMPLES)("%s has the URNs that it always had", async (example) => {
@@ -211,5 +211,5 @@ describe("with KubeVirt", () => {
 });
 
 describe("without KubeVirt", () => {
-  testStoredStates(useSandbox({ operators: { crds: 0, webhook: 0 }, scripts }), [asItIs("install/kubevirt.yaml")]);
+  testStoredStates(useOwnSandbox({ operators: { crds: 0, webhook: 0 }, scripts }), [asItIs("install/kubevirt.yaml")]);
 });

@@ -187,7 +187,7 @@ test("a hook that hangs, a Job that is not listed and a rollout that stalls are 
 test("the library's example runs under plain Pulumi, with its secret kept and its second run idle", async () => {
   const job = await newJob();
   await job.usePlainPulumi();
-  cpSync(join(ROOT, "examples", "helm-service.ts"), job.path("index.ts"));
+  job.useProgram("helm-service.ts");
   cpSync(job.path("chart"), job.path("nova/chart"), { recursive: true });
   await ok(job.pulumi("config", "set", "namespace", job.namespace));
   await ok(job.pulumi("config", "set", "--secret", "databasePassword", "hunter2"));

@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { stringify } from "yaml";
@@ -5,19 +6,17 @@ import { findOnPath } from "../../../lib/files";
 import { collectionPath } from "../../../lib/kube/objects";
 import { shellQuote } from "../../../lib/process";
 import { createJobNamespace, createJobPod } from "../../../sandbox/ci-job";
+import { ControlPlane } from "../../../sandbox/control-plane";
 import { PLAY_ANNOTATION, scriptVms } from "../../../sandbox/kubevirt/script";
-import { startSandbox, type Sandbox, type SandboxOptions } from "../../../sandbox/sandbox";
-import { toolchainFolder, withToolchain } from "../../../toolchain/install";
+import type { Sandbox, SandboxOptions } from "../../../sandbox/sandbox";
 import { ROOT, scratchFolder } from "../../support/files";
-import { cleanEnv, eventually, launch, ok } from "../../support/program";
+import { eventually, launch, ok } from "../../support/program";
+import { SHARED_SANDBOX, toolEnv } from "./environment";
 
 export const IMAGE = "quay.io/containerdisks/ubuntu:24.04";
 export const MUSTER = [process.execPath, join(ROOT, "bin", "muster.js")];
 
-export function toolEnv(home: string) {
-  // The Go programs spend a good part of their short lives collecting garbage.
-  return withToolchain({ ...cleanEnv(home), MUSTER_CACHE_DIR: dirname(toolchainFolder()), GOGC: "400" });
-}
+export { toolEnv };
 
 interface JobOptions {
   /** Default: a new one. */
@@ -32,8 +31,22 @@ interface JobOptions {
   folderPrefix?: string;
 }
 
-/** Starts a sandbox for the calling test file. Each job in it runs under the shipped Role, in a folder of its own. */
-export function useSandbox(extra: Partial<SandboxOptions> = {}) {
+/**
+ * Makes jobs in the sandbox that the test files share. Each runs under the shipped Role, in a namespace and a folder of
+ * its own.
+ */
+export function useSandbox() {
+  const env = JSON.parse(process.env[SHARED_SANDBOX]!);
+  for (const name in env) env[name] ??= undefined;
+  const sandbox = { env, controlPlane: new ControlPlane(dirname(env.KUBECONFIG), {}) } as Sandbox;
+  const prefix = `job-${randomBytes(3).toString("hex")}`;
+  let count = 0;
+  return (options: JobOptions = {}) => createJob(sandbox, `${prefix}-${++count}`, options);
+}
+
+/** The same in a sandbox of the calling file's own, for what changes the whole cluster or needs a cloud. */
+export function useOwnSandbox(extra: Partial<SandboxOptions> = {}) {
+  const { startSandbox }: typeof import("../../../sandbox/sandbox") = require("../../../sandbox/sandbox");
   let sandbox: Sandbox;
   let count = 0;
   beforeAll(async () => {
@@ -117,12 +130,20 @@ export class Job {
     for (const file of ["node_modules", "dist"]) symlinkSync(join(ROOT, file), this.path(file));
   }
 
-  /** The same, with a stack for plain Pulumi. */
-  async usePlainPulumi(spec = "fleet.yaml") {
-    this.copyCheckout();
+  /** Makes the folder a project for plain Pulumi, with a stack. A clone compiles muster on each run, which is slow. */
+  async usePlainPulumi(spec = "fleet.yaml", { clone = false } = {}) {
+    if (clone) this.copyCheckout();
+    else this.useInstalledPackage();
     Object.assign(this.env, { PULUMI_BACKEND_URL: `file://${scratchFolder()}`, PULUMI_CONFIG_PASSPHRASE: "test" });
     await ok(this.pulumi("stack", "init", "dev"));
     await ok(this.pulumi("config", "set", "muster:spec", spec));
+  }
+
+  /** Puts one of the examples in the place of the project's program. */
+  useProgram(example: string) {
+    const { transformSync }: typeof import("esbuild") = require("esbuild");
+    const source = readFileSync(join(ROOT, "examples", example), "utf8");
+    this.write("index.js", transformSync(source, { loader: "ts", format: "cjs" }).code);
   }
 
   /** Makes the folder a user's own Pulumi project, with this checkout as an installed package. */

@@ -3,12 +3,12 @@ import { join } from "node:path";
 import { start } from "../../../lib/process";
 import { ROOT } from "../../support/files";
 import { eventually } from "../../support/program";
-import { useSandbox } from "./job";
+import { useOwnSandbox } from "./job";
 import { processesOf } from "./processes";
 
 /** Starts a sandbox with Keystone and Nova. Each job in it is the administrator, with a copy of the example. */
 export function useOpenStack() {
-  const newJob = useSandbox({ openstack: true });
+  const newJob = useOwnSandbox({ openstack: true });
   return async function newNovaJob(env: Record<string, string | undefined> = {}) {
     const job = await newJob({ pod: false, env });
     job.env.KUBECONFIG = job.sandbox.controlPlane.kubeconfig("admin");

@@ -176,7 +176,7 @@ describe("where no Azure package is installed", () => {
   });
 
   test("a fleet loads none of Azure's code, and the sandbox still loads", async () => {
-    const fleet = await muster("render", "fleet.yaml");
+    const fleet = await node(join(ROOT, "dist", "cli", "main.js"), "render", join(ROOT, "examples", "fleet.yaml"));
     expect(fleet.stdout).toContain("dist/stacks/fleet/");
     expect(fleet.stdout).not.toMatch(/dist\/.*\/(arm|azure|azurestack)\//);
     expect(await node(join(ROOT, "dist", "sandbox", "sandbox.js"))).toMatchObject({ status: 0, stderr: "" });

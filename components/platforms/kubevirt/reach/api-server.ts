@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { MusterError } from "../../../../lib/errors";
+import { PACKAGE_ROOT } from "../../../../lib/files";
 import type { KubeClient } from "../../../../lib/kube/client";
 import type { KubeSource } from "../../../../lib/kube/kubeconfig";
 import { shellQuote, type Env } from "../../../../lib/process";
@@ -26,7 +27,7 @@ export function apiServerRouter(client: KubeClient, namespace: string, source: K
       const { namespace: home, name, runStrategy } = (host as FleetHost).vm;
       const vm = { namespace: home, name, port: host.port, restarts: Boolean(runStrategy) };
       const command = [
-        ...[process.execPath, join(__dirname, "proxy-command.js"), `--seconds=${WAIT_SECONDS}`],
+        ...[process.execPath, join(PACKAGE_ROOT, "dist", "bundle", "proxy-command.js"), `--seconds=${WAIT_SECONDS}`],
         ...Object.entries((pinned ??= pinnedSource(source, env))).flatMap(([key, it]) => (it ? `--${key}=${it}` : [])),
         ...(vm.restarts ? ["--restarts"] : []),
         ...[home, name],

@@ -1,10 +1,10 @@
 import { SUBSCRIPTION } from "../../../../sandbox/azure/resource-manager";
 import { ok } from "../../../support/program";
 import { TestCluster } from "../../cluster/cluster";
-import { useSandbox } from "../../support/job";
+import { useOwnSandbox } from "../../support/job";
 import { inCloud } from "./fixture";
 
-const newJob = useSandbox();
+const newJob = useOwnSandbox();
 
 const PROGRAM = `
 const { readFileSync } = require("node:fs");

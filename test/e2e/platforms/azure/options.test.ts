@@ -8,10 +8,10 @@ import { BASE_ZONE, SUBSCRIPTION } from "../../../../sandbox/azure/resource-mana
 import { eventually, ok } from "../../../support/program";
 import { custodyOf, inCloud, ownedBy } from "./fixture";
 import { TestCluster } from "../../cluster/cluster";
-import { useSandbox } from "../../support/job";
+import { useOwnSandbox } from "../../support/job";
 
 const NO_STATE: StoredState = { resources: [], pendingCreates: [] };
-const newJob = useSandbox();
+const newJob = useOwnSandbox();
 const newCluster = async (example: string, name: string, changes?: object) =>
   new TestCluster(await newJob({ pod: false }), example, name, changes);
 const names = (list: { name: string }[]) => list.map(({ name }) => name).sort();

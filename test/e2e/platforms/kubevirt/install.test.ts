@@ -2,12 +2,12 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT } from "../../../support/files";
 import { eventually, ok } from "../../../support/program";
-import { MUSTER, useSandbox, type Job } from "../../support/job";
+import { MUSTER, useOwnSandbox, type Job } from "../../support/job";
 import { meddle } from "../../support/proxy";
 
 // The stand-in operators read this as they go. Each test leaves the cluster without KubeVirt, as it found it.
 const delays = { crds: 0, webhook: 0 };
-const newJob = useSandbox({ operators: delays });
+const newJob = useOwnSandbox({ operators: delays });
 const KUBEVIRT = "/apis/kubevirt.io/v1/namespaces/kubevirt/kubevirts/kubevirt";
 const upstream = { kubevirt: { manifestFile: "sandbox-operator.yaml" } };
 
