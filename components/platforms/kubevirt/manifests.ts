@@ -100,7 +100,8 @@ export function bootData(
   login: Login,
   keys: KeySource | KeyPair,
 ): Record<string, string> {
-  if (machine.bootFormat === "none") return {};
+  // The provider would replace a Secret with no entry after each refresh.
+  if (machine.bootFormat === "none") return { bootFormat: "none" };
   return {
     userdata: userData(host, machine, login, keys, mountsOf(machine)),
     ...(machine.networkData && { networkdata: machine.networkData }),
