@@ -46,7 +46,9 @@ test("run --keep-on-failure keeps a fleet past its owner pod, and list shows it 
   expect(fleet).toMatchObject({ name: "lab", owner: null, kept: true, job: JOB_URL, hosts: 2, cpus: 4 });
   expect(fleet.memoryBytes).toBe(1.5 * 2 ** 30);
   expect(Math.round((Date.parse(fleet.expires) - Date.parse(fleet.created)) / 3_600_000)).toBe(2);
-  expect(await laptop.muster("list")).toMatchObject(refusal(1, /Missing rights in the namespace default: list on/));
+  expect(await laptop.muster("list", "-n", "default")).toMatchObject(
+    refusal(1, /Missing rights in the namespace default: list on/),
+  );
 });
 
 test("ssh needs no state for a kept fleet, takes any route, and pins the host key", async () => {
@@ -60,7 +62,7 @@ test("ssh needs no state for a kept fleet, takes any route, and pins the host ke
   const { forwarded } = await startJumpHost(laptop);
   expect(await laptop.muster("ssh", "web-0", ...kept, "--via=jump=bastion", ...words)).toMatchObject(answer);
   expect(forwarded).toEqual([failed.addresses()["web-0"]]);
-  expect(await laptop.muster("ssh", "wbe-0", ...kept)).toMatchObject(refusal(2, /did you mean web-0\?/));
+  expect(await laptop.muster("ssh", "web0", ...kept)).toMatchObject(refusal(2, /did you mean web-0\?/));
 
   await failed.play("web-0", "wrong-host-key,mark");
   await eventually(async () => (await failed.vmi("web-0")).metadata.annotations["sandbox.muster/mark"]);
