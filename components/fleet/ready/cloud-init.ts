@@ -4,7 +4,8 @@ import type { Diagnosis } from "../readiness";
  * Prints cloud-init's state on the first line, and then its errors and the end of its log. It is plain sh.
  *
  * Older versions report an error while later stages still run, so the result file is asked first. `power_state` leaves a
- * fork of cloud-init that calls shutdown once the result is written.
+ * fork of cloud-init that calls shutdown once the result is written. The tables and host keys that end each boot are
+ * left out of the log, or they would be all of its end.
  */
 export const CLOUD_INIT_SCRIPT: string = String.raw`
 PATH=$PATH:/usr/local/bin:/usr/local/sbin:/usr/sbin:/sbin
@@ -28,9 +29,10 @@ main() {
   case $state in
     done | disabled) return ;;
     running | not*) ;;
-    *) echo "$report" | grep -vE '^(status|extended_status|boot_status_code|last_update|time|detail):' | head -n 10 ;;
+    *) echo "$report" | grep -vE '^(sudo|status|extended_status|boot_status_code|last_update|time|detail):' | head -n 10 ;;
   esac
-  as_root tail -n 20 /var/log/cloud-init-output.log 2>/dev/null
+  routine='^(ci-info: |logger: |<[0-9]+>|-----(BEGIN|END) SSH HOST|(ssh|ecdsa)-[a-z0-9-]+ AAAA|[|+].{17}[|+]$)'
+  as_root tail -n 500 /var/log/cloud-init-output.log 2>/dev/null | grep -avE "$routine" | tail -n 20
 }
 main </dev/null
 `;
