@@ -30,7 +30,8 @@ export async function collectFiles(access: Access, paths: string[], interrupt: A
   };
   const signal = AbortSignal.any([interrupt, stop.signal]);
   const problems = await runRemote(access, AS_ROOT, { input: collectScript(paths), onOutput, signal }).then(
-    ({ printed }) => printed,
+    // sudo works without a name for its host, and complains all the same.
+    ({ printed }) => printed.replace(/^sudo: unable to resolve .*\n/gm, ""),
     (error) => (stop.signal.aborted ? String(stop.signal.reason) : `Could not be fetched: ${messageOf(error)}`),
   );
   clearTimeout(timer);

@@ -47,7 +47,7 @@ test.each(["github-cli.yml", "github-pulumi.yml"])(
 
 test("the review job needs no cluster", async () => {
   const { job } = await runGitHubJob("github-cli.yml", "review");
-  expect(job.read("summary")).toMatch(/^\*\*8 to create[^]*Nothing was checked/);
+  expect(job.read("summary")).toMatch(/^\*\*9 to create[^]*Nothing was checked/);
 });
 
 test("GitLab's job runs its case under its pod, and its larger tiers answer to their labels", async () => {
