@@ -75,6 +75,16 @@ function withFleet(command: Command, help: string = "which fleet (default: the o
   return withNamespace(command.option("--fleet <name[/id]>", help, fleetName));
 }
 
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+function withParameters(command: Command): Command {
+  return command
+    .option("--set <path=value>", "change one value of the spec, such as defaults.memory=8Gi (repeatable)", collect)
+    .option("--name <name>", "the name of the fleet, the cluster or the release, in place of the spec's");
+}
+
 function withFormat(command: Command): Command {
   return command.addOption(new Option("--format <format>", "how to show it").choices(["text", "json"]).default("text"));
 }
@@ -106,7 +116,6 @@ function withWait(command: Command, usual: string): Command {
 }
 
 function withSandboxOptions(command: Command): Command {
-  const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
   return command
     .option("--ci-job", "act as a CI job: under muster's Role, with an owner pod (default: as the administrator)")
     .option("--openstack", "also run real Keystone and Nova, from Debian's packages")
@@ -123,8 +132,10 @@ const muster = new Command("muster")
   .version(version)
   .addHelpText("after", "\nExit status: 0 done, 1 failed, 2 bad spec or usage, 75 no room in the cluster.")
   .exitOverride();
-const verb = (usage: string, description: string, parent: Command = muster): Command =>
-  parent.command(usage).description(description);
+const verb = (usage: string, description: string, parent: Command = muster): Command => {
+  const command = parent.command(usage).description(description);
+  return /[<[]spec[>\]]/.test(usage) ? withParameters(command) : command;
+};
 
 withWait(verb("up <spec>", "create or update the VMs, wait for them, and write the inventory"), USUAL_WAIT)
   .option(...JUNIT_FLAG)

@@ -14,7 +14,13 @@ export interface WaitOptions {
   via?: string;
 }
 
-export type UpOptions = StateOptions & FileOptions & WaitOptions & { junit?: string };
+/** What the command line changes in a spec. */
+export interface SpecOptions {
+  set?: string[];
+  name?: string;
+}
+
+export type UpOptions = SpecOptions & StateOptions & FileOptions & WaitOptions & { junit?: string };
 
 export type RunOptions = UpOptions & { keepOnFailure?: string };
 
