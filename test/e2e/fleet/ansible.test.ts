@@ -2,11 +2,14 @@ import { readdirSync, statSync } from "node:fs";
 import { parse } from "yaml";
 import { ok } from "../../support/program";
 import { IMAGE, MUSTER, useSandbox } from "../support/job";
+import { usePython } from "../support/molecule";
+import { isolation, startJumpHost } from "../support/networks";
 
 const newJob = useSandbox();
 
-test("host keys stay checked under a config that turns checking off, in a folder with an awkward name", async () => {
-  const job = (await newJob({ folderPrefix: "work space%2Fit's-" })).fleet({ node: { count: 2 } });
+test("Ansible and testinfra check host keys on every route, under a config that turns checking off and in an awkward folder", async () => {
+  const job = usePython(await newJob({ folderPrefix: "work space%2Fit's-", extended: true }));
+  job.fleet({ node: { count: 2 } });
   job.write(
     "ansible.cfg",
     "[defaults]\nhost_key_checking=False\n[ssh_connection]\nssh_args=-o UserKnownHostsFile=/dev/null\n",
@@ -18,6 +21,18 @@ test("host keys stay checked under a config that turns checking off, in a folder
   expect(stdout).toMatch(/node-1 \| UNREACHABLE[^]*Host key verification failed/);
   await ok(job.ssh("node-0"));
   expect((await job.ssh("node-1")).stderr).toContain("Host key verification failed");
+
+  const { forwarded } = await startJumpHost(job);
+  job.write("test_it.py", "def test_name(host):\n    assert host.check_output('hostname') == 'node-0'\n");
+  for (const via of ["direct", "apiserver", "jump=bastion", "nodePort"]) {
+    if (via !== "direct") await ok(job.up("--via", via, "--wait", "address"));
+    const inventory = "--ansible-inventory=.muster/out/inventory.json";
+    // Only the API server's route works from a network that has nothing else.
+    const pytest = [...(via === "apiserver" ? isolation(job) : []), "pytest", "-v", "--hosts=ansible://all", inventory];
+    const { stdout } = await job.run(...pytest, "test_it.py");
+    expect([via, stdout]).toEqual([via, expect.stringMatching(/node-0\] PASSED[^]*Host key verification failed/)]);
+  }
+  expect(forwarded).toHaveLength(2);
 });
 
 test("order, groups and variables reach Ansible as written", async () => {

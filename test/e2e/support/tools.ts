@@ -1,5 +1,7 @@
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { PACKAGE_ROOT } from "../../../lib/files";
+import { digest } from "../../../lib/names";
 import { capture, shellQuote } from "../../../lib/process";
 import { ANSIBLE, goArch, os, release, TOOL_SETS, type Tool } from "../../../toolchain/tools";
 import { conda, download, goBuild, pip } from "../../../toolchain/ways";
@@ -111,12 +113,23 @@ const actionlint: Tool = {
   help: "https://github.com/rhysd/actionlint",
 };
 
-function fromPip(name: string, version: string, ...further: string[]): Tool {
+/** One environment with all that pyproject.toml pins. The driver is not in it, as each test installs the present one. */
+const pythonPins = /^dev = \[[^\]]*/m.exec(readFileSync(join(PACKAGE_ROOT, "pyproject.toml"), "utf8"))![0];
+const requirements = [...pythonPins.match(/[\w-]+==[\w.]+/g)!, `ansible-core==${ANSIBLE}`];
+const molecule: Tool = {
+  name: "molecule",
+  version: digest(requirements),
+  programs: ["molecule"],
+  ways: [pip(...requirements)],
+  help: "pip install --group dev",
+};
+
+function fromPip(name: string, version: string): Tool {
   return {
     name,
     version,
     programs: [name],
-    ways: [pip(`${name}==${version}`, ...further)],
+    ways: [pip(`${name}==${version}`)],
     help: `pipx install ${name}`,
   };
 }
@@ -128,7 +141,7 @@ export const TEST_TOOLS = [
   debianGuest,
   ignitionValidate,
   actionlint,
-  fromPip("molecule", "26.11.0", `ansible-core==${ANSIBLE}`),
+  molecule,
   // It comes with GitLab's schema.
   fromPip("check-jsonschema", "0.40.0"),
 ];

@@ -1,0 +1,1 @@
+"""A Molecule driver that gets its KubeVirt VMs from muster."""
