@@ -45,12 +45,14 @@ export async function chooseStack(spec: Spec, around: Surroundings): Promise<Cho
     return { spec: isRenamed ? withDefaultName(own.name!) : spec, stack: own.stack, formerStacks: [] };
   }
 
-  const formerStacks = records.filter(
-    (record) => isSameFile(record.file, file) || (record.base === base && !existsSync(record.file.path)),
-  );
+  const mayBeEdit = (record: StackRecord): boolean =>
+    record.file.isPiped
+      ? Boolean(file.isPiped && isUnnamed && record.ambient.includes("name"))
+      : record.base === base && !existsSync(record.file.path);
+  const formerStacks = records.filter((record) => isSameFile(record.file, file) || mayBeEdit(record));
   if (!placement) return { spec, stack: base, formerStacks };
-  const suffixes = isUnnamed ? [parse(file.path).name, digest(file.path)] : [];
-  for (const suffix of [undefined, ...suffixes]) {
+  const suffixes = file.isPiped ? [`stdin-${file.digest.slice(0, 6)}`] : [parse(file.path).name, digest(file.path)];
+  for (const suffix of [undefined, ...(isUnnamed ? suffixes : [])]) {
     const variant = suffix ? withDefaultName(`${placement.name}-${suffix}`) : spec;
     const { name, namespace, owner } = variant.placement!;
     if (isUnnamed && records.some((it) => it.name === name && it.namespace === namespace && it.owner === owner))
@@ -75,7 +77,9 @@ function isRecordOf(record: StackRecord, { placement, defaultStack }: Spec, file
   const isFromFile = isSameFile(record.file, file);
   if (!ambient.includes("name")) return record.name === placement.name;
   if (!record.ambient.includes("name")) return record.base === defaultStack;
-  const wasNamedAfterFile = record.base.startsWith(dnsLabel(parse(record.file.path).name));
+  const wasNamedAfterFile = record.base.startsWith(
+    record.file.isPiped ? "stdin-" : dnsLabel(parse(record.file.path).name),
+  );
   return isFromFile && (record.base === defaultStack || (isNamedAfterFile && wasNamedAfterFile));
 }
 

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { closeSync, openSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { MusterError } from "../lib/errors";
 import { findOnPath } from "../lib/files";
@@ -14,18 +15,34 @@ export function requireCommand([program = ""]: string[], env: Env): void {
   if (!found) throw new MusterError(`The command "${program}" was not found, or is not executable.`, COMMAND_NOT_FOUND);
 }
 
-/** Runs the user's command and returns its status. An interrupt is passed on; after the grace the command is killed. */
+/** Whether a person runs this process, from a terminal that can be read. */
+function hasTerminal(): boolean {
+  try {
+    if (process.stderr.isTTY) closeSync(openSync("/dev/tty", "r"));
+    return Boolean(process.stderr.isTTY);
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * Runs the user's command and returns its status. An interrupt is passed on; after the grace the command is killed. If the
+ * spec has used up standard input, the command reads the terminal, where there is one.
+ */
 export async function runCommand(
   command: string[],
   env: Env,
   interrupt: AbortSignal,
   graceSeconds: number,
+  isInputSpent: boolean = false,
 ): Promise<number> {
   if (interrupt.aborted) throw interruptedError(interrupt);
   requireCommand(command, env);
   // A group of its own lets a signal reach all that it started, but would take the terminal away from it.
-  const detached = !process.stdin.isTTY;
-  const child = spawnTethered(command, "inherit", { env, detached });
+  const readsTerminal = isInputSpent && hasTerminal();
+  const detached = !process.stdin.isTTY && !readsTerminal;
+  const redirection = readsTerminal ? ["/bin/sh", "-c", 'exec "$@" </dev/tty', "sh"] : [];
+  const child = spawnTethered([...redirection, ...command], "inherit", { env, detached });
   const send = (signal: NodeJS.Signals): void => {
     try {
       process.kill(detached ? -child.pid! : child.pid!, signal);

@@ -7,11 +7,12 @@ import { showEvents } from "./engine/show";
 import { mended } from "./engine/state";
 import { OutputFiles } from "./files";
 import { checkPlaces } from "./files/layout";
-import type { FileOptions, FleetOptions } from "./options";
+import type { FileOptions, FleetOptions, SpecOptions } from "./options";
+import { choosesStack, refuseUnspokenExposure, whyElsewhere } from "./parameters";
 import { Progress, say } from "./progress";
-import { loadState, openSession, otherSpecOf, readSpec, type LoadedState, type Session } from "./session";
+import { formerStackLine, loadState, openSession, otherSpecOf, readSpec, type LoadedState, type Session, type Source } from "./session";
 
-interface Options extends FleetOptions, FileOptions {
+interface Options extends FleetOptions, FileOptions, SpecOptions {
   forget?: boolean;
   yes?: boolean;
 }
@@ -20,6 +21,7 @@ export async function down(specPath: string | undefined, options: Options): Prom
   if (options.fleet !== undefined) {
     if (specPath !== undefined) throw badInput("Give down a spec or --fleet, not both.");
     if (options.forget) throw badInput("--forget does not go with --fleet; give down the spec.");
+    refuseParameters(options, "--fleet");
     return (require("./down-fleet") as typeof import("./down-fleet")).downFleet(options);
   }
   if (specPath === undefined)
@@ -27,15 +29,19 @@ export async function down(specPath: string | undefined, options: Options): Prom
   const stray = (["namespace", "yes"] as const).find((flag) => options[flag] !== undefined);
   if (stray) throw badInput(`--${stray} goes only with --fleet; leave it out, since the spec says what is removed.`);
   const source = readSpec(specPath, { ...options, identityOnly: true });
-  if (source.spec.protect) throw protectedError(specPath);
+  if (source.spec.protect) throw protectedError(specPath, source);
   checkPlaces(options);
   if (!options.forget) await source.spec.preflight("down");
   const session = await openSession(source, options, "down");
   const other = otherSpecOf(session);
   if (other?.protect) throw protectedError(other.file.path);
+  const { stackName, parameters } = session;
+  const earlier = { stackName, record: session.records.get(stackName) };
+  refuseUnspokenExposure(session.spec, parameters, earlier);
   if (options.forget) return forget(session, options);
 
   const loaded = await loadState(session, "down");
+  refuseUnspokenExposure(session.spec, parameters, { ...earlier, state: loaded.state });
   const { placement, wouldDelete } = session.spec;
   // --stack says which machines are meant, whatever the environment gives.
   if (options.stack === undefined) placement?.requireSameSurroundings(loaded.state);
@@ -46,11 +52,24 @@ export async function down(specPath: string | undefined, options: Options): Prom
     );
   }
   await tearDown(session, options, loaded);
-  return 0;
+  // A job that ends with a `down` which lacks its flags must not pass, with its VMs still running.
+  const missed = session.formerStacks.filter((record) => whyElsewhere(record, session.file));
+  if (loaded.checkpoint || choosesStack(parameters) || missed.length === 0) return 0;
+  const lines = missed.map((record) => formerStackLine(record, session.file));
+  throw new MusterError(["Give down the same spec, flags and variables as up.", ...lines].join("\n"));
 }
 
-export function protectedError(specPath: string): MusterError {
-  return new MusterError(`${specPath} has protect: true, so nothing was removed. Take that line out first.`);
+export function protectedError(specPath: string, source?: Source): MusterError {
+  const given = source?.parameters.remembered.findLast(({ path }) => path[0] === "protect");
+  const subject = source?.file.isPiped ? "The spec" : specPath;
+  const fix = given ? `It is from ${given.source}; give --set protect=false.` : "Take that line out first.";
+  return new MusterError(`${subject} has protect: true, so nothing was removed. ${fix}`);
+}
+
+/** For a command with no spec, where ignoring them would remove something else than was meant. */
+export function refuseParameters(options: SpecOptions, other: string): void {
+  const flag = (["set", "name"] as const).find((key) => options[key] !== undefined);
+  if (flag) throw badInput(`--${flag} goes only with a spec, and not with ${other}; leave it out.`);
 }
 
 async function forget({ stack, stackName, records }: Session, options: FileOptions): Promise<number> {

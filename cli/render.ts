@@ -1,7 +1,7 @@
-import { readDocument } from "../stacks/document";
-import { loadSpec } from "../stacks/load";
+import type { SpecOptions } from "./options";
+import { readSpec } from "./source";
 
-export function render(specPath: string): number {
-  console.log(JSON.stringify(loadSpec(readDocument(specPath), { env: process.env, offline: true }).render(), null, 2));
+export function render(specPath: string, { set, name }: SpecOptions = {}): number {
+  console.log(JSON.stringify(readSpec(specPath, { set, name, offline: true }).spec.render(), null, 2));
   return 0;
 }

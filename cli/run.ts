@@ -33,7 +33,7 @@ export async function run(specPath: string, command: string[], options: RunOptio
   };
 
   const driver = driverFor(spec);
-  const start = (): Promise<number> => runCommand(command, commandEnv, interrupt, GRACE_SECONDS);
+  const start = (): Promise<number> => runCommand(command, commandEnv, interrupt, GRACE_SECONDS, session.file.isPiped);
 
   let lacksRoom = false;
   const status = await bringUp(session)

@@ -1,9 +1,7 @@
 import { MusterError } from "../lib/errors";
 import type { StoredState } from "../lib/stored-state";
-import { readDocument } from "../stacks/document";
 import type { FleetSpec } from "../stacks/fleet/spec";
-import { loadSpec } from "../stacks/load";
-import type { LoadOptions, Spec } from "../stacks/spec";
+import type { Spec } from "../stacks/spec";
 import { ensureTools } from "../toolchain/install";
 import { toolsFor } from "../toolchain/tools";
 import { chooseStack, type Choice } from "./choose-stack";
@@ -14,35 +12,27 @@ import { choosePassphrase } from "./engine/passphrase";
 import { Stack } from "./engine/stack";
 import { stateOf, type Checkpoint } from "./engine/state";
 import type { StateOptions } from "./options";
+import { choosesStack, whyElsewhere, type Parameters } from "./parameters";
 import { say } from "./progress";
-import { isSameFile, specFile, StackRecords, type SpecFile, type StackRecord } from "./stack-records";
+import type { Source } from "./source";
+import { isSameFile, StackRecords, type SpecFile, type StackRecord } from "./stack-records";
 
-/** A checked spec, and the file that it is from. */
-export interface Source {
-  spec: Spec;
-  file: SpecFile;
-  /** Loads it again, with these further options. */
-  reload(options?: Pick<LoadOptions, "defaultName">): Spec;
-}
+export { readSpec, type Source } from "./source";
 
 /** A checked spec and the stack that holds its state, which this process has locked unless it only previews. */
 export interface Session<S extends Spec = Spec> {
   spec: S;
   file: SpecFile;
+  parameters: Parameters;
   stack: Stack;
   stackName: string;
+  /** Whether `--stack` chose it. */
+  isStackNamed: boolean;
+  /** The spec's other stacks, if it has none of its own. */
+  formerStacks: StackRecord[];
   records: StackRecords;
   /** The spec's default stack, before it was made to differ from another spec's. */
   base: string;
-}
-
-export function readSpec(path: string, options: Omit<LoadOptions, "env"> = {}): Source {
-  const { stack, timeout, via, offline, identityOnly } = options;
-  const document = readDocument(path);
-  const file = specFile(path, document);
-  const reload: Source["reload"] = (further) =>
-    loadSpec(document, { env: process.env, stack, timeout, via, offline, identityOnly, ...further });
-  return { spec: reload(), file, reload };
 }
 
 /** The stack of --stack, or the spec's own. It only reads. */
@@ -56,10 +46,10 @@ export async function findStack(source: Source, options: StateOptions, backend: 
   }
   // An unnamed spec keeps the name that it got in this stack.
   const record = records.get(options.stack);
-  const isRenamed =
-    record?.base === spec.defaultStack && record.ambient.includes("name") && record.stack !== record.base;
+  const hasOtherName = record?.file.isPiped || (record?.base === spec.defaultStack && record.stack !== record.base);
+  const isRenamed = hasOtherName && record?.ambient.includes("name");
   return {
-    spec: isRenamed && record.name ? withDefaultName(record.name) : spec,
+    spec: isRenamed && record?.name ? withDefaultName(record.name) : spec,
     stack: options.stack,
     formerStacks: [],
   };
@@ -79,10 +69,14 @@ export async function openSession(
   const choose = async (): Promise<Session> => {
     const { spec, stack: stackName, formerStacks } = await findStack(source, options, backend);
     const stack = new Stack(stackName, backend, { platform, readOnly: purpose === "preview" });
-    const chosen = { spec, file: source.file, stack, stackName, records: new StackRecords(backend), base };
+    const { file, parameters } = source;
+    const [records, isStackNamed] = [new StackRecords(backend), options.stack !== undefined];
+    const chosen = { spec, file, parameters, stack, stackName, isStackNamed, formerStacks, records, base };
     // A new stack becomes this spec's at once, so that a command beside this one takes another.
     if (purpose === "up" && stack.files?.exists === false) recordSpec(chosen);
-    for (const record of formerStacks) say(formerStackLine(record));
+    // Of a stack that parameters lead to, `down` has more to say.
+    const worthSaying = formerStacks.filter((it) => purpose !== "down" || !whyElsewhere(it, file));
+    for (const record of choosesStack(parameters) ? [] : worthSaying) say(formerStackLine(record, file));
     return chosen;
   };
   if (purpose === "preview") return choose();
@@ -95,21 +89,28 @@ export async function openSession(
   return session;
 }
 
-function formerStackLine({ stack, name, namespace }: StackRecord): string {
+export function formerStackLine(record: StackRecord, file: SpecFile): string {
+  const { stack, name, namespace } = record;
   const what = name ? ` (${name} in the namespace ${namespace})` : "";
+  const why = whyElsewhere(record, file);
+  if (why) return `The stack ${stack}${what} ${why}, and stays as it is. To remove it: muster down <spec> --stack ${stack}`;
   return `This spec no longer leads to the stack ${stack}${what}, which stays as it is. To remove it: muster down <spec> --stack ${stack}`;
 }
 
-export function recordSpec({ spec, file, stackName: stack, records, base }: Session): void {
+export function recordSpec({ spec, file, parameters, stackName: stack, records, base }: Session): void {
   const { name, namespace, owner, ambient = [] } = spec.placement ?? {};
   const { via } = spec as Partial<FleetSpec>;
   const protect = spec.protect ?? false;
-  records.save({ format: 1, stack, base, file, name, namespace, owner, ambient, protect, via, pid: process.pid });
+  const given = parameters.variant && { parameters: parameters.remembered, variant: parameters.variant };
+  const { pid } = process;
+  records.save({ format: 1, stack, base, file, name, namespace, owner, ambient, protect, via, ...given, pid });
 }
 
 /** The record of the stack, if that is another spec file's. */
-export function otherSpecOf({ records, stackName, file }: Session): StackRecord | undefined {
+export function otherSpecOf({ records, stackName, file, isStackNamed }: Session): StackRecord | undefined {
   const record = records.get(stackName);
+  // An edit of a spec on standard input looks like another spec, so `--stack` is how one says that it is the same.
+  if (record?.file.isPiped && isStackNamed) return undefined;
   return record && !isSameFile(record.file, file) ? record : undefined;
 }
 

@@ -3,7 +3,8 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import type { Via } from "../components/fleet/reach/route";
 import { digest } from "../lib/names";
 import { writeByRename } from "../lib/files";
-import type { SpecDocument } from "../stacks/document";
+import { PIPED, PIPED_ORIGIN, type SpecDocument } from "../stacks/document";
+import type { Remembered } from "../stacks/parameters/lasting";
 import { createFolder, type Backend } from "./engine/backend";
 
 /** What tells one spec file from another. */
@@ -11,7 +12,10 @@ export interface SpecFile {
   path: string;
   /** Its path in its git checkout, which is the same in a second one. */
   inCheckout?: string;
+  /** Of its data, before any parameter. */
   digest: string;
+  /** Set for standard input, whose `path` is only for messages. */
+  isPiped?: boolean;
 }
 
 /** Which spec a stack was last brought up from. Paths mean something on one machine only, so this is not in the state. */
@@ -28,6 +32,10 @@ export interface StackRecord {
   protect: boolean;
   /** The route that a fleet was last brought up by, if one was chosen. */
   via?: Via;
+  /** Those of its parameters that have a say in what lasts. No value is kept. */
+  parameters?: Remembered[];
+  /** A digest of its parameters, if it had any. */
+  variant?: string;
   /** The command that wrote this. While it runs, the stack counts as taken even if it does not exist yet. */
   pid: number;
 }
@@ -74,6 +82,7 @@ export class StackRecords {
 }
 
 export function specFile(given: string, { data }: SpecDocument): SpecFile {
+  if (given === PIPED) return { path: PIPED_ORIGIN, digest: digest(data, 16), isPiped: true };
   // A spec that comes through a pipe, such as /dev/stdin, has no real path.
   const path = existsSync(given) && !resolve(given).startsWith("/dev/") ? realpathSync(given) : resolve(given);
   let root = dirname(path);
@@ -87,6 +96,7 @@ export function specFile(given: string, { data }: SpecDocument): SpecFile {
 
 /** A file that is gone has moved here if it had this name or this content. */
 export function isSameFile(recorded: SpecFile, now: SpecFile): boolean {
+  if (recorded.isPiped || now.isPiped) return recorded.digest === now.digest;
   if (recorded.path === now.path || (now.inCheckout && recorded.inCheckout === now.inCheckout)) return true;
   return (
     !existsSync(recorded.path) && (recorded.digest === now.digest || basename(recorded.path) === basename(now.path))

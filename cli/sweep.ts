@@ -1,17 +1,19 @@
 import { badInput } from "../lib/errors";
 import { removeAll, type Marked } from "../lib/marked";
-import { protectedError } from "./down";
+import { protectedError, refuseParameters } from "./down";
 import { findBackend } from "./engine/backend";
 import { stateOf } from "./engine/state";
 import { DamagedState } from "./engine/file-backend";
 import { Stack } from "./engine/stack";
 import { openDirectory } from "./fleet/directory";
-import type { FormatOptions, StateOptions } from "./options";
+import type { FormatOptions, SpecOptions, StateOptions } from "./options";
+import { refuseUnspokenExposure } from "./parameters";
 import { say } from "./progress";
 import { findStack, readSpec } from "./session";
+import { StackRecords } from "./stack-records";
 import { printJson } from "./table";
 
-interface Options extends StateOptions, FormatOptions {
+interface Options extends StateOptions, FormatOptions, SpecOptions {
   yes?: boolean;
   expired?: boolean;
   namespace?: string;
@@ -33,18 +35,20 @@ export async function sweep(specPath: string | undefined, options: Options): Pro
   return 0;
 }
 
-async function findExpired({ expired, namespace }: Options): Promise<Marked[]> {
+async function findExpired(options: Options): Promise<Marked[]> {
+  const { expired, namespace } = options;
   if (!expired) throw badInput("Give sweep a spec, or --expired for the namespace's fleets that are past their time.");
+  refuseParameters(options, "--expired alone");
   const directory = await openDirectory();
   return directory.findExpired(namespace ?? directory.defaultNamespace);
 }
 
 async function findMarked(specPath: string, options: Options): Promise<Marked[]> {
-  const { yes, expired } = options;
+  const { yes, expired, set, name } = options;
   if (options.namespace !== undefined) throw badInput("--namespace does not go with a spec, which has its own.");
-  const source = readSpec(specPath, { identityOnly: true });
+  const source = readSpec(specPath, { set, name, identityOnly: true });
   if (!source.spec.findMarked) throw badInput(`sweep does not go with a spec of the kind ${source.spec.kind}.`);
-  if (yes && !expired && source.spec.protect) throw protectedError(specPath);
+  if (yes && !expired && source.spec.protect) throw protectedError(specPath, source);
   await source.spec.preflight();
 
   // A sweep needs no state. But a local one says which name an unnamed spec has got, and where its objects are.
@@ -55,6 +59,8 @@ async function findMarked(specPath: string, options: Options): Promise<Marked[]>
       if (!(error instanceof DamagedState)) throw error;
       return undefined;
     });
+    const earlier = { stackName: stack, record: new StackRecords(backend).get(stack), state: stateOf(checkpoint) };
+    if (yes) refuseUnspokenExposure(spec, source.parameters, earlier);
     spec.placement?.requireSameSurroundings(stateOf(checkpoint));
     await spec.custody.survey({ ...stateOf(checkpoint), pendingCreates: [] }, "down");
   }

@@ -12,6 +12,7 @@ import { checkPlaces } from "./files/layout";
 import { createRoleKey } from "./fleet/role-key";
 import { catchInterrupts, unlessInterrupted } from "./interrupt";
 import type { RunOptions, UpOptions } from "./options";
+import { refuseUnspokenExposure, refuseUnspokenLoss } from "./parameters";
 import { say } from "./progress";
 import { loadState, openSession, otherSpecOf, readSpec, recordSpec, type LoadedState, type Session } from "./session";
 
@@ -54,6 +55,9 @@ export async function prepare(specPath: string, options: RunOptions): Promise<Pr
   const session = await openSession(source, options, "up");
   const found = await surveyForUpdate(session, "up");
   const { stack, stackName } = session;
+  const record = session.records.get(stackName);
+  if (record && record.variant !== source.parameters.variant && source.spec.kind === "fleet")
+    say(`The stack ${stackName} had other parameters, and is changed. For a second fleet beside it, use --name.`);
   const hasMadeKey = createRoleKey(specPath);
   if (hasMadeKey) session.spec = source.reload({ defaultName: session.spec.placement?.name });
   const files = driver.login
@@ -79,9 +83,14 @@ export async function surveyForUpdate(session: Session, purpose: "up" | "preview
   if (other && disks.length > 0) {
     throw new MusterError(
       `The stack ${stackName} was brought up from ${other.file.path}, and this spec would delete its disks: ${disks.join(", ")}. Nothing was changed.\n` +
-        "Give this spec another name or --stack. If it takes the other's place, remove that file first.",
+        (other.file.isPiped
+          ? `Give this spec another name. If it is an edit of the other, add --stack ${stackName}.`
+          : "Give this spec another name or --stack. If it takes the other's place, remove that file first."),
     );
   }
+  const earlier = { stackName, record: session.records.get(stackName), state: loaded.state };
+  refuseUnspokenLoss(spec, session.parameters, earlier);
+  refuseUnspokenExposure(spec, session.parameters, earlier);
   return { ...loaded, survey };
 }
 
@@ -108,6 +117,8 @@ export async function bringUp(run: Prepared): Promise<void> {
       if (await driver.reclaim?.(run.spec, run.found.state))
         say("An earlier run kept this fleet. Its VMs are used again as they are, and are no longer kept.");
       await driver.up({ ...run, update });
+      // With no change to show for it, a value may have moved between the file and a parameter.
+      if (!stack.hasChanged && !otherSpecOf(run)) recordSpec(run);
     });
   } finally {
     // A spec that was refused has not become the stack's, and the earlier inventory is as true as it was.

@@ -17,13 +17,22 @@ export function collectFaults(): { faults: Fault[]; report: Report } {
   return { faults, report: (path, message, code) => faults.push({ path, message, code }) };
 }
 
+/** Says where a value was written. */
+export interface Locate {
+  (path: Path): string;
+  /** A fault's message without the secrets that it quotes. */
+  redact?: (fault: Fault) => string;
+}
+
 /** All faults as one error. A fault in a shared setting is found once per user of it, and shown once. */
-export function faultsError(faults: Fault[], locate: (path: Path) => string): MusterError {
-  const lines = faults.map(({ path, message }) => [locate(path), pathText(path), message].filter(Boolean).join(": "));
+export function faultsError(faults: Fault[], locate: Locate): MusterError {
+  const lines = faults.map((fault) =>
+    [locate(fault.path), pathText(fault.path), locate.redact?.(fault) ?? fault.message].filter(Boolean).join(": "),
+  );
   return badInput([...new Set(lines)].join("\n"));
 }
 
-function pathText(path: Path): string {
+export function pathText(path: Path): string {
   return path.map((part, i) => (typeof part === "number" ? `[${part}]` : i ? `.${part}` : part)).join("");
 }
 

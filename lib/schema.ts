@@ -46,8 +46,12 @@ export function setting<Schema extends z.ZodType, const Value extends z.output<S
 
 export function suggest(given: string, choices: string[]): string {
   const nearest = closest(given, choices);
-  const isNear = distance(given.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, given.length / 3);
-  return isNear ? `did you mean ${nearest}?` : `choose from ${choices.join(", ")}`;
+  return isNear(given, nearest) ? `did you mean ${nearest}?` : `choose from ${choices.join(", ")}`;
+}
+
+/** Whether one word may be a slip for the other. */
+export function isNear(given: string, choice: string): boolean {
+  return distance(given.toLowerCase(), choice.toLowerCase()) <= Math.max(2, given.length / 3);
 }
 
 export interface Parsed<T> {

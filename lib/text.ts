@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync, readSync, statSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { badInput, messageOf } from "./errors";
 
@@ -36,6 +36,29 @@ export function readText(path: string, { mayBeGzip }: { mayBeGzip?: boolean } = 
   const stored = readBytes(path);
   const bytes = mayBeGzip && stored[0] === 0x1f && stored[1] === 0x8b ? gunzip(stored) : stored;
   if (!bytes) throw badInput(`Cannot read ${path}: its gzip data is damaged, or unpacks to more than 1 MiB`);
+  return decodeText(bytes, path);
+}
+
+/** Reads standard input to its end, as `readText` reads a file. */
+export function readStandardInput(): string {
+  const bytes = Buffer.alloc(MAX_BYTES + 1);
+  let length = 0;
+  for (let count = -1; count !== 0 && length <= MAX_BYTES; ) {
+    try {
+      count = readSync(0, bytes, length, bytes.length - length, null);
+      length += count;
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "EAGAIN")
+        throw badInput(`Cannot read standard input: ${messageOf(error)}`);
+      // The caller has made the pipe non-blocking, and its writer is not done yet.
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+    }
+  }
+  if (length > MAX_BYTES) throw badInput("Cannot read standard input: it is larger than 1 MiB");
+  return decodeText(bytes.subarray(0, length), "standard input");
+}
+
+function decodeText(bytes: Buffer, path: string): string {
   const text = decode(bytes, "UTF-8");
   // The decoder never fails, and binary data can be valid in either encoding, but it has NULs or lone surrogates.
   const isValid = isUtf8(bytes) || getBOMEncoding(bytes)?.startsWith("UTF-16");

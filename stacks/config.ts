@@ -1,23 +1,55 @@
 import * as pulumi from "@pulumi/pulumi";
 import { badInput } from "../lib/errors";
-import { parseText, readDocument } from "./document";
+import { faultsError } from "../lib/faults";
+import { parseText, readDocument, type Parameter, type SpecDocument } from "./document";
 import { loadSpec } from "./load";
+import { applyParameters } from "./parameters/apply";
+import { decidesWhatLasts } from "./parameters/lasting";
 import { PROJECT, type Spec } from "./spec";
 
-/** The spec that `muster:spec` holds: a path, an object, or YAML text. */
+/** The spec that `muster:spec` holds, as a path, an object or YAML text, with `muster:overrides` merged over it. */
 export function configuredSpec(): Spec {
-  const value = new pulumi.Config(PROJECT).get("spec");
+  const config = new pulumi.Config(PROJECT);
+  const value = config.get("spec");
   if (!value) throw badInput("No spec is set. Run: pulumi config set muster:spec examples/fleet.yaml");
   const origin = "muster:spec";
   // Pulumi hands an object over as one line of JSON, where a line number would say nothing.
-  const document = /^\s*\{/.test(value)
+  const written = /^\s*\{/.test(value)
     ? { ...parseText(value, origin), locate: () => origin }
     : value.includes("\n")
       ? parseText(value, origin)
       : readDocument(value);
-  return loadSpec(document, {
+  const options = {
     env: process.env,
     stack: pulumi.getStack(),
-    config: (key) => pulumi.runtime.getConfig(key),
-  });
+    config: (key: string) => pulumi.runtime.getConfig(key),
+  };
+  const overrides = readOverrides(written);
+  const document = applyParameters(written, overrides, { ...options, warn: (line) => void pulumi.log.warn(line) });
+  const spec = loadSpec(document, options);
+  refuseAmbient(spec, document);
+  if (overrides.length === 0) return spec;
+  (require("./parameters/unread") as typeof import("./parameters/unread")).refuseUnread(document, options);
+  return (require("./parameters/conceal") as typeof import("./parameters/conceal")).concealing(spec, overrides);
+}
+
+function readOverrides({ data }: SpecDocument): Parameter[] {
+  const key = `${PROJECT}:overrides`;
+  const text = pulumi.runtime.getConfig(key);
+  if (!text) return [];
+  const { overrideParameters } = require("./parameters/overrides") as typeof import("./parameters/overrides");
+  const { storedConfig } = require("./stack-file") as typeof import("./stack-file");
+  // The SDK leaves this function out of its types. Without it, any value may be a secret.
+  const { isConfigSecret } = pulumi.runtime as { isConfigSecret?: (key: string) => boolean };
+  const hasSecrets = isConfigSecret?.(key) ?? true;
+  const stored = hasSecrets ? storedConfig(pulumi.getRootDirectory(), pulumi.getStack(), key) : undefined;
+  return overrideParameters(text, data, { hasSecrets, stored });
+}
+
+/** Plain Pulumi would take the next run's other environment for an edit, and delete what it no longer asks for. */
+function refuseAmbient({ isDisposable }: Spec, { parameters = [], locate }: SpecDocument): void {
+  const ambient = isDisposable ? [] : parameters.filter((it) => it.isAmbient && decidesWhatLasts(it));
+  const message =
+    "decides which lasting things there are, so a run without the variable would delete them; set it in muster:overrides";
+  if (ambient.length > 0) throw faultsError(ambient.map(({ path }) => ({ path, message })), locate);
 }

@@ -1,4 +1,6 @@
+import { statSync } from "node:fs";
 import { dirname, parse, resolve } from "node:path";
+import { isatty } from "node:tty";
 import {
   isAlias,
   isMap,
@@ -14,9 +16,10 @@ import {
 } from "yaml";
 import { isRecord, type Data } from "../lib/merge";
 import { badInput } from "../lib/errors";
-import { readText } from "../lib/text";
-import type { Fault, Path } from "../lib/faults";
+import { readStandardInput, readText } from "../lib/text";
+import type { Fault, Locate, Path } from "../lib/faults";
 import { findAliasFault, findTagFault, isUnknownTag, toData } from "../lib/yaml";
+import { withPatchScalars } from "./patch-scalars";
 
 /** A spec as data, and where each part of it came from. */
 export interface SpecDocument {
@@ -30,7 +33,20 @@ export interface SpecDocument {
   /** Values with a tag that YAML does not define, such as `!vault`. In `data` they stand without it. */
   tags?: Tagged[];
   /** `file:line` of a path, or of as much of it as the file has. */
-  locate: (path: Path) => string;
+  locate: Locate;
+  /** The values that come from outside the file. Undefined until `applyParameters` has put them in. */
+  parameters?: Parameter[];
+}
+
+export interface Parameter {
+  path: Path;
+  /** As a message names it: `--set`, `--name`, `muster:overrides`, or variables such as `$MEMORY`. */
+  source: string;
+  value: unknown;
+  /** Whether the environment gave it. Any other was written out for this run or this stack. */
+  isAmbient?: boolean;
+  /** No message may show it. */
+  isSecret?: boolean;
 }
 
 export interface Tagged {
@@ -42,22 +58,40 @@ const MAX_DEPTH = 64;
 const MAX_TOKENS = 100_000;
 const MAX_ALIASES = 1000;
 
+/** In the place of a spec's path, this means standard input. */
+export const PIPED = "-";
+export const PIPED_ORIGIN = "standard input";
+
+/** What has come through each pipe, which gives it only once. */
+const piped = new Map<string, string>();
+
 export function readDocument(path: string): SpecDocument {
-  return { ...parseText(readText(path), path), folder: dirname(resolve(path)), stem: parse(path).name };
+  if (path !== PIPED) {
+    const text = piped.get(path) ?? readText(path);
+    if (!piped.has(path) && !statSync(path).isFile()) piped.set(path, text);
+    return { ...parseText(text, path), folder: dirname(resolve(path)), stem: parse(path).name };
+  }
+  if (isatty(0)) throw badInput("The spec - is read from standard input, which is a terminal. Pipe a spec into it.");
+  if (!piped.has(path)) piped.set(path, readStandardInput());
+  if (piped.get(path)!.trim() === "") throw badInput("Standard input is empty. Check the command that writes the spec.");
+  return parseText(piped.get(path)!, PIPED_ORIGIN);
 }
 
 /** Parses YAML or JSON. `origin` names it in messages. */
 export function parseText(text: string, origin: string): SpecDocument {
+  const { data, ...rest } = parseValue(text, origin);
+  if (!isRecord(data)) throw badInput(`${origin}:1: a spec is a map that starts with "kind: fleet"; this has no keys`);
+  return { ...rest, data };
+}
+
+/** Parses any value, as if it stood at `place` in a spec. The paths in the result start at the value. */
+export function parseValue(
+  text: string,
+  origin: string,
+  place: Path = [],
+): Omit<SpecDocument, "data"> & { data: unknown } {
   checkComplexity(text, origin);
-  const lineCounter = new LineCounter();
-  // Without prettyErrors, so that no line with a secret is quoted.
-  const document = parseDocument(text, {
-    lineCounter,
-    merge: true,
-    prettyErrors: false,
-    uniqueKeys: false,
-    logLevel: "error",
-  });
+  const { document, lineCounter } = parseWithVariables(text);
   const at = (offset: number): string => `${origin}:${lineCounter.linePos(offset).line}`;
   const [error] = document.errors;
   if (error) {
@@ -70,15 +104,37 @@ export function parseText(text: string, origin: string): SpecDocument {
   const fault = findAliasFault(document);
   if (fault) throw badInput(`${at(fault.offset)}: ${fault.problem}`);
   keepNumbersAsWritten(document);
-  const data = toData(document);
-  if (!isRecord(data)) throw badInput(`${origin}:1: a spec is a map that starts with "kind: fleet"; this has no keys`);
   return {
-    data,
+    data: withPatchScalars(toData(document), document, place),
     folder: process.cwd(),
     duplicates: duplicateKeys(document.contents, []),
     tags: findTagFault(document, isUnknownTag) ? tagsIn(document.contents, [], document) : [],
     locate: (path) => at(offsetOf(document, path)),
   };
+}
+
+const VARIABLE = /\$\{\w(?:[^{}\n]|\$\{\w[^{}\n]*\})*\}/g;
+/** Added to a character, it gives one of Unicode's private ones, which mean nothing to YAML. */
+const MASK = 0xf700;
+
+/** To YAML, `{ memory: ${MEMORY} }` is an error. A text that has errors gets a second try, with its variables masked. */
+function parseWithVariables(text: string): { document: Document; lineCounter: LineCounter } {
+  const attempt = (source: string): { document: Document; lineCounter: LineCounter } => {
+    const lineCounter = new LineCounter();
+    // Without prettyErrors, so that no line with a secret is quoted.
+    const options = { lineCounter, merge: true, prettyErrors: false, uniqueKeys: false, logLevel: "error" } as const;
+    return { document: parseDocument(source, options), lineCounter };
+  };
+  const plain = attempt(text);
+  if (plain.document.errors.length === 0 || !text.includes("${") || /[\uf700-\uf77f]/.test(text)) return plain;
+  const shift = (by: number) => (character: string) => String.fromCharCode(character.charCodeAt(0) + by);
+  const masked = attempt(text.replace(VARIABLE, (variable) => variable.replace(/[{}[\],]/g, shift(MASK))));
+  visit(masked.document, {
+    Scalar(_, node) {
+      if (typeof node.value === "string") node.value = node.value.replace(/[\uf700-\uf77f]/g, shift(-MASK));
+    },
+  });
+  return masked;
 }
 
 /** Feeds the parser token by token and watches its stack, since a whole file past these limits would take seconds. */

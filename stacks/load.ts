@@ -3,6 +3,7 @@ import type { SpecDocument } from "./document";
 import { isKubesprayFile, loadKubespray } from "./fleet/kubespray";
 import { loadFleet } from "./fleet/native";
 import { suggest } from "../lib/schema";
+import { applyParameters } from "./parameters/apply";
 import type { LoadOptions, Spec } from "./spec";
 import { resolveTags } from "./tags";
 
@@ -13,7 +14,8 @@ const KINDS: Record<string, (document: SpecDocument, options: LoadOptions) => Sp
 };
 
 /** Checks a spec of any kind, and throws all its faults as one error. */
-export function loadSpec(document: SpecDocument, options: LoadOptions): Spec {
+export function loadSpec(given: SpecDocument, options: LoadOptions): Spec {
+  const document = given.parameters ? given : applyParameters(given, [], options);
   if (isKubesprayFile(document)) return loadKubespray(document, options);
   const { kind } = document.data;
   if (typeof kind === "string" && Object.hasOwn(KINDS, kind))

@@ -2,6 +2,7 @@ import type { Data } from "../lib/merge";
 import { faultsError, type Fault, type Path } from "../lib/faults";
 import { isVaultTag, tagProblem } from "../lib/yaml";
 import type { SpecDocument } from "./document";
+import { valueAt } from "./paths";
 
 /** Refuses the tags on values that muster reads, which would otherwise be taken as if they had none. */
 export function refuseTags({ tags = [], locate }: SpecDocument, isRead: (path: Path) => boolean = () => true): void {
@@ -33,8 +34,4 @@ export function resolveTags(document: SpecDocument): SpecDocument {
 function isVariable(path: Path): boolean {
   const [key, name] = path[0] === "defaults" ? path.slice(1) : path[0] === "machines" ? path.slice(2) : [];
   return key === "vars" && name !== undefined;
-}
-
-function valueAt(data: Data, path: Path): unknown {
-  return path.reduce<unknown>((value, part) => (value as Data | undefined)?.[part], data);
 }

@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Progress } from "../../../cli/progress";
 import { ROOT, scratchFolder } from "../../support/files";
@@ -42,6 +42,11 @@ test.each([
   [["down", "--fleet", ""], /It is empty/],
   [["sweep", "--yes"], /Give sweep a spec, or --expired/],
   [["sweep", EXAMPLE, "--namespace", "other"], /--namespace does not go with a spec/],
+  [["up", "-"], /Standard input is empty/],
+  [["up", EXAMPLE, "--set", "defaults.memroy=1Gi"], /--set: defaults\.memroy: .*did you mean memory/],
+  [["down", "--fleet", "lab", "--name", "a"], /--name goes only with a spec/],
+  [["down", EXAMPLE, "--set", "protect=true", "--name", ""], /--name: name: is empty/],
+  [["sweep", "--expired", "--yes", "--name", "a"], /--name goes only with a spec/],
   [["list", "-n", "../x"], /lower-case/],
   [["ssh", "web-0", "--via", "apisrver"], /did you mean apiserver/],
 ])("%j is a usage error that creates nothing", async (args, expected) => {
@@ -49,6 +54,19 @@ test.each([
   expect([status, stdout, readdirSync(home)]).toEqual([2, "", []]);
   expect(stderr).toMatch(expected);
   expect(stderr).not.toMatch(/^\s+at /m);
+});
+
+test("a spec on standard input may be slow, in UTF-16, or without end", async () => {
+  const piped = (writer: string) => {
+    const command = `(${writer}) | "$0" "$1" render - --name piped --set machines.worker=null`;
+    return launch(["sh", "-c", command, process.execPath, CLI], { cwd: home, env: cleanEnv(home) }).result;
+  };
+  const file = writeBeside("wide.yaml", Buffer.from(`\ufeff${readFileSync(EXAMPLE, "utf8")}`, "utf16le"));
+  const { stdout } = await ok(piped(`head -c 101 ${file}; sleep 0.5; tail -c +102 ${file}`));
+  expect(JSON.parse(stdout).items.map(({ metadata }: any) => metadata.name)).toEqual(
+    Array(2).fill(expect.stringMatching(/^piped-control-0-/)),
+  );
+  expect((await piped("yes")).stderr).toContain("Cannot read standard input: it is larger than 1 MiB");
 });
 
 test("run looks for its command before it creates anything", async () => {

@@ -1,0 +1,62 @@
+import type { Path } from "../lib/faults";
+import { isRecord, type Data } from "../lib/merge";
+
+/** The keys under which a Kubespray case and a Molecule file list their VMs. */
+export const LAYOUT_KEYS: unknown[] = ["cluster_layout", "platforms"];
+
+export const BOOT_KEYS: unknown[] = ["cloudInit", "ignition", "networkData"];
+
+/** What stands under these keys is not muster's to read. It is passed on to a guest, Ansible, Helm or a cluster. */
+const VERBATIM_KEYS = [
+  ...BOOT_KEYS,
+  ...["vars", "values", "patch", "annotations", "command", "collect", "args", "privateKey", "manifest", "spec"],
+  ...["source", "tags", "proxy", "immutableJobs", "description", "extraSpecs", "extra_specs", "kernelArgs"],
+];
+
+/** The path from a machine or `defaults` on. Empty for a path that is in neither. */
+export function withinMachine(path: Path): Path {
+  if (startsWith(path, ["driver", "options"])) return withinMachine(path.slice(2));
+  if (path[0] === "defaults") return path.slice(1);
+  return path[0] === "machines" || LAYOUT_KEYS.includes(path[0]) ? path.slice(2) : [];
+}
+
+/** The key above a path, or at its end, whose content is passed on as it is. */
+export function verbatimKey(path: Path): string | undefined {
+  // A machine and a label may have any name.
+  const keys = path[0] === "machines" ? path.slice(2) : path;
+  const end = keys.findIndex((key) => key === "labels" || key === "nodeSelector");
+  return keys.slice(0, end < 0 ? undefined : end).find((key): key is string => VERBATIM_KEYS.includes(key));
+}
+
+export function startsWith(path: Path, start: Path): boolean {
+  return start.length <= path.length && start.every((part, i) => String(part) === String(path[i]));
+}
+
+export function valueAt(root: unknown, path: Path): unknown {
+  return path.reduce<unknown>(
+    (value, part) =>
+      typeof value === "object" && value !== null && Object.hasOwn(value, part) ? (value as Data)[part] : undefined,
+    root,
+  );
+}
+
+/** A copy with each value that is no map or list changed. One that becomes undefined is left out. */
+export function mapLeaves(value: unknown, change: (leaf: unknown, path: Path) => unknown, path: Path = []): unknown {
+  if (Array.isArray(value))
+    return value.map((item, i) => mapLeaves(item, change, [...path, i])).filter((item) => item !== undefined);
+  if (!isMap(value)) return change(value, path);
+  const entries = Object.entries(value).map(([key, item]) => [key, mapLeaves(item, change, [...path, key])] as const);
+  return Object.fromEntries(entries.filter(([, item]) => item !== undefined));
+}
+
+/** Each value that is no map or list, with its path. */
+export function leavesOf(value: unknown, path: Path = []): { path: Path; value: unknown }[] {
+  if (Array.isArray(value)) return value.flatMap((item, i) => leavesOf(item, [...path, i]));
+  if (!isMap(value)) return [{ path, value }];
+  return Object.entries(value).flatMap(([key, item]) => leavesOf(item, [...path, key]));
+}
+
+/** YAML's standard tags also give dates, bytes and sets, which are values of their own. */
+export function isMap(value: unknown): value is Data {
+  return isRecord(value) && Object.prototype.toString.call(value) === "[object Object]";
+}
