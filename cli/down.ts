@@ -10,7 +10,16 @@ import { checkPlaces } from "./files/layout";
 import type { FileOptions, FleetOptions, SpecOptions } from "./options";
 import { choosesStack, refuseUnspokenExposure, whyElsewhere } from "./parameters";
 import { Progress, say } from "./progress";
-import { formerStackLine, loadState, openSession, otherSpecOf, readSpec, type LoadedState, type Session, type Source } from "./session";
+import {
+  formerStackLine,
+  loadState,
+  openSession,
+  otherSpecOf,
+  readSpec,
+  type LoadedState,
+  type Session,
+  type Source,
+} from "./session";
 
 interface Options extends FleetOptions, FileOptions, SpecOptions {
   forget?: boolean;

@@ -53,7 +53,11 @@ function unspoken(parameters: Parameters, { record, state }: Earlier): Remembere
 }
 
 /** Refuses an update that deletes something lasting, if a parameter that nobody wrote may be the cause. */
-export function refuseUnspokenLoss(spec: Spec, parameters: Parameters, earlier: Required<Pick<Earlier, "state">> & Earlier): void {
+export function refuseUnspokenLoss(
+  spec: Spec,
+  parameters: Parameters,
+  earlier: Required<Pick<Earlier, "state">> & Earlier,
+): void {
   const { disks = [], others = [] } = spec.wouldDelete?.(earlier.state) ?? {};
   const causes = unspoken(parameters, earlier).filter(({ path }) => path[0] !== "protect");
   if (disks.length + others.length === 0 || causes.length === 0) return;

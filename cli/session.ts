@@ -93,7 +93,8 @@ export function formerStackLine(record: StackRecord, file: SpecFile): string {
   const { stack, name, namespace } = record;
   const what = name ? ` (${name} in the namespace ${namespace})` : "";
   const why = whyElsewhere(record, file);
-  if (why) return `The stack ${stack}${what} ${why}, and stays as it is. To remove it: muster down <spec> --stack ${stack}`;
+  if (why)
+    return `The stack ${stack}${what} ${why}, and stays as it is. To remove it: muster down <spec> --stack ${stack}`;
   return `This spec no longer leads to the stack ${stack}${what}, which stays as it is. To remove it: muster down <spec> --stack ${stack}`;
 }
 

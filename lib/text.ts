@@ -43,7 +43,7 @@ export function readText(path: string, { mayBeGzip }: { mayBeGzip?: boolean } = 
 export function readStandardInput(): string {
   const bytes = Buffer.alloc(MAX_BYTES + 1);
   let length = 0;
-  for (let count = -1; count !== 0 && length <= MAX_BYTES; ) {
+  for (let count = -1; count !== 0 && length <= MAX_BYTES;) {
     try {
       count = readSync(0, bytes, length, bytes.length - length, null);
       length += count;

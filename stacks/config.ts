@@ -51,5 +51,9 @@ function refuseAmbient({ isDisposable }: Spec, { parameters = [], locate }: Spec
   const ambient = isDisposable ? [] : parameters.filter((it) => it.isAmbient && decidesWhatLasts(it));
   const message =
     "decides which lasting things there are, so a run without the variable would delete them; set it in muster:overrides";
-  if (ambient.length > 0) throw faultsError(ambient.map(({ path }) => ({ path, message })), locate);
+  if (ambient.length > 0)
+    throw faultsError(
+      ambient.map(({ path }) => ({ path, message })),
+      locate,
+    );
 }

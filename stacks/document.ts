@@ -73,7 +73,8 @@ export function readDocument(path: string): SpecDocument {
   }
   if (isatty(0)) throw badInput("The spec - is read from standard input, which is a terminal. Pipe a spec into it.");
   if (!piped.has(path)) piped.set(path, readStandardInput());
-  if (piped.get(path)!.trim() === "") throw badInput("Standard input is empty. Check the command that writes the spec.");
+  if (piped.get(path)!.trim() === "")
+    throw badInput("Standard input is empty. Check the command that writes the spec.");
   return parseText(piped.get(path)!, PIPED_ORIGIN);
 }
 

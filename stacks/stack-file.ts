@@ -9,7 +9,10 @@ export function storedConfig(root: string, stack: string, key: string): unknown 
     for (const ending of ["yaml", "yml", "json"]) {
       try {
         // Every scalar as text, as it was written.
-        return parse(readText(join(folder, `${stem}.${ending}`)), { schema: "failsafe", logLevel: "silent" }) as unknown;
+        return parse(readText(join(folder, `${stem}.${ending}`)), {
+          schema: "failsafe",
+          logLevel: "silent",
+        }) as unknown;
       } catch {
         // Pulumi takes any of these endings, and config from elsewhere too.
       }

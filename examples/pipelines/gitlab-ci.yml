@@ -1,6 +1,7 @@
-# Save as .gitlab-ci.yml. It needs a runner that is set up as in gitlab-runner.toml.
+# Save as .gitlab-ci.yml in a clone of Kubespray. It needs a runner that is set up as in gitlab-runner.toml.
 .fleet:
-  image: $CI_REGISTRY_IMAGE/muster # built from the Dockerfile
+  # Kubespray's own image, which has its collections, with muster added by add-muster.Dockerfile.
+  image: $CI_REGISTRY_IMAGE/kubespray-muster
   tags: [kubevirt]
   # A cancelled job's pod is deleted, and takes its VMs along.
   interruptible: true
@@ -8,8 +9,12 @@
   retry: { max: 2, exit_codes: 75 }
   variables:
     PR_ID: $CI_MERGE_REQUEST_IID
+    # A job's folder is writable by all, and Ansible would not look for its settings in such a one.
+    ANSIBLE_CONFIG: ansible.cfg
   script:
-    - muster run "tests/files/$CASE.yml" -- ansible-playbook -e "@tests/files/$CASE.yml" cluster.yml
+    - >-
+      muster run "tests/files/$CASE.yml" --
+      ansible-playbook --become -e @tests/common_vars.yml -e "@tests/files/$CASE.yml" cluster.yml
   artifacts:
     when: on_failure
     paths: [.muster/out/diagnostics]

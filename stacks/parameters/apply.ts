@@ -67,7 +67,8 @@ function checkTarget({ path, source, value }: Parameter, data: Data, warn?: (lin
     return undefined;
   }
   if (path.length === 2 && value !== null) return undefined;
-  const toAdd = value === null ? "" : `${hint.endsWith("?") ? "" : "."} To add it, first give --set 'machines.${machine}={}'`;
+  const toAdd =
+    value === null ? "" : `${hint.endsWith("?") ? "" : "."} To add it, first give --set 'machines.${machine}={}'`;
   return { path: at, message: `is not a machine of the spec; ${hint}${toAdd}` };
 }
 

@@ -32,7 +32,10 @@ export function concealing(spec: Spec, parameters: Parameter[]): Spec {
   };
   const conceal = (value: unknown): unknown => {
     if (pulumi.Resource.isInstance(value)) return value;
-    if (isAsync(value)) return pulumi.output(value as Promise<object>).apply((known) => (holdsSecret(known) ? pulumi.secret(known) : known));
+    if (isAsync(value))
+      return pulumi
+        .output(value as Promise<object>)
+        .apply((known) => (holdsSecret(known) ? pulumi.secret(known) : known));
     if (isPlain(value)) return holdsSecret(value) ? pulumi.secret(value) : value;
     return Array.isArray(value) ? value.map(conceal) : concealEach(value as Data);
   };
@@ -45,10 +48,12 @@ export function concealing(spec: Spec, parameters: Parameter[]): Spec {
     ...spec,
     async program(env) {
       pulumi.runtime.registerStackTransformation(({ resource, props, opts }) => {
-        if (pulumi.ComponentResource.isInstance(resource)) {
+        // `ComponentResource.isInstance` is false until the constructor that calls this has returned.
+        if ("registerOutputs" in resource) {
           const component = resource as unknown as { registerOutputs(outputs?: unknown): void };
           const register = component.registerOutputs.bind(component);
-          component.registerOutputs = (outputs) => register(isAsync(outputs) ? conceal(outputs) : concealEach((outputs ?? {}) as Data));
+          component.registerOutputs = (outputs) =>
+            register(isAsync(outputs) ? conceal(outputs) : concealEach((outputs ?? {}) as Data));
         }
         return { props: concealEach(props), opts };
       });

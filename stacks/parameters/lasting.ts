@@ -26,7 +26,11 @@ export function decidesWhatLasts({ path }: Pick<Parameter, "path">): boolean {
 export function remember(parameters: Parameter[]): Remembered[] {
   return parameters
     .filter(decidesWhatLasts)
-    .map(({ path, source, value, isAmbient }) => ({ path, source, ...(isAmbient && { digest: digest(value ?? null) }) }));
+    .map(({ path, source, value, isAmbient }) => ({
+      path,
+      source,
+      ...(isAmbient && { digest: digest(value ?? null) }),
+    }));
 }
 
 /** The parameters that differ between two runs although nobody wrote so: a flag that is left out, or a variable. */

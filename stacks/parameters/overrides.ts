@@ -55,7 +55,10 @@ export function overrideParameters(text: string, data: Data, { hasSecrets, store
     if (secrets.length === 0) return [whole];
     if (secrets[0]!.path.length === path.length) return [{ ...whole, isSecret: true }];
     // The list is set, and then each secret in it again, so that its other values stay open.
-    return [whole, ...secrets.map((it) => ({ ...it, value: typed(it.value, it.path), source: OVERRIDES, isSecret: true }))];
+    return [
+      whole,
+      ...secrets.map((it) => ({ ...it, value: typed(it.value, it.path), source: OVERRIDES, isSecret: true })),
+    ];
   };
   return changesOf(overrides, []);
 }

@@ -15,7 +15,9 @@ export function redactFault({ path, message }: Fault, parameters: Parameter[], d
   const secrets = parameters.filter(({ isSecret }) => isSecret);
   const isRelated = ({ path: own }: Parameter): boolean => startsWith(path, own) || startsWith(own, path);
   const textsOf = (some: Parameter[]): string[] =>
-    some.flatMap(({ value }) => leavesOf(value)).flatMap(({ value }) => (value == null ? [] : [String(value as string)]));
+    some
+      .flatMap(({ value }) => leavesOf(value))
+      .flatMap(({ value }) => (value == null ? [] : [String(value as string)]));
   const related = secrets.filter(isRelated);
   const forms = [
     // A long value is quoted in part, so the whole quotation is looked for.

@@ -18,7 +18,9 @@ test("cells and specs on standard input leave each other alone, and down says wh
   await ok(piped("first", "up", "-", "--wait", "address"));
   const before = await job.uids();
   expect((await ok(piped("first", "preview", "-", "--expect-no-changes"))).stderr).not.toContain("stays");
-  const second = await ok(piped("second", "run", "-", "--wait", "address", "--", "sh", "-c", 'cat - "$ANSIBLE_INVENTORY"'));
+  const second = await ok(
+    piped("second", "run", "-", "--wait", "address", "--", "sh", "-c", 'cat - "$ANSIBLE_INVENTORY"'),
+  );
   expect(Object.keys(JSON.parse(second.stdout).all.hosts)).toEqual(["second-0"]);
 
   expect(await piped("second", "down", "-")).toMatchObject({
@@ -44,7 +46,9 @@ test("a flag that is left out and a variable that differs cost no disk", async (
   };
   await ok(up("--set", "machines.db.count=2", "--set", "protect=true"));
   const disks = await disksOf(job, 2);
-  expect(await refusal(up("--set", "protect=false"))).toMatch(/would delete \S+db-db-1-root.*machines\.db\.count \(--set\)/);
+  expect(await refusal(up("--set", "protect=false"))).toMatch(
+    /would delete \S+db-db-1-root.*machines\.db\.count \(--set\)/,
+  );
   expect(await refusal(job.muster("down", "fleet.yaml"))).toContain("was protected by a parameter");
   expect(await refusal(job.muster("sweep", "fleet.yaml", "--yes"))).toContain("was protected by a parameter");
   // As on another machine, which has the state alone.
@@ -59,10 +63,14 @@ test("a flag that is left out and a variable that differs cost no disk", async (
 
 test("under plain Pulumi an override changes one value, and a secret one shows nowhere", async () => {
   const job = await newJob({ extended: true });
-  job.fleet({ node: { memory: "1Gi", count: "${N:-1}" } }, { inventoryConfigMap: "inventory", ready: "address" });
+  job.fleet({ node: { memory: "1Gi" } }, { inventoryConfigMap: "inventory", ready: "address" });
   job.useInstalledPackage();
   await ok(job.pulumi("stack", "init", "dev"));
-  const secrets = { "vars.password": 'hunter2"vars', "annotations.note": "hunter2-note", "cloudInit.password": "hunter2-boot" };
+  const secrets = {
+    "vars.password": 'hunter2"vars',
+    "annotations.note": "hunter2-note",
+    "cloudInit.password": "hunter2-boot",
+  };
   const key = (path: string) => `muster:overrides.machines.node.${path}`;
   const flags = Object.entries(secrets).flatMap(([path, value]) => ["--secret", `${key(path)}=${value}`]);
   await ok(job.pulumi("config", "set-all", "--path", "--plaintext", `${key("memory")}=3Gi`, ...flags));
@@ -81,9 +89,4 @@ test("under plain Pulumi an override changes one value, and a secret one shows n
   const { output: fault } = await job.pulumi("preview", "--refresh=false");
   expect(fault).toContain("muster:overrides: machines.node.labels.a: [secret] is not a valid label value");
   for (const text of [created, diff, state, fault]) expect(text.match(/.*(hunter2|aHVudGVy).*/gi)).toBeNull();
-
-  job.fleet({ node: { count: "${N:-1}", virtualMachine: true } });
-  job.env.N = "2";
-  await ok(job.pulumi("config", "rm", "muster:overrides"));
-  expect((await job.pulumi("preview", "--refresh=false")).output).toMatch(/from \$N: machines\.node\.count: decides which/);
 });

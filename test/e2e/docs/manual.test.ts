@@ -4,6 +4,7 @@ import { ROOT } from "../../support/files";
 import { codeBlocks, PAGES } from "../../support/manual";
 import { ok } from "../../support/program";
 import { useSandbox } from "../support/job";
+import { installPacked } from "./packed";
 
 const newJob = useSandbox();
 const scripts = (page: string) => codeBlocks(page).flatMap(({ language, code }) => (language === "sh" ? [code] : []));
@@ -11,9 +12,12 @@ const scripts = (page: string) => codeBlocks(page).flatMap(({ language, code }) 
 test.each(Object.keys(PAGES).filter((page) => scripts(page).length > 0))("the commands of %s work", async (page) => {
   const job = await newJob({ pod: false });
   job.env.KUBECONFIG = job.sandbox.controlPlane.kubeconfig("admin");
-  for (const folder of ["examples", "deploy"]) cpSync(join(ROOT, folder), job.path(folder), { recursive: true });
   job.write("tests/files/ubuntu24-flannel-ha.yml", "cloud_image: ubuntu-2404\nmode: ha\n");
-  job.copyCheckout();
+  if (page === "docs/ci.md") await installPacked(job.folder);
+  else {
+    for (const folder of ["examples", "deploy"]) cpSync(join(ROOT, folder), job.path(folder), { recursive: true });
+    job.copyCheckout();
+  }
   job.standIn({
     npx: 'exec "$@"',
     // .ci/run and other tests run these. Here it is only checked that a script exists.

@@ -1,6 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { runtime } from "@pulumi/pulumi";
 import { stringify } from "yaml";
+import { configuredSpec } from "../../../stacks/config";
 import { readDocument, type Parameter } from "../../../stacks/document";
 import type { FleetSpec } from "../../../stacks/fleet/spec";
 import { loadSpec } from "../../../stacks/load";
@@ -71,7 +73,11 @@ describe("--set", () => {
     ["machines.db={count: 2}", ["machines", "db"], { count: 2 }],
     ["ssh.user=null", ["ssh"], undefined],
     ["defaults.patch.spec.hostname=null", ["defaults", "patch"], { spec: { hostname: null } }],
-    ["defaults.patch.spec.terminationGracePeriodSeconds=010", ["defaults", "patch", "spec", "terminationGracePeriodSeconds"], 8],
+    [
+      "defaults.patch.spec.terminationGracePeriodSeconds=010",
+      ["defaults", "patch", "spec", "terminationGracePeriodSeconds"],
+      8,
+    ],
     ['defaults.vars["a.b=c"]=1', ["defaults", "vars"], { "a.b=c": 1 }],
     ["defaults.vars.a\\.b=1", ["defaults", "vars"], { "a.b": 1 }],
     ["defaults.labels.app.kubernetes.io/name=x", ["defaults", "labels"], { "app.kubernetes.io/name": "x" }],
@@ -83,12 +89,24 @@ describe("--set", () => {
     expect(load().kind).toBe("fleet");
   });
 
-  test.each(["1.10", "0440", "no", "", "a=b", "a: b", "# c", "*x", "-", "---", "{{ x }}", "${HOME}", "a\nb ", '"a" "b"'])(
-    "the value %j stays text",
-    (text) => {
-      expect(apply(SPEC, { set: [`defaults.vars.x=${text}`], env: { HOME: "/h" } }).data.defaults.vars.x).toBe(text);
-    },
-  );
+  test.each([
+    "1.10",
+    "0440",
+    "no",
+    "",
+    "a=b",
+    "a: b",
+    "# c",
+    "*x",
+    "-",
+    "---",
+    "{{ x }}",
+    "${HOME}",
+    "a\nb ",
+    '"a" "b"',
+  ])("the value %j stays text", (text) => {
+    expect(apply(SPEC, { set: [`defaults.vars.x=${text}`], env: { HOME: "/h" } }).data.defaults.vars.x).toBe(text);
+  });
 
   test("quotes make text, a later flag wins, and --name wins over all", () => {
     const set = ["name=a", "defaults.vars.x=1", 'defaults.vars.x="true"'];
@@ -104,7 +122,9 @@ describe("--set", () => {
 
   test("text takes the place of the file that the spec names", () => {
     const spec = fleetOf({ a: { cloudInitFile: "absent" } });
-    expect(apply(spec, { set: ["machines.a.cloudInit=#!/bin/sh"] }).data.machines.a).toEqual({ cloudInit: "#!/bin/sh" });
+    expect(apply(spec, { set: ["machines.a.cloudInit=#!/bin/sh"] }).data.machines.a).toEqual({
+      cloudInit: "#!/bin/sh",
+    });
   });
 
   test.each([
@@ -141,7 +161,9 @@ describe("--set", () => {
   test("a Kubespray case takes the keys that muster reads, and refuses the rest", () => {
     const { plan } = apply(CASE, { set: ["vm_memory=4096", "mode=all-in-one", "vm_cpu_cores=3"] }).load();
     expect(plan.hosts.map(({ machine }) => machine.cpu.cores)).toEqual([3]);
-    expect(faultOf(CASE, { set: ["vm_memroy=1"] })).toMatch(/^--set: vm_memroy: changes nothing.*did you mean vm_memory/);
+    expect(faultOf(CASE, { set: ["vm_memroy=1"] })).toMatch(
+      /^--set: vm_memroy: changes nothing.*did you mean vm_memory/,
+    );
     expect(faultOf(CASE, { set: ["defaults.memory=8Gi"] })).toMatch(/^--set: defaults: changes nothing/);
     expect(faultOf(CASE, { set: ["kube_network_plugin=x"] })).toMatch(/ansible-playbook with -e/);
   });
@@ -223,7 +245,11 @@ describe("variables", () => {
   });
 
   test.each<[string, Record<string, string>, RegExp]>([
-    ["${M}", {}, /^spec\.yaml:6: machines\.a\.memory: needs the variable M, which is not set; set it, or give it a default/],
+    [
+      "${M}",
+      {},
+      /^spec\.yaml:6: machines\.a\.memory: needs the variable M, which is not set; set it, or give it a default/,
+    ],
     ["${M:?pick a size}", { M: "" }, /which is empty; pick a size$/],
     ["${M:-1Gi}", { M: "4GB" }, /^spec\.yaml:6, from \$M: machines\.a\.memory: "4GB" has a unit/],
     ["${M:-4GB}", {}, /^spec\.yaml:6: machines/],
@@ -233,10 +259,18 @@ describe("variables", () => {
   });
 
   test("a variable is not needed for a value that is set, nor by down unless it says which fleet is meant", () => {
-    const a = { image: "${I}", count: "${N}", ipFamily: "${F}", groups: ["${G}"], scratchDisks: [{ name: "a", size: "${S}" }] };
+    const a = {
+      image: "${I}",
+      count: "${N}",
+      ipFamily: "${F}",
+      groups: ["${G}"],
+      scratchDisks: [{ name: "a", size: "${S}" }],
+    };
     expect(apply(fleetOf({ a }), { set: ["machines.a={}"] }).load().plan.hosts).toHaveLength(1);
     expect(apply(fleetOf({ a }), { identityOnly: true }).load().plan.name).toBe("spec");
-    expect(faultOf(fleetOf({ a }, { name: "${C}" }), { identityOnly: true })).toMatch(/^[^\n]*name: needs the variable C[^\n]*$/);
+    expect(faultOf(fleetOf({ a }, { name: "${C}" }), { identityOnly: true })).toMatch(
+      /^[^\n]*name: needs the variable C[^\n]*$/,
+    );
     expect(faultOf(fleetOf({ a: { cpu: "${N:-1}" } }, { name: "${C}" }), { env: { C: "" } })).toMatch(/name: is empty/);
   });
 });
@@ -256,7 +290,9 @@ describe("overrides", () => {
     expect(sizes({ scratchDisks: { 1: { size: "2Gi" } } })).toEqual(["x1Gi", "y2Gi"]);
     expect(sizes({ scratchDisks: [{ name: "z", size: "2Gi" }] })).toEqual(["z2Gi"]);
     expect(web({ labels: { a: { "io/b": "c" } } }).labels).toEqual({ "a.io/b": "c" });
-    expect(web({ patch: { spec: { a: "0440", hostname: "010" } } }).patch).toEqual({ spec: { a: 288, hostname: "010" } });
+    expect(web({ patch: { spec: { a: "0440", hostname: "010" } } }).patch).toEqual({
+      spec: { a: 288, hostname: "010" },
+    });
   });
 
   test("a machine may be added, with a warning if it looks like a slip", () => {
@@ -267,8 +303,17 @@ describe("overrides", () => {
 
   test("only what the stack's file has in plain text is open", () => {
     const vars = { open: 1, shut: "s", elsewhere: "e", changed: "c", list: ["open", "s"] };
-    const file = { ...vars, shut: { secure: "v1:x" }, elsewhere: undefined, changed: "d", list: ["open", { secure: "v1:y" }] };
-    const folder = join(writeBeside("Pulumi.dev.yaml", stringify({ config: { "muster:overrides": { defaults: { vars: file } } } })), "..");
+    const file = {
+      ...vars,
+      shut: { secure: "v1:x" },
+      elsewhere: undefined,
+      changed: "d",
+      list: ["open", { secure: "v1:y" }],
+    };
+    const folder = join(
+      writeBeside("Pulumi.dev.yaml", stringify({ config: { "muster:overrides": { defaults: { vars: file } } } })),
+      "..",
+    );
     const secrets = (stack: string) => {
       const secrecy = { hasSecrets: true, stored: storedConfig(folder, stack, "muster:overrides") };
       const { parameters } = apply(SPEC, { overrides: { defaults: { vars } }, secrecy });
@@ -279,18 +324,40 @@ describe("overrides", () => {
   });
 
   const long = `Hunter2 ${"x".repeat(200)}`;
-  test.each([{ labels: { a: long } }, { groups: "hunter2" }, { memory: { a: long } }, { ipFamily: "hunter2" }, { addressNetwork: "hunter2" }, { vars: { ansible_user: "Hunter2" } }])(
-    "a fault does not show the secret: %#",
-    (defaults) => {
-      const fault = faultOf(SPEC, { overrides: { defaults }, secrecy: { hasSecrets: true } });
-      expect(fault).toMatch(/^muster:overrides: defaults\..*\[secret\]/);
-      expect(fault).not.toMatch(/hunter2/i);
-    },
-  );
+  test.each([
+    { labels: { a: long } },
+    { groups: "hunter2" },
+    { memory: { a: long } },
+    { ipFamily: "hunter2" },
+    { addressNetwork: "hunter2" },
+    { vars: { ansible_user: "Hunter2" } },
+  ])("a fault does not show the secret: %#", (defaults) => {
+    const fault = faultOf(SPEC, { overrides: { defaults }, secrecy: { hasSecrets: true } });
+    expect(fault).toMatch(/^muster:overrides: defaults\..*\[secret\]/);
+    expect(fault).not.toMatch(/hunter2/i);
+  });
+
+  test("plain Pulumi lets no variable decide which disks there are, and an override does", () => {
+    const configure = (db: object, overrides: object = {}) => {
+      const spec = fleetOf({ db: { count: "${DB_NODES:-1}", ...db } }, { namespace: "lab", owner: false });
+      runtime.setAllConfig({ "muster:spec": JSON.stringify(spec), "muster:overrides": JSON.stringify(overrides) });
+      return (configuredSpec() as FleetSpec).plan.hosts.length;
+    };
+    expect(configure({ virtualMachine: true })).toBe(1);
+    const replaced = jest.replaceProperty(process, "env", { DB_NODES: "2" });
+    try {
+      expect([configure({}), configure({ virtualMachine: true }, { machines: { db: { count: 3 } } })]).toEqual([2, 3]);
+      expect(() => configure({ virtualMachine: true })).toThrow(/from \$DB_NODES: machines\.db\.count: decides which/);
+    } finally {
+      replaced.restore();
+    }
+  });
 
   test("a name cannot be secret", () => {
     const secrecy = { hasSecrets: true, stored: { name: { secure: "v1:x" } } };
-    expect(faultOf(SPEC, { overrides: { name: "hunter2" }, secrecy })).toMatch(/^muster:overrides: name: cannot be secret/);
+    expect(faultOf(SPEC, { overrides: { name: "hunter2" }, secrecy })).toMatch(
+      /^muster:overrides: name: cannot be secret/,
+    );
   });
 });
 
