@@ -1,7 +1,7 @@
-import { resolve } from "node:path";
 import { combine } from "../../components/services/helm/combine";
 import { ingressManifest } from "../../components/services/helm/ingress";
 import type { ReleasePlan } from "../../components/services/helm/plan";
+import { parseValues } from "../../components/services/helm/values-file";
 import type { Data } from "../../lib/merge";
 import { loadCloud } from "../../components/services/nova/clouds";
 import { novaReviewer } from "../../components/services/nova/review";
@@ -12,14 +12,13 @@ import { messageOf } from "../../lib/errors";
 import { collectFaults, faultsError, type Report } from "../../lib/faults";
 import { KubeClient } from "../../lib/kube/client";
 import { loadContext } from "../../lib/kube/kubeconfig";
-import { parseText, type SpecDocument } from "../document";
+import type { SpecDocument } from "../document";
 import { readText } from "../../lib/text";
-import { atWrittenKey, inlineFile } from "../../lib/named-files";
+import { atWrittenKey, fromSpec, inlineFile } from "../../lib/named-files";
 import { planParts } from "../../lib/plan-parts";
 import { parseShape } from "../../lib/schema";
 import type { LoadOptions, Spec } from "../spec";
 import { novaCustody } from "./custody";
-import { refuseTags } from "../tags";
 
 export interface NovaSpec extends Spec {
   kind: "nova";
@@ -39,7 +38,7 @@ export function loadNova(whole: SpecDocument, { env, timeout, offline, identityO
   const { folder } = document;
   const { faults, report } = collectFaults();
   if (given.ssh) inlineFile(given.ssh, "privateKey", ["ssh"], folder, report);
-  const files = (given.valuesFiles ?? []).map((file, i) => readValues(resolve(folder, file), i, report));
+  const files = (given.valuesFiles ?? []).map((file, i) => readValues(fromSpec(folder, file), i, report));
   const settings = { ...given, values: combine(...files, given.values), timeout: timeout ?? given.timeout };
   const plan = planParts(novaParts(folder), settings, report);
   const { config, flavors, cloud, instancetypes, ...release } = plan;
@@ -95,15 +94,8 @@ function withoutBrokenFlavors(data: Data): Data {
 
 function readValues(path: string, index: number, report: Report): Data | undefined {
   try {
-    const text = readText(path);
-    if (!/^(?!\s*(#|---|$))/m.test(text)) return undefined;
-    const document = parseText(text, path);
-    refuseTags(document);
-    return document.data;
+    return parseValues(readText(path), path);
   } catch (error) {
-    return void report(
-      ["valuesFiles", index],
-      messageOf(error).replace(/a spec is a map that .*/, "values must be a map"),
-    );
+    return void report(["valuesFiles", index], messageOf(error));
   }
 }

@@ -24,12 +24,23 @@ export async function helm(
     const KUBECONFIG = join(folder, "kubeconfig");
     writeFileSync(KUBECONFIG, JSON.stringify(kubeconfigOf(context)), { mode: 0o600 });
     const kept = Object.entries(env).filter(([name]) => !/^HELM_(KUBE|DRIVER|DEBUG)/.test(name));
-    return await capture("helm", args, { env: { ...Object.fromEntries(kept), KUBECONFIG }, input: values });
+    return await capture("helm", args, {
+      env: { ...Object.fromEntries(kept), KUBECONFIG },
+      input: values && asYaml(values),
+    });
   } catch (error) {
     throw new MusterError(withoutSecrets(messageOf(error), JSON.parse(values ?? "{}")));
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
+}
+
+/** Helm reads JSON as YAML, which refuses some characters that JSON leaves bare, and takes others for line breaks. */
+function asYaml(json: string): string {
+  return json.replace(
+    /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g,
+    (it) => `\\u${it.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
 }
 
 function kubeconfigOf({ cluster, user }: KubeContext): object {

@@ -1,6 +1,6 @@
 import { quote, type Report } from "../../../lib/faults";
 import { under } from "../../../lib/checks";
-import type { Flavor } from "./schema";
+import { ROLE_SPELLINGS, type Flavor, type WrittenFlavor } from "./schema";
 
 const MINIMUMS = { vcpus: 1, ram: 1, disk: 0, ephemeral: 0, swap: 0 };
 const MAX_INTEGER = 2 ** 31 - 1;
@@ -11,10 +11,34 @@ export function pinnedId({ id }: Flavor): string | undefined {
   return id === "auto" ? undefined : id;
 }
 
+/** The same flavor in muster's spelling. */
+export function respell(written: WrittenFlavor): Flavor {
+  const spellings: Partial<Record<string, string>> = ROLE_SPELLINGS;
+  const given = Object.entries(written).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(given.map(([key, value]) => [spellings[key] ?? key, value])) as Flavor;
+}
+
+/** Reports a fault of a flavor at its key as that was written. */
+export function asWritten(flavors: WrittenFlavor[], report: Report): Report {
+  return (path, message, code) => {
+    const flavor = flavors[Number(path[1])];
+    const [written] = spellingsIn(flavor).find(([, own]) => own === path[2]) ?? [];
+    report(written ? path.with(2, written) : path, message, code);
+  };
+}
+
+function spellingsIn(flavor: WrittenFlavor | undefined): [string, keyof Flavor][] {
+  return Object.entries(ROLE_SPELLINGS).filter(([key]) => flavor?.[key as keyof WrittenFlavor] !== undefined);
+}
+
 /** Applies Nova's rules in advance: a replacement deletes the flavor first, so a late refusal would leave none. */
-export function checkFlavors(flavors: Flavor[], report: Report): Flavor[] {
+export function checkFlavors(written: WrittenFlavor[], report: Report): Flavor[] {
+  const flavors = written.map(respell);
   flavors.forEach((flavor, i) => {
-    const at = under(["flavors", i], report);
+    const at = under(["flavors", i], asWritten(written, report));
+    for (const [key, own] of spellingsIn(written[i])) {
+      if (written[i]![own] !== undefined) at([key], `is another spelling of ${own}; keep one of the two`);
+    }
     const earlier = flavors.slice(0, i);
     checkFlavor(flavor, at);
     // Nova's usual database does not tell capitals apart.

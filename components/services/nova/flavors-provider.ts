@@ -10,9 +10,10 @@ import { CloudUnavailable, ComputeClient } from "./compute-client";
 import { FlavorApi } from "./flavor-api";
 import { flavorChanges, wasCreated, type FlavorChange, type FlavorHistory, type LiveFlavor } from "./flavor-changes";
 import { FlavorMarks } from "./flavor-marks";
-import type { FlavorListSettings } from "./schema";
+import type { Flavor, FlavorListSettings } from "./schema";
 
-export interface FlavorsInputs extends Omit<FlavorListSettings, "timeout"> {
+export interface FlavorsInputs extends Omit<FlavorListSettings, "timeout" | "flavors"> {
+  flavors: Flavor[];
   timeoutSeconds: number;
   /** See `holderId`. The first one stays in the state. 0.1.0 recorded none. */
   holder?: string;
@@ -42,14 +43,15 @@ export const flavorsProvider: dynamic.ResourceProvider<FlavorsInputs, FlavorsSta
   update: async (_id, state, inputs) => ({ outs: await reconcile(inputs, state) }),
 
   async delete(_id, state) {
+    const history = structuredClone(state);
     try {
-      await removeCreated(state);
+      await removeCreated(state, history);
     } catch (error) {
       // A broken Nova must not block the destroy. A list that only adopted flavors needs no credentials.
       const isTolerable = error instanceof (state.created.length > 0 ? CloudUnavailable : MusterError);
       if (!isTolerable) throw error;
       say("flavors", `are left in Nova's database. ${messageOf(error)}`);
-      for (const { name } of state.created)
+      for (const { name } of history.created)
         logLeftBehind(`the flavor ${name}: Nova did not answer. If it comes back, use openstack flavor delete`);
     }
   },
@@ -59,10 +61,18 @@ function say(subject: string, text: string, isPlanned?: boolean): void {
   console.log(progressLine(subject.replace(/[^\w.-]+/g, "_"), text, isPlanned));
 }
 
-function connect(inputs: FlavorsInputs, timeoutSeconds: number): { api: FlavorApi; site: string } {
+/** `isRecorded` tells whether the state is of the same cloud and region. */
+function connect(
+  inputs: FlavorsInputs,
+  timeoutSeconds: number,
+  state?: FlavorsState,
+): { api: FlavorApi; site: string; isRecorded: boolean } {
   const cloud = loadCloud(inputs.cloud, process.env);
   const client = new ComputeClient(cloud, { timeoutSeconds, onRetry: (why) => say("flavors", `waiting: ${why}`) });
-  return { api: new FlavorApi(client), site: [cloud.authUrl, cloud.region].filter(Boolean).join(" ") };
+  const site = [cloud.authUrl, cloud.region].filter(Boolean).join(" ");
+  // 0.1.0 recorded no holder, and no region that came from a list of regions or from a variable beside clouds.yaml.
+  const isRecorded = state?.site === site || (state?.site === cloud.authUrl && state.holder === undefined);
+  return { api: new FlavorApi(client), site, isRecorded };
 }
 
 /** For a state with no holder, derives the same one on every run, so that a rerun recognises a killed run's work. */
@@ -78,15 +88,16 @@ async function listFlavors(api: FlavorApi, marks: FlavorMarks, history: FlavorHi
   return live;
 }
 
-async function removeCreated(state: FlavorsState): Promise<void> {
-  const { api, site } = connect(state, Math.min(state.timeoutSeconds, SHORT_TIMEOUT_SECONDS.delete));
-  if (site !== state.site && state.created.length > 0) {
+/** Leaves in `history.created` the flavors that may still be there. */
+async function removeCreated(state: FlavorsState, history: FlavorHistory): Promise<void> {
+  const { api, site, isRecorded } = connect(state, Math.min(state.timeoutSeconds, SHORT_TIMEOUT_SECONDS.delete), state);
+  if (!isRecorded && state.created.length > 0) {
     throw new MusterError(`The flavors were created in ${state.site}, and the credentials are for ${site}.`);
   }
   const marks = new FlavorMarks(holderOf(state), site, state.journal);
-  const history = structuredClone(state);
   try {
     const live = await listFlavors(api, marks, history);
+    history.created = live.filter((flavor) => wasCreated(flavor, history));
     for (const change of flavorChanges([], live, history)) await apply(api, marks, change, history);
   } catch (error) {
     // The delete counts as done without Nova, so no later one would remove the journal.
@@ -105,8 +116,8 @@ function reasonsOf(change: FlavorChange): string {
 }
 
 async function isCurrent(state: FlavorsState, inputs: FlavorsInputs): Promise<boolean> {
-  const { api, site } = connect(inputs, SHORT_TIMEOUT_SECONDS.diff);
-  const history = structuredClone(site === state.site ? state : NO_HISTORY);
+  const { api, site, isRecorded } = connect(inputs, SHORT_TIMEOUT_SECONDS.diff, state);
+  const history = structuredClone(isRecorded ? state : NO_HISTORY);
   const live = await listFlavors(api, new FlavorMarks(holderOf(state), site, inputs.journal), history);
   const changes = flavorChanges(inputs.flavors, live, history);
   for (const change of changes) {
@@ -114,12 +125,12 @@ async function isCurrent(state: FlavorsState, inputs: FlavorsInputs): Promise<bo
   }
   const ids = changes.map((change) => (change.action === "keep" ? change.live.id : null));
   const summary = (it: FlavorsInputs, ...found: unknown[]): string => digest([it.cloud, it.flavors, found], 64);
-  return summary(state, state.site, state.ids) === summary(inputs, site, ids);
+  return isRecorded && summary(state, state.ids) === summary(inputs, ids);
 }
 
 async function reconcile(inputs: FlavorsInputs, earlier?: FlavorsState): Promise<FlavorsState> {
-  const { api, site } = connect(inputs, inputs.timeoutSeconds);
-  const history = structuredClone(earlier?.site === site ? earlier : NO_HISTORY);
+  const { api, site, isRecorded } = connect(inputs, inputs.timeoutSeconds, earlier);
+  const history = structuredClone(earlier && isRecorded ? earlier : NO_HISTORY);
   const { flavors } = history;
   const holder = earlier ? holderOf(earlier) : (inputs.holder ?? randomUUID());
   const marks = new FlavorMarks(holder, site, inputs.journal);

@@ -4,7 +4,7 @@ import { isDnsName, under } from "../../../lib/checks";
 import { FLEET_LABEL } from "../../kubernetes/labels";
 import { dnsLabel } from "../../../lib/names";
 import { formatBytes } from "../../../lib/quantity";
-import { flavorKeys, type Flavor } from "./schema";
+import { ansibleBoolean, flavorKeys, type Flavor, type WrittenFlavor } from "./schema";
 
 export const INSTANCETYPE_VERSION = "instancetype.kubevirt.io/v1beta1";
 export const CLUSTER_INSTANCETYPE = "VirtualMachineClusterInstancetype";
@@ -22,10 +22,14 @@ const PAGE_MIB: [RegExp, number][] = [
   [/^(1G(i?B)?|1024M(i?B)?|1048576(Ki?B)?)$/, 1024],
 ];
 
-export function instancetypeOf(flavor: Pick<Flavor, "name" | "isPublic">): { kind: string; name: string } {
+export function instancetypeOf(flavor: Pick<WrittenFlavor, "name" | "isPublic" | "is_public">): {
+  kind: string;
+  name: string;
+} {
   // A program's flavor is not parsed yet when its resource is named.
   const name = String(flavor.name);
-  const kind = (flavor.isPublic ?? flavorKeys.isPublic.fallback) ? CLUSTER_INSTANCETYPE : "VirtualMachineInstancetype";
+  const isPublic = flavor.isPublic ?? ansibleBoolean.safeParse(flavor.is_public).data;
+  const kind = (isPublic ?? flavorKeys.isPublic.fallback) ? CLUSTER_INSTANCETYPE : "VirtualMachineInstancetype";
   return { kind, name: isDnsName(name) ? name : dnsLabel(name) };
 }
 

@@ -6,7 +6,7 @@ import type { PlanParts } from "../../../lib/plan-parts";
 import { combine } from "../helm/combine";
 import { releaseParts, type ReleasePlan } from "../helm/plan";
 import type { IngressSettings } from "../helm/schema";
-import { checkFlavors } from "./flavor";
+import { asWritten, checkFlavors, respell } from "./flavor";
 import { instancetypeManifests, type InstancetypeManifest } from "./instancetypes";
 import { builtInValues, ENDPOINTS, migrationKey, type Endpoint } from "./nova-values";
 import { novaKeys, type Flavor, type NovaIngress, type NovaSettings } from "./schema";
@@ -51,7 +51,9 @@ export function novaParts(folder: string): PlanParts<NovaSettings, NovaPlan> {
     instancetypes: {
       from: ["instancetypes", "flavors", "name", "namespace"],
       plan: ({ instancetypes, flavors = [], name = DEFAULTS.name, namespace = DEFAULTS.namespace }, report) =>
-        instancetypes ? instancetypeManifests(flavors, { name, namespace }, report) : [],
+        instancetypes
+          ? instancetypeManifests(flavors.map(respell), { name, namespace }, asWritten(flavors, report))
+          : [],
     },
   };
 }

@@ -10,11 +10,12 @@ import { CLUSTER_INSTANCETYPE, INSTANCETYPE_VERSION, instancetypeOf } from "./in
 import { PlannedNovaFlavors } from "./nova-flavors";
 import { exposedEndpoints, ingressName, novaParts, type NovaPlan } from "./nova-plan";
 import { PRESETS } from "./nova-values";
-import { novaKeys, type Flavor, type NovaIngress, type NovaSettings } from "./schema";
+import { novaKeys, type NovaIngress, type NovaSettings, type WrittenFlavor } from "./schema";
 
 // Whatever decides which resources there are is a plain value, so that a preview lists them all.
 
-type FlavorArgs = Pick<Flavor, "name" | "isPublic"> & Inputs<Omit<Flavor, "name" | "isPublic">>;
+type PlainKey = "name" | "isPublic" | "is_public";
+type FlavorArgs = Pick<WrittenFlavor, PlainKey> & Inputs<Omit<WrittenFlavor, PlainKey>>;
 
 export interface NovaServiceArgs
   extends Inputs<Omit<NovaSettings, "ingress" | "flavors" | "instancetypes">>, Pick<NovaSettings, "instancetypes"> {

@@ -2,6 +2,12 @@ import { z } from "zod";
 import { data, number, setting, strictMap, text } from "../../../lib/schema";
 import { chartKeys, ingressOptionKeys, releaseKeys } from "../helm/schema";
 
+/** A boolean, also in the words that Ansible takes for one. */
+export const ansibleBoolean = z.preprocess((value) => {
+  const word = typeof value === "string" || typeof value === "number" ? String(value).toLowerCase() : "";
+  return /^(y|yes|on|1|t|true)$/.test(word) || (/^(n|no|off|0|f|false)$/.test(word) ? false : value);
+}, z.boolean());
+
 export const flavorKeys = {
   name: text,
   id: text.optional().describe("auto is the same as leaving it out. Default: a new UUID."),
@@ -16,7 +22,21 @@ export const flavorKeys = {
   extraSpecs: z.record(z.string(), text).optional().describe("The whole set: any other is removed."),
 };
 
-export const flavorSchema = strictMap(flavorKeys);
+/** The keys of Atmosphere's `nova_flavors` that differ from muster's, each with the key that it stands for. */
+export const ROLE_SPELLINGS = {
+  flavorid: "id",
+  is_public: "isPublic",
+  rxtx_factor: "rxtxFactor",
+  extra_specs: "extraSpecs",
+} as const;
+
+export const flavorSchema = strictMap({
+  ...flavorKeys,
+  flavorid: flavorKeys.id.describe("Atmosphere's spelling of id."),
+  is_public: ansibleBoolean.optional().describe("Atmosphere's spelling of isPublic."),
+  rxtx_factor: flavorKeys.rxtxFactor.describe("Atmosphere's spelling of rxtxFactor."),
+  extra_specs: flavorKeys.extraSpecs.describe("Atmosphere's spelling of extraSpecs."),
+});
 
 /** The arguments of `NovaFlavors`. */
 export const flavorListKeys = {
@@ -85,13 +105,18 @@ export const novaSpecKeys = {
     privateKey,
     privateKeyFile: text.optional().describe("The same from a file, relative to the spec."),
   }).optional(),
-  valuesFiles: z.array(text).optional().describe("Files of values, relative to the spec. A later one wins."),
+  valuesFiles: z
+    .array(text)
+    .optional()
+    .describe("Files of values, relative to the spec, read as Helm reads them. A later one wins."),
 };
 
 export const novaSchema = strictMap(novaSpecKeys);
 
 /** What is left out stays as it is in a flavor that exists, and gets its default in a new one. */
-export type Flavor = z.output<typeof flavorSchema>;
+export type Flavor = z.output<z.ZodObject<typeof flavorKeys>>;
+/** A flavor in either spelling. */
+export type WrittenFlavor = z.output<typeof flavorSchema>;
 export type FlavorListSettings = z.output<z.ZodObject<typeof flavorListKeys>>;
 export type JournalPlace = NonNullable<FlavorListSettings["journal"]>;
 export type NovaIngress = z.output<typeof ingress>;

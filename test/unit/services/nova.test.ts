@@ -4,6 +4,9 @@ import fc from "fast-check";
 import { findChart } from "../../../components/services/helm/chart";
 import { combine } from "../../../components/services/helm/combine";
 import { withoutSecrets } from "../../../components/services/helm/helm";
+import { parseValues } from "../../../components/services/helm/values-file";
+import { checkFlavors } from "../../../components/services/nova/flavor";
+import { flavorSchema } from "../../../components/services/nova/schema";
 import { readDocument } from "../../../stacks/document";
 import { loadSpec } from "../../../stacks/load";
 import { ROOT, scratchFolder } from "../../support/files";
@@ -106,6 +109,35 @@ test("flavors render as instancetypes", () => {
   ]);
 });
 
+test("flavors are read in Atmosphere's spelling, and a fault names the key as it was written", () => {
+  const shared = { name: "a", vcpus: 1, ram: 64 };
+  const specs = { "hw:mem_page_size": "large" };
+  const planned = (flavor: object) => checkFlavors([flavorSchema.parse({ ...shared, ...flavor })], refuse);
+  expect(planned({ flavorid: 21, is_public: "no", rxtx_factor: "1.0", extra_specs: specs })).toStrictEqual([
+    { ...shared, id: "21", isPublic: false, rxtxFactor: 1, extraSpecs: specs },
+  ]);
+  const flavors = [{ ...shared, is_public: "False", extra_specs: specs }];
+  expect(rendered({ ingress: false, flavors, instancetypes: true })).toMatchObject([
+    { kind: "VirtualMachineInstancetype", spec: { memory: { hugepages: { pageSize: "2Mi" } } } },
+  ]);
+  const faulty = { ...shared, id: 1, flavorid: 2, rxtx_factor: 0, is_public: "maybe" };
+  expect(faultsOf(nova({ flavors: [faulty] })).map((line) => line.replace(/.*?\]\./, ""))).toEqual([
+    'is_public: must be true or false, not "maybe"',
+    "flavorid: is another spelling of id; keep one of the two",
+    "rxtx_factor: 0 must be above 0",
+  ]);
+});
+
+test("a values file is read as Helm reads it, and no fault quotes it", () => {
+  expect(parseValues("a: { enabled: no, mode: 0640, text: 'no' }\n---\na: { ratio: 4.0, gone: ~ }", "file")).toEqual({
+    a: { enabled: false, mode: 416, text: "no", ratio: 4, gone: null },
+  });
+  const faultIn = (text: string) => faultsOf(nova({ valuesFiles: [writeBeside("values.yaml", text)] }))[0];
+  expect(faultIn("a: 1\npassword: 'hunter2")).toMatch(/values.yaml:2: is not valid YAML \(\w+\)$/);
+  expect(faultIn("password: !vault hunter2")).toContain("values.yaml:1: a value is a !vault value");
+  expect(faultIn("password: !hunter2")).not.toContain("hunter2");
+});
+
 test("all faults of a spec come together, with their lines and without a secret", () => {
   writeBeside("key", "hunter2");
   const spec = `kind: nova
@@ -115,7 +147,7 @@ valuesFiles: [key]
 ssh: { privateKeyFile: key }
 instancetypes: true
 flavors:
-  - { name: a, id: 1, vcpus: 1, ram: 0, extra_specs: {} }
+  - { name: a, id: 1, vcpus: 1, ram: 0, extraspecs: {} }
   - { name: A, id: 1, vcpus: 1.5, ram: 3, extraSpecs: { "hw:mem_page_size": 2MB, a/b: c } }
   - { name: c, vcpus: 1, ram: 4Gi }
 `;
@@ -126,7 +158,7 @@ flavors:
     "spec.yaml:3: values: must be a map",
     "spec.yaml:4: valuesFiles[0]: key:1: values must be a map",
     "spec.yaml:5: ssh.privateKeyFile: is not a private key in OpenSSH's format; make one with ssh-keygen",
-    "spec.yaml:8: flavors[0].extra_specs: is not a known key; did you mean extraSpecs?",
+    "spec.yaml:8: flavors[0].extraspecs: is not a known key; did you mean extraSpecs?",
     "spec.yaml:8: flavors[0].ram: 0 must be a whole number from 1 to 2147483647",
     'spec.yaml:9: flavors[1].extraSpecs.a/b: is not a valid key; use at most 255 letters, digits, ":", ".", "_" and "-"',
     'spec.yaml:9: flavors[1].id: "1" is the id of an earlier flavor; choose another',
