@@ -4,6 +4,11 @@ export function isRecord(value: unknown): value is Data {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** A copy without the keys whose value is undefined, which would hide an earlier value in a spread. */
+export function definedOnly<T extends object>(map: T): T {
+  return Object.fromEntries(Object.entries(map).filter(([, value]) => value !== undefined)) as T;
+}
+
 /** JSON merge patch (RFC 7386): maps merge, null deletes, anything else replaces. */
 export function mergePatch(target: unknown, patch: unknown): unknown {
   if (!isRecord(patch)) return patch;

@@ -3,8 +3,10 @@ import { collectionPath, type Condition, type LiveObject, type Metadata } from "
 import { CDI_API } from "./crd";
 import { recordWarning } from "./events";
 
-interface Spec {
+export interface DataVolumeSpec {
   source?: { registry?: { url?: string } };
+  sourceRef?: { name: string; namespace?: string };
+  pvc?: object;
   storage?: { storageClassName?: string };
 }
 
@@ -22,7 +24,7 @@ interface DataVolume extends LiveObject {
 export async function ensureDataVolume(
   client: KubeClient,
   namespace: string,
-  { metadata, spec }: { metadata: Metadata; spec: Spec },
+  { metadata, spec }: { metadata: Metadata; spec: DataVolumeSpec },
   ownerReferences: object[],
 ): Promise<"filled" | "failing" | "pending"> {
   const path = collectionPath(CDI_API, "datavolumes", namespace);
@@ -44,7 +46,16 @@ export async function ensureDataVolume(
   return isFailing || phase === "Failed" ? "failing" : "pending";
 }
 
-function outcomeOf(claimName: string, { source, storage }: Spec): Status {
+/** Why KubeVirt would make no DataVolume from this spec, in its words. */
+export function cloneFailure({ sourceRef }: DataVolumeSpec, namespace: string): string | undefined {
+  const opening = "Error encountered while creating DataVolumes";
+  if (sourceRef?.name.includes("missing"))
+    return `${opening}: unable to create DataVolume manifest: datasources.cdi.kubevirt.io "${sourceRef.name}" not found`;
+  if (!sourceRef?.namespace?.includes("private")) return undefined;
+  return `${opening}: not authorized to create DataVolume: User system:serviceaccount:${namespace}:default has insufficient permissions in clone source namespace ${sourceRef.namespace}`;
+}
+
+function outcomeOf(claimName: string, { source, storage }: DataVolumeSpec): Status {
   if (storage?.storageClassName?.includes("missing")) {
     const message = "PVC spec is missing accessMode and no storageClass to choose profile";
     return { conditions: [{ type: "Bound", status: "False", reason: "ErrClaimNotValid", message }] };

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { MACHINE_TYPES } from "./hardware-rules";
 import { amount, FINALIZER, type Vmi, type VmiSpec } from "./vmi";
 
 /** What KubeVirt's mutating webhook adds to a new VMI, also inside lists, where it makes a re-apply differ. */
@@ -8,9 +9,14 @@ export function applyDefaults(vmi: Vmi): void {
   metadata.annotations = { ...metadata.annotations, "kubevirt.io/pci-topology-version": "v3" };
   spec.architecture ??= "amd64";
   spec.evictionStrategy ??= "None";
-  spec.domain.machine ??= { type: "q35" };
+  spec.domain.machine ??= { type: MACHINE_TYPES[spec.architecture]?.usual ?? "" };
   spec.domain.features ??= { acpi: { enabled: true } };
   spec.domain.firmware = { uuid: randomUUID(), ...spec.domain.firmware };
+  if (spec.architecture === "arm64") {
+    spec.domain.cpu = { model: "host-passthrough", ...spec.domain.cpu };
+    const { efi } = (spec.domain.firmware.bootloader ??= { efi: {} });
+    if (efi) efi.secureBoot ??= false;
+  }
   defaultResources(spec.domain);
   defaultDevices(spec);
   const { cores, sockets, threads } = spec.domain.cpu ?? {};
@@ -42,9 +48,10 @@ function defaultDevices(spec: VmiSpec): void {
   }
   const disks = (devices.disks ??= []);
   for (const { name, containerDisk } of spec.volumes ?? []) {
-    if (!disks.some((disk) => disk.name === name)) disks.push({ name });
+    if (![...disks, ...(devices.filesystems ?? [])].some((disk) => disk.name === name)) disks.push({ name });
     if (containerDisk)
       containerDisk.imagePullPolicy ??= /:latest$|^[^:@]*$/.test(containerDisk.image) ? "Always" : "IfNotPresent";
   }
-  for (const disk of disks) (disk.cdrom ?? disk.lun ?? (disk.disk ??= {})).bus ??= "sata";
+  const bus = spec.architecture === "amd64" ? "sata" : "virtio";
+  for (const disk of disks) (disk.cdrom ?? disk.lun ?? (disk.disk ??= {})).bus ??= bus;
 }

@@ -20,9 +20,11 @@ export class LauncherPod {
     this.path = collectionPath("v1", "pods", vmi.metadata.namespace);
   }
 
-  /** Why the API server would refuse a pod of this VMI's size. It is a dry run, so it uses up no quota. */
+  /** Why there would be no pod for this VMI. It is a dry run, so it uses up no quota. */
   async refusal(signal: AbortSignal): Promise<string | undefined> {
     const { name, labels } = this.vmi.metadata;
+    const plugin = this.vmi.spec.domain.devices.interfaces?.find(({ binding }) => binding?.name.includes("missing"));
+    if (plugin) return `couldn't find configuration for network binding: ${plugin.binding!.name}`;
     const { resources: { requests, limits } = {}, memory } = this.vmi.spec.domain;
     const padded = (sizes?: Quantities): Quantities | undefined =>
       sizes?.memory ? { ...sizes, memory: `${Math.ceil((amount(sizes.memory) + OVERHEAD) / 2 ** 20)}Mi` } : sizes;

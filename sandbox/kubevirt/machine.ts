@@ -8,6 +8,7 @@ import type { Launchers } from "../kubelet/launchers";
 import { readAccess } from "./boot-data";
 import { Guest } from "./guest";
 import { LauncherPod } from "./launcher-pod";
+import { mountFailure } from "./mounts";
 import { MARK_ANNOTATION, type Step } from "./script";
 import {
   GUEST_ONLY_DEVICE,
@@ -183,6 +184,7 @@ export class Machine {
     await this.passAdmission();
     await this.report(SITUATIONS.scheduling);
     await this.stopAtSpecFault();
+    await this.awaitMounts();
     const { metadata, spec } = this.vmi;
     const access = readAccess(
       await this.readUserData(),
@@ -228,6 +230,15 @@ export class Machine {
       await this.perform("pull-error");
     } else return;
     for (;;) await this.pause(3600);
+  }
+
+  /** Only the launcher pod's events tell of a missing ConfigMap or Secret. */
+  private async awaitMounts(): Promise<void> {
+    const failure = await mountFailure(this.node.client, this.vmi);
+    if (!failure) return;
+    await this.report({ activePods: await this.pod.create() });
+    await this.pod.warn("FailedMount", failure);
+    while (await mountFailure(this.node.client, this.vmi)) await this.pause(0.5);
   }
 
   private async stayUnscheduled(why: keyof typeof SCHEDULER_MESSAGES): Promise<void> {

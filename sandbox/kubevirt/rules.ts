@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { hardwareCauses } from "./hardware-rules";
 import { amount, type BootSource, type Vmi, type VmiSpec } from "./vmi";
 
 const DNS_LABEL = /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/;
@@ -27,6 +28,7 @@ export function* createCauses({ metadata, spec }: Vmi): Causes {
   yield* diskCauses(spec);
   yield* networkCauses(spec);
   yield* probeCauses(spec);
+  yield* hardwareCauses(spec);
 }
 
 /** Why it would refuse a user's update. */
@@ -131,11 +133,12 @@ function* networkCauses({ networks = [], domain: { devices } }: VmiSpec): Causes
     if (multus && !multus.networkName) yield `the network ${name} needs a networkName`;
     if (!interfaces.some((nic) => nic.name === name)) yield `the network ${name} has no interface of that name`;
   }
-  for (const { name, bridge, masquerade, sriov, binding } of interfaces) {
+  for (const { name, bridge, masquerade, sriov, passtBinding, binding } of interfaces) {
     const network = networks.find((candidate) => candidate.name === name);
     if (!/^[\w-]+$/.test(name)) yield `the interface name ${name} may hold only letters, digits, - and _`;
     if (!network) yield `the interface ${name} has no network of that name`;
-    if (countSet(bridge, masquerade, sriov, binding) !== 1) yield `the interface ${name} must have exactly one binding`;
+    if (countSet(bridge, masquerade, sriov, passtBinding, binding) !== 1)
+      yield `the interface ${name} must have exactly one binding`;
     if (masquerade && !network?.pod) yield `the interface ${name}: masquerade works only on the pod network`;
   }
 }

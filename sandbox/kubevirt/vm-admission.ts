@@ -1,7 +1,9 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { LiveObject, Metadata } from "../../lib/kube/objects";
+import type { DataVolumeSpec } from "./data-volumes";
 import { applyDefaults } from "./defaults";
+import { MACHINE_TYPES } from "./hardware-rules";
 import { createCauses } from "./rules";
 import type { Vmi, VmiSpec } from "./vmi";
 
@@ -18,7 +20,7 @@ export interface Vm extends LiveObject {
     runStrategy?: string;
     instancetype?: Matcher;
     preference?: Matcher;
-    dataVolumeTemplates?: { metadata: Metadata; spec: object }[];
+    dataVolumeTemplates?: { metadata: Metadata; spec: DataVolumeSpec }[];
     template: { metadata?: Partial<Metadata>; spec: VmiSpec };
   };
   status?: { printableStatus?: string; created?: boolean; runStrategy?: string };
@@ -31,7 +33,7 @@ const TIMESTAMP = "kubemacpool.io/transaction-timestamp";
 export function mutateVm(vm: Vm, old: Vm | null): void {
   const { template } = vm.spec;
   template.spec.architecture ??= "amd64";
-  template.spec.domain.machine ??= { type: "q35" };
+  template.spec.domain.machine ??= { type: MACHINE_TYPES[template.spec.architecture]?.usual ?? "" };
   template.spec.domain.firmware = {
     uuid: randomUUID(),
     ...old?.spec.template.spec.domain.firmware,
@@ -61,7 +63,10 @@ export function* vmCauses({ spec }: Vm): Generator<string> {
   if ((running === undefined) === (runStrategy === undefined))
     yield "exactly one of running and runStrategy must be set";
   else if (runStrategy && !RUN_STRATEGIES.includes(runStrategy)) yield `the run strategy ${runStrategy} is not known`;
-  for (const { metadata } of dataVolumeTemplates) {
+  for (const { metadata, spec: disk } of dataVolumeTemplates) {
+    if (!disk.storage === !disk.pvc) yield `the DataVolume ${metadata.name} must have exactly one of storage and pvc`;
+    if (Object.keys(disk.source ?? {}).length + (disk.sourceRef ? 1 : 0) !== 1)
+      yield `the DataVolume ${metadata.name} must have exactly one source`;
     if (!template.spec.volumes?.some(({ dataVolume }) => dataVolume?.name === metadata.name))
       yield `no volume uses the DataVolume ${metadata.name}`;
   }

@@ -4,7 +4,7 @@ import type { KubeClient } from "../../lib/kube/client";
 import { collectionPath, type LiveObject } from "../../lib/kube/objects";
 import { watch } from "../../lib/kube/watch";
 import { INSTANCETYPE_API, pluralOf } from "./crd";
-import { ensureDataVolume } from "./data-volumes";
+import { cloneFailure, ensureDataVolume } from "./data-volumes";
 import { RESTART_ANNOTATION } from "./restart";
 import type { Matcher, Vm } from "./vm-admission";
 
@@ -101,6 +101,12 @@ async function reconcile(client: KubeClient, vm: Vm, memory: Memory): Promise<bo
     }
     // Into the spec, as older releases do: the harder case for a diff.
     await patch(path, { spec: { [key]: { revisionName: `${name}-${matcher.name}-${uid}-1` } } });
+  }
+  const [message] = dataVolumeTemplates.flatMap(({ spec }) => cloneFailure(spec, namespace!) ?? []);
+  if (message && !vm.status?.created) {
+    const conditions = [{ type: "Failure", status: "True", reason: "FailedCreate", message }];
+    await patch(`${path}/status`, { status: { printableStatus: "Stopped", conditions } });
+    return true;
   }
   const disks = await Promise.all(
     dataVolumeTemplates.map((disk) => ensureDataVolume(client, namespace!, disk, ownerReferences)),

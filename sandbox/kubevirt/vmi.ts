@@ -9,8 +9,17 @@ export interface BootSource {
   networkDataSecretRef?: { name: string };
 }
 
+interface ObjectSource {
+  name?: string;
+  secretName?: string;
+  optional?: boolean;
+}
+
 export interface Volume {
   name: string;
+  configMap?: ObjectSource;
+  secret?: ObjectSource;
+  sysprep?: { configMap?: ObjectSource; secret?: ObjectSource };
   containerDisk?: { image: string; imagePullPolicy?: string };
   dataVolume?: { name: string };
   persistentVolumeClaim?: { claimName: string };
@@ -22,6 +31,7 @@ export interface Disk {
   name: string;
   serial?: string;
   cache?: string;
+  dedicatedIOThread?: boolean;
   bootOrder?: number;
   disk?: { bus?: string };
   cdrom?: { bus?: string };
@@ -35,7 +45,10 @@ export interface Nic {
   bridge?: object;
   masquerade?: object;
   sriov?: object;
-  binding?: object;
+  passtBinding?: object;
+  binding?: { name: string };
+  model?: string;
+  ports?: { port: number }[];
 }
 
 export interface Network {
@@ -51,13 +64,31 @@ export interface VmiSpec {
   architecture?: string;
   evictionStrategy?: string;
   domain: {
-    cpu?: { cores?: number; sockets?: number; threads?: number; maxSockets?: number; model?: string };
+    cpu?: {
+      cores?: number;
+      sockets?: number;
+      threads?: number;
+      maxSockets?: number;
+      model?: string;
+      dedicatedCpuPlacement?: boolean;
+      isolateEmulatorThread?: boolean;
+    };
     memory?: { guest?: string | number; hugepages?: object };
     resources?: { requests?: Quantities; limits?: Quantities };
     machine?: { type: string };
-    firmware?: { uuid?: string };
-    features?: object;
-    devices: { disks?: Disk[]; interfaces?: Nic[]; autoattachPodInterface?: boolean };
+    firmware?: {
+      uuid?: string;
+      bootloader?: { bios?: object; efi?: { secureBoot?: boolean } };
+      kernelBoot?: { container?: { kernelPath?: string; initrdPath?: string }; kernelArgs?: string };
+    };
+    features?: { acpi?: object; smm?: { enabled?: boolean } };
+    devices: {
+      disks?: Disk[];
+      interfaces?: Nic[];
+      filesystems?: { name: string }[];
+      inputs?: { type?: string; bus?: string }[];
+      autoattachPodInterface?: boolean;
+    };
   };
   networks?: Network[];
   volumes?: Volume[];

@@ -30,7 +30,7 @@ export interface LiveVmi extends LiveObject {
 }
 
 export interface DataVolumeSpec {
-  source?: { registry?: { url?: string } };
+  source?: { registry?: { url?: string }; pvc?: object; snapshot?: object };
   sourceRef?: object;
   storage?: object;
   /** The stages of an import that goes on over days. */

@@ -5,6 +5,7 @@ import { mergePatch, type Data } from "../../../lib/merge";
 import { digest, dnsLabel, withSuffix } from "../../../lib/names";
 import type { KeyPair } from "../../../lib/ssh-keys";
 import { instanceSpec, mountsOf } from "./machine/instance-spec";
+import { patchSpec } from "./machine/patch";
 import type { ResolvedMachine } from "./machine/resolve";
 import { FLEET_LABEL, GROUPS_ANNOTATION, HOST_ANNOTATION } from "./marks";
 
@@ -65,15 +66,19 @@ export function bareInstance(
 export function instanceTemplate(
   { fleet }: FleetIdentity,
   host: string,
-  { labels, annotations, groups, patches }: ResolvedMachine,
+  machine: ResolvedMachine,
   spec: Data,
 ): { metadata: Pick<Metadata, "labels" | "annotations">; spec: Data } {
+  const { labels, annotations, groups, patches } = machine;
   const marks = {
     labels: { [FLEET_LABEL]: fleet },
     annotations: { [HOST_ANNOTATION]: host, [GROUPS_ANNOTATION]: groups.join(",") },
   };
-  const plain = { metadata: { labels, annotations }, spec };
-  return [...patches, { metadata: marks }].reduce<unknown>(mergePatch, plain) as typeof plain;
+  const layers = [...patches.map(({ metadata }) => metadata ?? {}), marks];
+  return {
+    metadata: layers.reduce<unknown>(mergePatch, { labels, annotations }) as Metadata,
+    spec: patchSpec(spec, machine).spec,
+  };
 }
 
 export function objectMetadata({ fleet, namespace, owner }: FleetIdentity, name: string, host?: string): Metadata {

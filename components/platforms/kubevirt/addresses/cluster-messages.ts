@@ -30,6 +30,7 @@ export const SCHEDULER_SAYS = {
 export const NETWORK_SAYS = {
   /** From Multus, and from a KubeVirt that still looks the definition up itself. */
   missing: /network.attachment.definition.* not found|failed to locate network attachment definition/i,
+  noPlugin: /couldn't find configuration for network binding|unable to find the network binding plugin/,
   isolated: /namespace isolation enabled/,
   noAddressLeft: /no IP addresses available|could not allocate IP in range/i,
 };
@@ -37,4 +38,8 @@ export const NETWORK_SAYS = {
 export const STORAGE_SAYS = {
   noSuchClass: /storageclass\S* "[^"]*" not found/,
   tooSmall: /too small to contain image/,
+  noDataSource: /datasource\S* "[^"]*" not found/i,
+  mayNotClone: /insufficient permissions in clone source namespace/,
+  /** From the kubelet. KubeVirt does not look a volume's ConfigMap or Secret up. */
+  noObject: /MountVolume\.SetUp failed for volume .* (configmap|secret) "[^"]*" not found/,
 };

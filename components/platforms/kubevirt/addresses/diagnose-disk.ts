@@ -11,6 +11,7 @@ const STORAGE_GRACE_SECONDS = 15;
 
 const IMPORT_ERRORS = ["ImagePullFailed", "Error"];
 const CLAIM_ERRORS = ["ErrClaimNotValid", "ErrExceededQuota"];
+const CLONE_ERRORS = ["CloneWithoutSource", "CloneValidationFailed"];
 const BEFORE_FILLED = ["Pending", "PendingPopulation", "PVCBound", "ImportScheduled", "ImportInProgress", "Failed"];
 const GRAVEST_FIRST = ["failed", "imagePull", "noRoom", "waiting"];
 
@@ -45,8 +46,7 @@ function diagnoseDisk(
   const verdict = trouble && diagnoseTrouble(name, trouble, inspect, evidence);
 
   const isOwn = ownerReferences?.some(({ uid }) => uid === vm.metadata.uid);
-  const settings = ({ source, sourceRef, storage }: DataVolumeSpec): unknown => [source, sourceRef, storage];
-  if (verdict && isOwn && !isDeepStrictEqual(settings(disk.spec), settings(wanted)) && neverHeldData(disk)) {
+  if (verdict && isOwn && wasEdited(disk.spec, wanted) && neverHeldData(disk)) {
     return { ...verdict, repair: { action: "replaceDisk", disk } };
   }
   if (phase === "Failed") {
@@ -57,8 +57,37 @@ function diagnoseDisk(
     };
   }
   if (verdict) return verdict;
+  const refusedClone = evidence.events
+    .about("DataVolume", name)
+    .filter(({ involvedObject }) => involvedObject.uid === disk.metadata.uid)
+    .slice(-1)
+    .find(({ reason = "" }) => CLONE_ERRORS.includes(reason));
+  if (refusedClone) return diagnoseTrouble(name, refusedClone, remakeByHand(vm, name), evidence);
   if (running?.reason !== "Unschedulable") return undefined;
   return { state: "waiting", cause: `cannot fill its disk ${name} yet (${describe(running)})`, next: inspect };
+}
+
+/** KubeVirt gives a DataVolume the claim or snapshot that a DataSource points to, and the namespace of either. */
+function wasEdited(live: DataVolumeSpec, wanted: DataVolumeSpec): boolean {
+  const clones = ({ source, sourceRef }: DataVolumeSpec): unknown => sourceRef ?? source?.pvc ?? source?.snapshot;
+  const settings = ({ source, sourceRef, storage }: DataVolumeSpec): unknown =>
+    clones(live) && clones(wanted) ? storage : [source, sourceRef, storage];
+  return !isDeepStrictEqual(settings(live), settings(wanted));
+}
+
+/** The verdict on KubeVirt's failure to make a DataVolume from its source. Undefined for any other failure. */
+export function diagnoseSource(vm: LiveVm, detail: string): Verdict | undefined {
+  const isMissing = STORAGE_SAYS.noDataSource.test(detail);
+  if (!isMissing && !STORAGE_SAYS.mayNotClone.test(detail)) return undefined;
+  return {
+    state: "failed",
+    cause: `cannot clone its disk (${detail})`,
+    next: isMissing
+      ? "Correct the name and namespace in sourceRef. See: kubectl get datasources --all-namespaces"
+      : "In the source's namespace, bind muster's deploy/role-clone-source.yaml to that account.",
+    graceSeconds: STORAGE_GRACE_SECONDS,
+    repair: { action: "retryDisk", vm },
+  };
 }
 
 /**
@@ -83,7 +112,7 @@ function diagnoseUnread(vm: LiveVm, name: string, evidence: Evidence): Verdict |
   const trouble =
     vm.status?.printableStatus === "DataVolumeError"
       ? latest.findLast((event) => isWarning(event) && IMPORT_ERRORS.includes(event.reason ?? ""))
-      : latest.slice(-1).find(({ reason }) => reason === "ErrClaimNotValid");
+      : latest.slice(-1).find(({ reason }) => reason === "ErrClaimNotValid" || CLONE_ERRORS.includes(reason ?? ""));
   return trouble && diagnoseTrouble(name, trouble, remakeByHand(vm, name), evidence);
 }
 
@@ -124,6 +153,13 @@ function diagnoseTrouble(name: string, trouble: Trouble, last: string, evidence:
       next: `Raise the disk's size.\n${last}`,
       rerunGraceSeconds: CONTROLLER_RETRY_SECONDS,
     };
+  }
+  // A golden image may still be on its way, and CDI goes on once it is there.
+  if (trouble.reason === "CloneWithoutSource")
+    return { state: "waiting", cause, next: `Check that its source exists and is ready.\n${last}` };
+  if (trouble.reason === "CloneValidationFailed") {
+    const next = `Make the disk at least as large as its source, or leave its size out.\n${last}`;
+    return { state: "failed", cause, next, graceSeconds: STORAGE_GRACE_SECONDS };
   }
   const advice = "Check the image or source, and imagePullSecret. If its server is just slow, raise imagePullGrace.";
   return { state: "imagePull", cause, next: `${advice}\n${last}` };

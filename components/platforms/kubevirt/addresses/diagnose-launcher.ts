@@ -1,10 +1,14 @@
 import type { KubeEvent } from "../live-objects";
-import { NETWORK_SAYS } from "./cluster-messages";
+import { NETWORK_SAYS, STORAGE_SAYS } from "./cluster-messages";
 import { isWarning } from "./events";
 import { describe, type Verdict } from "./verdict";
 
 /** The kubelet tries a pod again 10 to 15 seconds after a failure. */
 const KUBELET_RETRY_SECONDS = 16;
+/** The object may be made in the same update, and the kubelet needs a few tries to notice. */
+const MOUNT_GRACE_SECONDS = 15;
+/** The kubelet doubles its pause between two tries of a mount, up to 122 seconds. */
+const MOUNT_RETRY_SECONDS = 125;
 /** These show that the pod has its volumes and its networks. */
 const PROGRESS = ["Pulling", "Pulled", "Created", "Started"];
 /** The instance's own conditions tell of scheduling and of pulls, and a probe fails until the launcher is up. */
@@ -19,6 +23,17 @@ export function diagnoseLauncher(events: KubeEvent[], inspect: string): Verdict 
   const last = standing.at(-1);
   if (!last) return undefined;
   const detail = describe(last);
+  // The kubelet's warning that it has waited too long comes later, and names no cause.
+  const unmounted = standing.findLast(({ message = "" }) => STORAGE_SAYS.noObject.test(message));
+  if (unmounted && last.reason === "FailedMount") {
+    return {
+      state: "failed",
+      cause: `cannot attach a volume (${describe(unmounted)})`,
+      next: "Create the ConfigMap or Secret in the fleet's namespace, correct its name, or give it optional: true.",
+      graceSeconds: MOUNT_GRACE_SECONDS,
+      rerunGraceSeconds: MOUNT_RETRY_SECONDS,
+    };
+  }
   if (NETWORK_SAYS.missing.test(detail) || NETWORK_SAYS.isolated.test(detail)) {
     // Multus says in one line what the kubelet then repeats in ten.
     return missingNetwork(describe(standing.findLast(({ reason }) => reason === "NoNetworkFound") ?? last));

@@ -3,7 +3,7 @@ import type { LiveVm, LiveVmi } from "../live-objects";
 import type { RunStrategy } from "../machine/schema";
 import type { AddressWanted } from "./choose";
 import { diagnose, whyFailed } from "./diagnose";
-import { diagnoseDisks, remakeByHand } from "./diagnose-disk";
+import { diagnoseDisks, diagnoseSource, remakeByHand } from "./diagnose-disk";
 import { CONTROLLER_RETRY_SECONDS, diagnoseRefusal } from "./diagnose-refusal";
 import { describe, findCondition, type Evidence, type Verdict } from "./verdict";
 
@@ -101,7 +101,9 @@ function diagnoseBetween(vm: LiveVm, machine: Machine, record: Wanted, evidence:
 function diagnoseFailure(vm: LiveVm, failure: Condition, evidence: Evidence): Verdict {
   const detail = describe(failure);
   const refusal =
-    failure.reason === "FailedCreate" ? diagnoseRefusal("an instance or a disk", detail, evidence) : undefined;
+    failure.reason === "FailedCreate"
+      ? (diagnoseSource(vm, detail) ?? diagnoseRefusal("an instance or a disk", detail, evidence))
+      : undefined;
   // An instancetype may still come: KubeVirt installs its common ones late.
   return refusal ?? { state: "waiting", cause: `cannot start yet (${detail})`, next: inspect(vm) };
 }

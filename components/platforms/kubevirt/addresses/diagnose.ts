@@ -88,6 +88,10 @@ function diagnoseStart(vmi: LiveVmi, condition: Condition, evidence: Evidence, i
       "Check the image's name and tag, and imagePullSecret. If the registry is just slow, raise imagePullGrace.";
     return { state: "imagePull", cause: `cannot pull its image (${detail})`, next };
   }
+  if (NETWORK_SAYS.noPlugin.test(detail)) {
+    const next = "Correct the binding's name, or register the plugin in KubeVirt's configuration.network.binding.";
+    return { ...failed, next, rerunGraceSeconds: CONTROLLER_RETRY_SECONDS, repair: { action: "retryPod", vmi } };
+  }
   if (reason === "FailedCreate") {
     const verdict = NETWORK_SAYS.missing.test(detail)
       ? missingNetwork(detail)

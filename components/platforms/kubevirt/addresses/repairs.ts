@@ -5,11 +5,11 @@ import { poll } from "../../../../lib/poll";
 import { dataVolumesPath, vmisPath, vmsPath, type LiveVm } from "../live-objects";
 import type { Repair, Verdict } from "./verdict";
 
-/** KubeVirt doubles its pause after each refused pod, up to a quarter of an hour, but tries at once after any change. */
+/** KubeVirt doubles its pause after each refused pod or disk, up to a quarter of an hour, but tries at once after any change. */
 const RETRY_ANNOTATION = "muster/retried";
 const RETRY_EVERY_MS = 30_000;
 
-type Replacement = Exclude<Repair, { action: "retryPod" }>;
+type Replacement = Exclude<Repair, { action: "retryPod" | "retryDisk" }>;
 
 interface Attempt {
   object: LiveObject["metadata"];
@@ -32,8 +32,9 @@ export class Repairs {
     const { repair } = verdict;
     const work = this.working.get(host);
     if (work || !repair) return work?.verdict ?? verdict;
-    if (repair.action !== "retryPod") return this.replace(host, repair, verdict);
-    this.retryPod(repair.vmi, isRerun);
+    if (repair.action === "retryPod") this.retry(vmisPath, repair.vmi, isRerun);
+    else if (repair.action === "retryDisk") this.retry(vmsPath, repair.vm, isRerun);
+    else return this.replace(host, repair, verdict);
     return verdict;
   }
 
@@ -109,7 +110,7 @@ export class Repairs {
     }
   }
 
-  private retryPod({ metadata: { name, uid } }: LiveObject, isRerun: boolean): void {
+  private retry(pathOf: typeof vmisPath, { metadata: { name, uid } }: LiveObject, isRerun: boolean): void {
     const now = performance.now();
     const last = this.lastRetries.get(uid) ?? (isRerun ? -Infinity : now);
     const isDue = now - last >= RETRY_EVERY_MS;
@@ -117,8 +118,6 @@ export class Repairs {
     if (!isDue) return;
     const body = { metadata: { uid, annotations: { [RETRY_ANNOTATION]: new Date().toISOString() } } };
     // If this fails, KubeVirt still tries again in its own time.
-    this.client
-      .request("PATCH", `${vmisPath(this.namespace)}/${name}`, { body, retrySeconds: 0 })
-      .catch(() => undefined);
+    this.client.request("PATCH", `${pathOf(this.namespace)}/${name}`, { body, retrySeconds: 0 }).catch(() => undefined);
   }
 }

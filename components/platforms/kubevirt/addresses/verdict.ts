@@ -7,7 +7,8 @@ import type { EventLog } from "./events";
 export type Repair =
   | { action: "replaceInstance"; vmi: LiveVmi; vm: LiveVm }
   | { action: "replaceDisk"; disk: LiveDataVolume }
-  | { action: "retryPod"; vmi: LiveVmi };
+  | { action: "retryPod"; vmi: LiveVmi }
+  | { action: "retryDisk"; vm: LiveVm };
 
 export interface Verdict extends Diagnosis {
   /** How long a failure must last to be believed. `forNodes` is as long as the fleet waits for a node to be added. */

@@ -2,9 +2,12 @@ import { z } from "zod";
 import { parseDuration } from "../../../../lib/duration";
 import { number, setting, strictMap, text } from "../../../../lib/schema";
 import { clusterKeys, controlPlaneKeys } from "../../../cluster/schema";
-import { machineOptions, storage } from "../machine/schema";
+import { machineKeys } from "../../../fleet/schema";
+import { machineOptions, networkKeys, storage } from "../machine/schema";
 
-const { imagePullSecret, labels, nodeSelector, tolerations, networks, addressNetwork, cpu, memory } = machineOptions;
+const { imagePullSecret, labels, nodeSelector, tolerations, addressNetwork } = machineOptions;
+const { cpu, memory } = machineKeys;
+const networks = z.array(strictMap(networkKeys)).optional().describe(machineOptions.networks.description!);
 
 export const sharedKeys = {
   image: text.describe("RHCOS as a containerDisk image."),

@@ -1,10 +1,13 @@
 import type { Mount } from "../../../fleet/boot/contents";
-import type { Data } from "../../../../lib/merge";
+import { definedOnly, type Data } from "../../../../lib/merge";
 import { dnsLabel } from "../../../../lib/names";
 import { formatBytes, formatCpu, parseBytes } from "../../../../lib/quantity";
-import type { ResolvedMachine } from "./resolve";
-import { mountKeys, type ScratchDisk } from "../../../fleet/schema";
-import { binding, type PersistentDisk } from "./schema";
+import { devicesOf, domainOf } from "./hardware";
+import { mergeNamed } from "./named-lists";
+import type { ResolvedMachine } from "./resolved";
+import { mountKeys, sshKeys, type ScratchDisk } from "../../../fleet/schema";
+import { binding, type Network, type PersistentDisk } from "./schema";
+import { deviceOf, diskEntry, hasRoot, pullPolicyOf, serial, volumeEntry } from "./volumes";
 
 // What this file renders is hashed into the names of VMIs. A change to it replaces users' running VMs.
 
@@ -14,11 +17,6 @@ export function canonicalSize(size: string, share: number = 1): string {
 
 function dataDisks({ scratchDisks, virtualMachine }: ResolvedMachine): (ScratchDisk | PersistentDisk)[] {
   return [...scratchDisks, ...(virtualMachine?.disks ?? [])];
-}
-
-/** A virtio guest sees only 20 characters of a serial. */
-function serial(name: string): string {
-  return dnsLabel(name, 20);
 }
 
 export function mountsOf(machine: ResolvedMachine): Mount[] {
@@ -34,45 +32,82 @@ export function instanceSpec(
   secretName: string,
   stored: Record<string, Data> = {},
 ): Data {
-  const { networks, nodeSelector, tolerations, virtualMachine } = machine;
-  const disk = (name: string): Data => ({ name, disk: { bus: "virtio" } });
-  const canMigrate = virtualMachine && networks.every((network) => network.multus ?? network.binding === "masquerade");
+  const { networks, nodeSelector, tolerations, virtualMachine, hardware } = machine;
+  const { architecture, priorityClassName, resourceClaims } = hardware;
+  const terminationGracePeriodSeconds = hardware.terminationGracePeriodSeconds ?? (virtualMachine ? undefined : 0);
   const { root = { containerDisk: containerDisk(machine) }, ...others } = stored;
-  const boot = machine.bootFormat === "none" ? [] : [bootVolume(machine, secretName)];
+  const givenRoot = machine.volumes.find(({ name }) => name === "root");
+  const filesystems = machine.volumes.filter((volume) => deviceOf(volume) === "filesystem");
   return {
     hostname: dnsLabel(host),
-    ...(!virtualMachine && { terminationGracePeriodSeconds: 0 }),
+    ...definedOnly({ terminationGracePeriodSeconds, architecture, priorityClassName, resourceClaims }),
     // HyperConverged defaults to live migration, and a VM that cannot migrate would block node drains.
-    ...(!canMigrate && { evictionStrategy: "None" }),
+    ...(!canMigrate(machine) && { evictionStrategy: "None" }),
     ...(Object.keys(nodeSelector).length > 0 && { nodeSelector }),
     ...(tolerations.length > 0 && { tolerations }),
     domain: {
       ...(!virtualMachine?.instancetype && sizing(machine)),
+      ...domainOf(hardware),
       devices: {
-        disks: [
-          disk("root"),
-          ...boot.map(() => disk("boot")),
-          ...dataDisks(machine).map(({ name }) => ({ ...disk(name), serial: serial(name) })),
-        ],
-        interfaces: networks.map(({ name, binding: kind = binding.fallback }) => ({ name, [kind]: {} })),
+        ...devicesOf(hardware),
+        disks: disks(machine),
+        ...(filesystems.length > 0 && { filesystems: filesystems.map(({ name }) => ({ name, virtiofs: {} })) }),
+        interfaces: networks.map((network) => networkInterface(network, machine)),
       },
     },
     networks: networks.map(({ name, multus }) =>
       multus ? { name, multus: { networkName: multus } } : { name, pod: {} },
     ),
     volumes: [
-      { name: "root", ...root },
-      ...boot,
+      ...(hasRoot(machine) ? [givenRoot ? volumeEntry(givenRoot) : { name: "root", ...root }] : []),
+      ...(machine.bootFormat === "none" ? [] : [bootVolume(machine, secretName)]),
       ...machine.scratchDisks.map(({ name, size }) => ({ name, emptyDisk: { capacity: canonicalSize(size) } })),
       ...Object.entries(others).map(([name, source]) => ({ name, ...source })),
+      ...machine.volumes.filter((volume) => volume !== givenRoot).map(volumeEntry),
     ],
   };
 }
 
-function sizing({ cpu, memory, cpuRequestRatio, memoryRequestRatio }: ResolvedMachine): Data {
+function canMigrate({ virtualMachine, networks, volumes, hardware: { devices } }: ResolvedMachine): boolean {
+  const isTiedToNode = devices?.gpus?.length || devices?.hostDevices?.length || volumes.some((it) => it.hostDisk);
+  const canMove = (network: Network): unknown =>
+    network.multus ?? (network.binding === "masquerade" || network.binding === "passtBinding");
+  return Boolean(virtualMachine) && !isTiedToNode && networks.every(canMove);
+}
+
+function disks(machine: ResolvedMachine): Data[] {
+  const { volumes, hardware } = machine;
+  const root = volumes.find(({ name }) => name === "root") ?? { name: "root" };
+  const further = volumes.filter((volume) => volume !== root && deviceOf(volume) !== "filesystem");
+  const own = [
+    ...(hasRoot(machine) ? [diskEntry(root, hardware)] : []),
+    ...(machine.bootFormat === "none" ? [] : [{ name: "boot", disk: { bus: hardware.diskBus ?? "virtio" } }]),
+    // The guest is told to mount a disk by its path on virtio.
+    ...dataDisks(machine).map(({ name, mountPath }) =>
+      diskEntry({ name, bus: mountPath ? "virtio" : undefined }, hardware),
+    ),
+    ...further.map((volume) => diskEntry(volume, hardware)),
+  ];
+  return mergeNamed("disks", own, hardware.devices?.disks ?? []);
+}
+
+function networkInterface(network: Network, { ssh }: ResolvedMachine): Data {
+  const { name, binding: kind = binding.fallback, model, macAddress, ports = [] } = network;
+  // Once any port is listed, KubeVirt forwards no other.
+  const sshPort = ssh.port ?? sshKeys.port.fallback;
+  const hasSsh = ports.some(({ port, protocol }) => port === sshPort && protocol !== "UDP");
+  return {
+    name,
+    ...(typeof kind === "string" ? { [kind]: {} } : { binding: kind }),
+    ...definedOnly({ model, macAddress }),
+    ...(ports.length > 0 && { ports: hasSsh ? ports : [...ports, { port: sshPort }] }),
+  };
+}
+
+function sizing({ cpu, hardware, memory, cpuRequestRatio, memoryRequestRatio }: ResolvedMachine): Data {
   const cpus = cpu.cores * cpu.sockets * cpu.threads;
   return {
-    cpu,
+    cpu: { ...cpu, ...hardware.cpu },
     // Without this the guest would get the request, not the limit.
     memory: { guest: canonicalSize(memory) },
     resources: {
@@ -83,9 +118,7 @@ function sizing({ cpu, memory, cpuRequestRatio, memoryRequestRatio }: ResolvedMa
 }
 
 function containerDisk({ image, imagePullSecret }: ResolvedMachine): Data {
-  // KubeVirt's own default, spelt out: what it adds inside a list would make a re-apply differ.
-  const floats = !image.includes("@") && (image.endsWith(":latest") || !/:[^/]+$/.test(image));
-  return { image, imagePullPolicy: floats ? "Always" : "IfNotPresent", ...(imagePullSecret && { imagePullSecret }) };
+  return { image, imagePullPolicy: pullPolicyOf(image), ...(imagePullSecret && { imagePullSecret }) };
 }
 
 function bootVolume({ bootFormat, networkData }: ResolvedMachine, name: string): Data {

@@ -1,23 +1,15 @@
 import { quote, type Path, type Report } from "../../../../lib/faults";
-import { isRecord, type Data } from "../../../../lib/merge";
-import { layersOf, resolveGuest, type Layer, type ResolvedGuest } from "../../../fleet/guest";
+import { layersOf, resolveGuest, type ResolvedGuest } from "../../../fleet/guest";
 import { hostCount } from "../../../fleet/hosts";
-import type { GuestOptions } from "../../../fleet/schema";
 import { checkMachineOptions } from "./checks";
-import { machineOptions, type Machine, type MachineOptions, type Network, type VirtualMachineOptions } from "./schema";
+import { checkHardware, pathOf, resolveHardware } from "./hardware";
+import { checkPatches } from "./patch-checks";
+import type { ResolvedMachine } from "./resolved";
+import { machineOptions, type Machine, type MachineOptions, type Network } from "./schema";
 import { resolveVirtualMachine } from "./virtual-machine-checks";
+import { checkVolumes } from "./volumes";
 
-type Optional = "imagePullSecret" | "ipFamily";
-
-/** A machine with the fleet's defaults and muster's own applied. */
-export interface ResolvedMachine
-  extends
-    ResolvedGuest,
-    Required<Omit<MachineOptions, keyof GuestOptions | Optional | "patch" | "virtualMachine">>,
-    Pick<MachineOptions, Optional> {
-  patches: Data[];
-  virtualMachine?: VirtualMachineOptions;
-}
+export type { ResolvedMachine };
 
 const POD_NETWORK: Network = { name: "default" };
 /** What a Secret holds, less room for muster's own parts. */
@@ -27,16 +19,17 @@ const MAX_BOOT_BYTES = 1024 * 1024 - 4096;
 export function resolveMachine(key: string, own: Machine, defaults: MachineOptions, report: Report): ResolvedMachine {
   const at = ["machines", key];
   const layers = layersOf<MachineOptions>(key, own, defaults);
-  for (const layer of layers) {
-    checkMachineOptions(layer.options, layer.at, report);
-    checkPatch(layer, report);
-  }
+  for (const layer of layers) checkMachineOptions(layer.options, layer.at, report);
   const pick = <K extends keyof MachineOptions>(name: K): MachineOptions[K] => own[name] ?? defaults[name];
 
   const image = pick("image");
-  const virtualMachine = resolveVirtualMachine(layers, hostCount(own), report);
-  const { claim, source } = virtualMachine?.rootDisk ?? {};
-  if ((image ?? claim ?? source) === undefined)
+  const [hosts, hardware, volumes] = [hostCount(own), resolveHardware(layers), pick("volumes") ?? []];
+  const virtualMachine = resolveVirtualMachine(layers, hosts, report);
+  const { rootDisk } = virtualMachine ?? {};
+  const otherRoot = rootDisk
+    ? (rootDisk.claim ?? rootDisk.source ?? rootDisk.sourceRef)
+    : (volumes.find(({ name }) => name === "root") ?? hardware.firmware?.kernelBoot);
+  if ((image ?? otherRoot) === undefined)
     report([...at, "image"], "is missing; set it here or under defaults", "missing");
   const networks = pick("networks") ?? [POD_NETWORK];
   const names = networks.map(({ name }) => name);
@@ -45,6 +38,13 @@ export function resolveMachine(key: string, own: Machine, defaults: MachineOptio
     const path = [...(own.addressNetwork ? at : ["defaults"]), "addressNetwork"];
     report(path, `${quote(addressNetwork)} is not a network of ${key}; choose from ${names.join(", ")}`);
   }
+  networks.forEach(({ macAddress }, i) => {
+    if (macAddress === undefined || hosts <= 1) return;
+    report(
+      [...pathOf(layers, "networks"), i, "macAddress"],
+      `would be one address for ${hosts} hosts; give each its own machine`,
+    );
+  });
 
   const guest = resolveGuest(key, own, defaults, report);
   checkBootSize(guest, own.cloudInit === undefined ? ["defaults"] : at, report);
@@ -56,12 +56,14 @@ export function resolveMachine(key: string, own: Machine, defaults: MachineOptio
     );
   }
 
-  return {
+  const ratio = (name: "cpuRequestRatio" | "memoryRequestRatio"): number =>
+    hardware.cpu.dedicatedCpuPlacement ? 1 : (pick(name) ?? machineOptions[name].fallback);
+  const machine: ResolvedMachine = {
     ...guest,
     image: image ?? "",
     imagePullSecret: pick("imagePullSecret"),
-    cpuRequestRatio: pick("cpuRequestRatio") ?? machineOptions.cpuRequestRatio.fallback,
-    memoryRequestRatio: pick("memoryRequestRatio") ?? machineOptions.memoryRequestRatio.fallback,
+    cpuRequestRatio: ratio("cpuRequestRatio"),
+    memoryRequestRatio: ratio("memoryRequestRatio"),
     labels: { ...defaults.labels, ...own.labels },
     annotations: { ...defaults.annotations, ...own.annotations },
     nodeSelector: { ...defaults.nodeSelector, ...own.nodeSelector },
@@ -71,7 +73,13 @@ export function resolveMachine(key: string, own: Machine, defaults: MachineOptio
     ipFamily: pick("ipFamily"),
     patches: layers.flatMap(({ options }) => (options.patch ? [options.patch] : [])),
     virtualMachine,
+    volumes,
+    hardware,
   };
+  checkHardware(hardware, layers, hosts, report);
+  checkVolumes(machine, layers, hosts, report);
+  checkPatches(machine, layers, report);
+  return machine;
 }
 
 function checkBootSize({ cloudInit: { parts } }: ResolvedGuest, at: Path, report: Report): void {
@@ -81,17 +89,5 @@ function checkBootSize({ cloudInit: { parts } }: ResolvedGuest, at: Path, report
       [...at, "cloudInit"],
       "comes to more than the 1 MiB that a Secret holds, with muster's part; have the guest fetch large files",
     );
-  }
-}
-
-function checkPatch({ at, options: { patch = {} } }: Layer<MachineOptions>, report: Report): void {
-  const refuse = (path: Path, message: string): void => report([...at, "patch", ...path], message);
-  for (const [key, value] of Object.entries(patch)) {
-    if (key !== "spec" && key !== "metadata") refuse([key], "cannot be patched; a patch starts with spec or metadata");
-    else if (!isRecord(value)) refuse([key], "must be a map");
-  }
-  for (const key of Object.keys(isRecord(patch.metadata) ? patch.metadata : {})) {
-    if (!["labels", "annotations"].includes(key))
-      refuse(["metadata", key], "cannot be patched; only labels and annotations can");
   }
 }

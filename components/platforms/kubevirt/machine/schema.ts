@@ -1,16 +1,27 @@
 import { z } from "zod";
-import { data, number, setting, strictMap, text } from "../../../../lib/schema";
+import { quote } from "../../../../lib/faults";
+import { data, number, setting, strictMap, suggest, text } from "../../../../lib/schema";
 import { machineKeys, mountKeys, type HostNaming } from "../../../fleet/schema";
+import { cpu, hardwareKeys } from "./hardware-schema";
+import { volume } from "./volume-schema";
 
 const texts = z.record(z.string(), text);
 
 export const storage = {
-  size: text.optional().describe("The size of a new DataVolume."),
+  size: text.optional().describe("The size of a new DataVolume. A clone may leave it out, and gets its source's."),
   storageClass: text.optional().describe("Default: the cluster's."),
   accessMode: z.enum(["ReadWriteOnce", "ReadWriteMany"]).optional().describe("Default: the storage class's."),
+  volumeMode: z.enum(["Block", "Filesystem"]).optional().describe("Default: the storage class's."),
   source: data
     .optional()
     .describe("A DataVolume's source. Default: the machine's image for the root disk, and blank for any other."),
+  sourceRef: z
+    .union(
+      [z.string(), strictMap({ kind: z.literal("DataSource").optional(), name: text, namespace: text.optional() })],
+      "must be a name, or a map of name and namespace",
+    )
+    .optional()
+    .describe("A DataSource to clone, such as a golden image, in place of source. As text: name or namespace/name."),
   claim: text.optional().describe("An existing PersistentVolumeClaim, which muster never deletes."),
 };
 
@@ -32,7 +43,25 @@ export const runStrategy = setting(
   "A Halted machine is left out of the inventory.",
 );
 
-export const binding = setting(z.enum(["bridge", "masquerade"]), "bridge");
+const BUILT_IN_BINDINGS = ["bridge", "masquerade", "sriov", "passtBinding"] as const;
+
+function bindingProblem(given: unknown): string {
+  const advice = suggest(String(given), [...BUILT_IN_BINDINGS]);
+  const plugin = advice.endsWith("?") ? "" : `, or write { name: ${String(given)} } for a plugin`;
+  return `${quote(given)} is not allowed; ${advice}${plugin}`;
+}
+
+// In a union, an enum would lose its own message.
+const builtInBinding = z
+  .string()
+  .refine((given) => BUILT_IN_BINDINGS.some((it) => it === given), { error: ({ input }) => bindingProblem(input) })
+  .meta({ enum: [...BUILT_IN_BINDINGS] }) as z.ZodType as z.ZodType<(typeof BUILT_IN_BINDINGS)[number]>;
+
+export const binding = setting(
+  z.union([builtInBinding, strictMap({ name: text })], "must be a binding, or a map with a plugin's name"),
+  "bridge",
+  "A map names a binding plugin that KubeVirt has registered.",
+);
 
 const virtualMachine = strictMap({
   runStrategy,
@@ -49,12 +78,26 @@ const virtualMachine = strictMap({
     .describe("Disks that outlast restarts."),
 });
 
-const network = strictMap({
+/** The keys that several hosts can share, and that leave every port open. */
+export const networkKeys = {
   name: text.describe("The network's name in the VM."),
   binding,
   multus: text
     .optional()
     .describe("A NetworkAttachmentDefinition, as name or namespace/name. Without one this is the pod network."),
+  model: z
+    .enum(["virtio", "e1000", "e1000e", "igb", "ne2k_pci", "pcnet", "rtl8139"])
+    .optional()
+    .describe("Default: virtio."),
+};
+
+const network = strictMap({
+  ...networkKeys,
+  macAddress: text.optional(),
+  ports: z
+    .array(strictMap({ port: number, name: text.optional(), protocol: z.enum(["TCP", "UDP"]).optional() }))
+    .optional()
+    .describe("The only ports to forward, beside 22 or the machine's own ssh.port. Default: all."),
 });
 
 const toleration = strictMap({
@@ -66,9 +109,12 @@ const toleration = strictMap({
 });
 
 export const machineOptions = {
-  image: text.optional().describe("A containerDisk image. Required, here or under defaults."),
+  image: text
+    .optional()
+    .describe("A containerDisk image. Required, here or under defaults, unless root has another source."),
   imagePullSecret: text.optional().describe("The name of a Secret in the fleet's namespace."),
   ...machineKeys,
+  cpu,
   cpuRequestRatio: setting(number, 0.25, "The share of its CPUs that a VM reserves."),
   memoryRequestRatio: setting(number, 1, "The share of its memory that a VM reserves."),
   labels: texts.optional().describe("Labels of the VM and its launcher pod."),
@@ -83,6 +129,11 @@ export const machineOptions = {
     .enum(["ipv4", "ipv6"])
     .optional()
     .describe("Default: IPv4, and IPv6 for a VM that has shown no IPv4 address."),
+  volumes: z
+    .array(volume)
+    .optional()
+    .describe("ConfigMaps, Secrets and other volumes to attach. Each has one source, as in KubeVirt."),
+  ...hardwareKeys,
   virtualMachine: z
     .union([z.boolean(), virtualMachine], "must be true, false or a map")
     .optional()
@@ -90,9 +141,20 @@ export const machineOptions = {
   patch: data
     .optional()
     .describe(
-      "A JSON merge patch for the VirtualMachineInstance's spec, labels and annotations, for what has no setting.",
+      "A JSON merge patch for the VirtualMachineInstance's spec, labels and annotations, for what has no setting. Named lists are added to.",
     ),
 };
+
+/** A `sourceRef` in the form that CDI takes. */
+export function dataSourceOf(given: NonNullable<Storage["sourceRef"]>): {
+  kind: string;
+  name: string;
+  namespace?: string;
+} {
+  if (typeof given !== "string") return { ...given, kind: "DataSource" };
+  const slash = given.indexOf("/");
+  return { kind: "DataSource", name: given.slice(slash + 1), ...(slash >= 0 && { namespace: given.slice(0, slash) }) };
+}
 
 export type MachineOptions = z.output<z.ZodObject<typeof machineOptions>>;
 export type Machine = MachineOptions & HostNaming;

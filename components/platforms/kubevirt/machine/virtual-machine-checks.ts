@@ -1,7 +1,7 @@
 import type { Path, Report } from "../../../../lib/faults";
-import { under } from "../../../../lib/checks";
+import { checkDnsName, checkNamespace, under } from "../../../../lib/checks";
 import { checkDisks, checkSize } from "../../../fleet/guest-checks";
-import type { MachineOptions, Storage, VirtualMachineOptions } from "./schema";
+import { dataSourceOf, type MachineOptions, type Storage, type VirtualMachineOptions } from "./schema";
 import type { Layer } from "../../../fleet/guest";
 
 const SIZING = ["cpu", "memory", "cpuRequestRatio", "memoryRequestRatio"] as const;
@@ -32,14 +32,22 @@ export function resolveVirtualMachine(
 }
 
 function checkStorage(
-  { size, claim, source, storageClass, accessMode }: Storage,
+  { size, claim, source, sourceRef, storageClass, accessMode, volumeMode }: Storage,
   at: Path,
   hostCount: number,
   report: Report,
 ): void {
   if (claim === undefined) {
-    if (size === undefined) report(at, "needs a size, for a new disk, or the claim of an existing one");
-    else checkSize(size, [...at, "size"], report);
+    const isClone = sourceRef ?? source?.pvc ?? source?.snapshot;
+    if (size !== undefined) checkSize(size, [...at, "size"], report);
+    else if (!isClone) report(at, "needs a size, for a new disk, or the claim of an existing one");
+    if (sourceRef === undefined) return;
+    const [path, { name, namespace }] = [[...at, "sourceRef"], dataSourceOf(sourceRef)];
+    if (source) report(path, "cannot go with source; keep one of the two");
+    checkDnsName(name, path, report);
+    checkNamespace(namespace, path, report);
+  } else if (sourceRef !== undefined || volumeMode) {
+    report([...at, "claim"], "names an existing disk, so sourceRef and volumeMode do not apply");
   } else if ([size, source, storageClass, accessMode].some((value) => value !== undefined)) {
     report([...at, "claim"], "names an existing disk, so size, source, storageClass and accessMode do not apply");
   } else if (hostCount > 1) {

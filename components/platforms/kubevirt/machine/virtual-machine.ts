@@ -1,10 +1,11 @@
-import type { Data } from "../../../../lib/merge";
+import { mergePatch, type Data } from "../../../../lib/merge";
 import { dnsLabel } from "../../../../lib/names";
 import { canonicalSize, instanceSpec } from "./instance-spec";
+import { entriesOf, mergeEntry } from "./named-lists";
 import type { ResolvedMachine } from "./resolve";
 import { instanceTemplate, objectMetadata, type FleetIdentity, type MachineObjects } from "../manifests";
 import { FLEET_LABEL } from "../marks";
-import { runStrategy, type Matcher, type RunStrategy, type Storage } from "./schema";
+import { dataSourceOf, runStrategy, type Matcher, type RunStrategy, type Storage } from "./schema";
 
 /** A long-lived machine. It keeps its name, so an edit is an update that leaves its disks and MAC addresses alone. */
 export function virtualMachine(
@@ -23,12 +24,13 @@ export function virtualMachine(
     disk,
     claim ? { persistentVolumeClaim: { claimName: claim } } : { dataVolume: { name: volumeName(disk) } },
   ]);
-  const dataVolumeTemplates = stored
+  const ownTemplates = stored
     .filter(({ claim }) => !claim)
     .map((disk) => ({
       metadata: { name: volumeName(disk.name), labels: { [FLEET_LABEL]: identity.fleet } },
       spec: dataVolumeSpec(disk),
     }));
+  const dataVolumeTemplates = withPatchedTemplates(ownTemplates, machine, identity);
   const secretName = bootSecretOf(name);
   const template = instanceTemplate(
     identity,
@@ -71,13 +73,38 @@ function imageSource({ image, imagePullSecret }: ResolvedMachine): Data {
   };
 }
 
-function dataVolumeSpec({ size = "", storageClass, accessMode, source = { blank: {} } }: Storage): Data {
+function dataVolumeSpec({
+  size,
+  storageClass,
+  accessMode,
+  volumeMode,
+  source = { blank: {} },
+  sourceRef,
+}: Storage): Data {
   const storage = {
-    resources: { requests: { storage: canonicalSize(size) } },
+    resources: size === undefined ? {} : { requests: { storage: canonicalSize(size) } },
     ...(storageClass && { storageClassName: storageClass }),
     ...(accessMode && { accessModes: [accessMode] }),
+    ...(volumeMode && { volumeMode }),
   };
-  return { source, storage };
+  return { ...(sourceRef === undefined ? { source } : { sourceRef: dataSourceOf(sourceRef) }), storage };
+}
+
+/** A patch's `dataVolumeTemplates` are the VirtualMachine's and not its instance's. They merge by name, and drop none. */
+function withPatchedTemplates(own: Data[], { patches }: ResolvedMachine, { fleet }: FleetIdentity): Data[] {
+  const nameOf = ({ metadata }: Data): unknown => (metadata as Data | undefined)?.name;
+  const templates = new Map(own.map((template) => [nameOf(template), template]));
+  for (const patch of patches.flatMap(({ spec }) => entriesOf((spec as Data | undefined)?.dataVolumeTemplates))) {
+    const earlier = templates.get(nameOf(patch)) ?? {};
+    const merged = mergePatch(mergePatch(earlier, patch), { metadata: { labels: { [FLEET_LABEL]: fleet } } }) as Data;
+    const spec = mergeEntry((earlier.spec ?? {}) as Data, (patch.spec ?? {}) as Data, (key) =>
+      /^source(Ref)?$/.test(key),
+    );
+    // A source has one kind, so it is replaced whole.
+    const source = (patch.spec as Data | undefined)?.source;
+    templates.set(nameOf(patch), { ...merged, spec: { ...spec, ...(source ? { source } : {}) } });
+  }
+  return [...templates.values()];
 }
 
 /** The names of the DataVolumes in a VirtualMachine's spec. Any other spec has none. */

@@ -4,7 +4,9 @@ import { parse } from "yaml";
 import { mergePatch } from "../../../../lib/merge";
 import { collectionPath } from "../../../../lib/kube/objects";
 import { ROOT } from "../../../support/files";
+import { RICH_MACHINES } from "../../../support/machines";
 import { eventually, ok } from "../../../support/program";
+import { fleetOf, load } from "../../../support/specs";
 import { MUSTER, useSandbox, type Job } from "../../support/job";
 
 const newJob = useSandbox();
@@ -121,4 +123,32 @@ test("a machine that cannot start is explained, and so are rights that a new fea
   expect((await limited.fleet({ node: {} }, { addressBy: "service" }).up()).stderr).toMatch(
     /error: Missing rights .* on services/,
   );
+});
+
+test("the API server takes every key for hardware and volumes, with no field unknown", async () => {
+  const job = await newJob();
+  for (const { objects } of load(fleetOf(RICH_MACHINES, { namespace: job.namespace })).plan.hosts) {
+    const path = job.collection("kubevirt.io/v1", `${objects.manifest.kind.toLowerCase()}s`);
+    await job.admin.request("POST", `${path}?dryRun=All&fieldValidation=Strict`, { body: objects.manifest });
+  }
+});
+
+test("a missing DataSource and ConfigMap are named, and a golden image's disk outlasts an edit of its source", async () => {
+  const job = await newJob({ extended: true, scripts: { all: "boot" } });
+  const golden = readFileSync(join(ROOT, "examples", "golden-image.yaml"), "utf8");
+  const upWith = (image: string) => {
+    job.write("fleet.yaml", golden.replace("os-images/fedora", `os-images/${image}`));
+    return job.start(...MUSTER, "up", "fleet.yaml", "--wait", "address");
+  };
+  expect((await upWith("missing").result).stderr).toMatch(
+    /error:[^]*app-0 cannot clone its disk .*"missing" not found/,
+  );
+
+  const mended = upWith("fedora");
+  await mended.printed(/app-0 cannot attach a volume .*configmap "app-settings" not found/);
+  await job.admin.request("POST", job.collection("v1", "configmaps"), { body: { metadata: { name: "app-settings" } } });
+  await ok(mended.result);
+  const disks = await diskUids(job);
+  await ok(upWith("centos").result);
+  expect([disks.length, await diskUids(job)]).toEqual([1, disks]);
 });

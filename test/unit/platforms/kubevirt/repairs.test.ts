@@ -136,3 +136,45 @@ test("a repair deletes only the version that was judged, judges a newer one agai
     ["DELETE", { uid: "i", resourceVersion: "2" }],
   ]);
 });
+
+test.each([
+  ['unable to create DataVolume manifest: datasources.cdi.kubevirt.io "fedra" not found', "in sourceRef"],
+  [
+    "User system:serviceaccount:ci:default has insufficient permissions in clone source namespace os",
+    "clone-source.yaml",
+  ],
+])("a source that cannot be cloned fails, and KubeVirt is prompted to try again: %s", (message, advice) => {
+  const vm = machine({ conditions: [{ type: "Failure", status: "True", reason: "FailedCreate", message }] });
+  const found = verdict([vm]);
+  expect(found).toMatchObject({ state: "failed", next: expect.stringContaining(advice) });
+  const request = jest.fn().mockResolvedValue({});
+  new Repairs({ request } as any, "ci").apply("a", found, true);
+  expect(request.mock.calls).toEqual([["PATCH", expect.stringMatching(/virtualmachines\/m$/), expect.anything()]]);
+});
+
+test("a DataSource that KubeVirt has resolved is no edit of the disk, and a new volumeMode is", () => {
+  const status = { phase: "Pending", conditions: [no("Bound", "ErrClaimNotValid")] };
+  const resolved = disk(status, { source: { pvc: { name: "fedora-1" } }, storage: {} });
+  const repairFor = (storage: object) => {
+    const vm = machine();
+    vm.spec.dataVolumeTemplates[0].spec = { sourceRef: { name: "fedora" }, storage };
+    return verdict([vm], [], resolved).repair?.action;
+  };
+  expect([repairFor({}), repairFor({ volumeMode: "Block" })]).toEqual([undefined, "replaceDisk"]);
+});
+
+test.each([
+  ["CloneWithoutSource", "waiting"],
+  ["CloneValidationFailed", "failed"],
+])("a clone with the event %s is %s, with or without the right to read it", (reason, state) => {
+  for (const dataVolume of [disk({ phase: "CloneScheduled" }), undefined]) {
+    const tracker = new AddressTracker([
+      { host: "a", name: "m", uid: "vm", network: "default", runStrategy: "Always" },
+    ]);
+    tracker.observeMachine(machine({ printableStatus: "Provisioning" }), false);
+    tracker.observeDisk("root", dataVolume);
+    const involvedObject = { kind: "DataVolume", name: "root", uid: "d" };
+    tracker.observeAllEvents([{ metadata: { name: "e", uid: "e" }, type: "Warning", reason, involvedObject }]);
+    expect(tracker.diagnose(tracker.vms[0]!)).toMatchObject({ state, cause: expect.stringContaining(reason) });
+  }
+});

@@ -143,6 +143,14 @@ test.each([
   ["failed", "cannot join its network", [event("FailedCreatePodSandBox", NO_NETWORK)]],
   ["failed", "cannot use its image", [event("InspectFailed", "invalid reference format")]],
   ["noRoom", "finds no free address", [event("FailedCreatePodSandBox", "no IP addresses available in range set")]],
+  [
+    "failed",
+    'configmap "app" not found',
+    [
+      event("FailedMount", 'MountVolume.SetUp failed for volume "settings" : configmap "app" not found'),
+      event("FailedMount", "Unable to attach or mount volumes: timed out waiting for the condition"),
+    ],
+  ],
   ["waiting", 'secret "boot" not found', [event("FailedMount", 'secret "boot" not found')]],
   ["waiting", "is in phase", [event("NoNetworkFound", NO_NETWORK), event("Pulling", "", { type: "Normal" })]],
   [
@@ -152,6 +160,11 @@ test.each([
   ],
 ])("the launcher pod's events make it %s: %s (%#)", (state, text, events) => {
   expect(verdict({}, events)).toMatchObject({ state, text: expect.stringContaining(text) });
+});
+
+test("a binding plugin that KubeVirt does not know is a failure", () => {
+  const status = refused("failed to render launch manifest: couldn't find configuration for network binding: past");
+  expect(verdict(status)).toMatchObject({ state: "failed", text: expect.stringContaining("register the plugin") });
 });
 
 test("an eviction is named after the pod has gone, but not that of an earlier instance", () => {
