@@ -4,7 +4,8 @@ import { dirname } from "node:path";
 import { deriveKeyPair } from "../../lib/ssh-keys";
 import { writeByRename } from "../../lib/files";
 import { readDocument } from "../../stacks/document";
-import { isKubesprayFile, roleKeyPath } from "../../stacks/fleet/kubespray";
+import { isKubesprayFile } from "../../stacks/fleet/kubespray";
+import { roleKeyPath } from "../../stacks/fleet/kubespray-role";
 import { isTaken, makeFolder } from "../files/disk";
 import { say } from "../progress";
 

@@ -76,6 +76,27 @@ test("keys that the role does not read may hold anything", () => {
   expect(load(text).render()).toEqual(load("cloud_image: u").render());
 });
 
+test("a whole image name gets no prefix", () => {
+  const [{ metadata, spec }] = vmisOf(load({ cloud_image: "registry.example/vm-flatcar-1:v2", mode: "all-in-one" }));
+  expect([metadata.annotations["muster/host"], spec.volumes[0].containerDisk.image]).toEqual([
+    "flatcar-1-0",
+    "registry.example/vm-flatcar-1:v2",
+  ]);
+  expect(spec.volumes[1]).toHaveProperty("cloudInitConfigDrive");
+});
+
+test("a case's IP families choose its addresses, and change no VM", () => {
+  const machineOf = (text: string) => load(`cloud_image: u\n${text}`).plan.hosts[0]!.machine as any;
+  expect(machineOf("ipv4_stack: no\nipv6_stack: true").ipFamily).toBe("ipv6");
+  expect(machineOf("ipv4_stack: '{{ other }}'").ipFamily).toBeUndefined();
+  expect(load("cloud_image: u\nipv4_stack: false\nipv6_stack: true").render()).toEqual(load("cloud_image: u").render());
+  const networks = "networks: [{ name: lan, multus: lan }]";
+  expect([machineOf(`ipv6_stack: true\n${networks}`).addressNetwork, machineOf(networks).addressNetwork]).toEqual([
+    "lan",
+    "default",
+  ]);
+});
+
 test("the job's variables become valid labels, and its user the login", () => {
   const env = {
     CI_JOB_ID: "7",
@@ -105,7 +126,8 @@ test.each([
   ["cloud_image: u\nvm_memory: '{{ base * 2 }}'", 'spec.yaml:2: vm_memory: "{{ base * 2 }}" is a Jinja template'],
   ["cloud_image: u\nvm_memory: 4Gi", 'spec.yaml:2: vm_memory: must be a number, not "4Gi"'],
   ["cloud_image: u\nplatforms:\n- name: a\n- name: a", 'spec.yaml:4: platforms[1].name: the host "a" is named twice'],
-  ["platforms:\n- name: a\n  image: docker", "spec.yaml:2: platforms[0].cloud_image: is missing"],
+  ["cluster_layout:\n- name: a", "spec.yaml:2: cluster_layout[0].cloud_image: is missing"],
+  ["cloud_image: u\nipv4_stack: no", "spec.yaml:2: ipv4_stack: is false, which leaves the hosts no address"],
   ["cloud_image: u\ncluster_layout: []", "spec.yaml:2: cluster_layout: must be a list with one map for each VM"],
   ["cloud_image: u\ncpu_allocation_ratio: 2", "spec.yaml:2: cpu_allocation_ratio: 2 must be above 0"],
 ])("%j is refused at the key that the user wrote", (text, expected) => {

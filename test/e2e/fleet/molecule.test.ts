@@ -1,0 +1,52 @@
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { ROOT } from "../../support/files";
+import { ok } from "../../support/program";
+import { IMAGE, useSandbox } from "../support/job";
+import { installDriver, usePython } from "../support/molecule";
+
+const newJob = useSandbox();
+let PYTHONPATH: string;
+beforeAll(async () => {
+  PYTHONPATH = await installDriver();
+});
+
+async function project(options: Parameters<typeof newJob>[0]) {
+  const job = usePython(await newJob(options));
+  cpSync(join(ROOT, "examples"), job.folder, { recursive: true });
+  return job;
+}
+
+test("the driver's scenario passes molecule test with testinfra, and takes a login", async () => {
+  const job = await project({ env: { PYTHONPATH, CI_JOB_ID: "7" }, folderPrefix: "my role-" });
+  const { output } = await ok(job.run("molecule", "test", "-s", "web", "--destroy=never"));
+  expect(output).toMatch(/Fleet gitlab-7-my-role-\w+-web-\w{6}: [^]*web answers at 127\.[^]*1 passed/);
+
+  const login = await job.shell("echo 'echo on $(hostname); exit' | script -qec 'molecule login -s web' /dev/null");
+  expect(login.output).toContain("on web");
+  await ok(job.run("molecule", "destroy", "-s", "web"));
+  expect(await job.objects()).toEqual([]);
+});
+
+test("a scenario for molecule-kubevirt that finds no room exits with 75, and leaves only its diagnostics", async () => {
+  const job = await project({ env: { PYTHONPATH }, scripts: { web: "unschedulable" } });
+  job.write("molecule/full/molecule.yml", {
+    driver: { name: "kubevirt" },
+    platforms: [
+      { name: "web", image: IMAGE, wait_timeout: 3, volumes: [{ name: "data", emptyDisk: { capacity: "1Gi" } }] },
+    ],
+    prerun: false,
+    scenario: { test_sequence: ["create", "destroy"] },
+  });
+  const { status, output } = await job.run("molecule", "test", "-s", "full");
+  expect([status, output]).toEqual([75, expect.stringContaining(job.path(".muster/diagnostics/full"))]);
+  expect(job.read(".muster/diagnostics/full/web/status.json")).toContain("Unschedulable");
+  expect(await job.objects()).toEqual([]);
+});
+
+test("the two playbooks create, converge and destroy without the driver", async () => {
+  const job = await project({});
+  const { output } = await ok(job.run("molecule", "test"));
+  expect(output.match(/\w+(?= answers at 127\.)/g)?.sort()).toEqual(["debian12", "ubuntu24"]);
+  expect(await job.objects()).toEqual([]);
+});
