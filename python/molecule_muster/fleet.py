@@ -1,6 +1,7 @@
 """Runs the muster command for one scenario."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -42,7 +43,10 @@ class Fleet:
             self._keep_diagnostics()
 
     def down(self) -> None:
-        self._run("down")
+        """Remove the VMs that were made, even if the scenario now has another name or namespace."""
+        written = self.ssh_config.read_text(encoding="utf-8") if self.ssh_config.exists() else ""
+        stack = re.match(r'# Written by muster for the stack "(.+)"', written)
+        self._run("down", *([f"--stack={stack[1]}"] if stack else []))
 
     def _keep_diagnostics(self) -> None:
         saved = self._out / "diagnostics"
@@ -54,13 +58,13 @@ class Fleet:
         except OSError as error:
             print(f"The diagnostics could not be kept in {self._diagnostics}: {error}", file=sys.stderr)
 
-    def _run(self, verb: str) -> None:
+    def _run(self, verb: str, *flags: str) -> None:
         # Molecule may have written its copy before it applied --platform-name.
         self._config.write()
         env = _with_kubeconfig(self._config.provisioner.env if self._config.provisioner else {})
         command = [
             _find_muster(self._project, env.get("PATH")),
-            *(verb, self._config.config_file),
+            *(verb, self._config.config_file, *flags),
             *(f"--state={self._state}", f"--out={self._out}", f"--inventory={self._inventory}"),
         ]
         with subprocess.Popen(

@@ -28,7 +28,7 @@ export function asInScenario(document: SpecDocument, env: Env): SpecDocument {
       return file;
     }
   };
-  return { ...document, folder, locate };
+  return { ...document, folder, locate: Object.assign(locate, document.locate) };
 }
 
 /** With --platform-name, the copy has only one of the platforms. */

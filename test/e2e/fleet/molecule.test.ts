@@ -17,13 +17,14 @@ async function project(options: Parameters<typeof newJob>[0]) {
   return job;
 }
 
-test("the driver's scenario passes molecule test with testinfra, and takes a login", async () => {
+test("the driver's scenario passes molecule test with testinfra, takes a login, and is destroyed after an edit of its name", async () => {
   const job = await project({ env: { PYTHONPATH, CI_JOB_ID: "7" }, folderPrefix: "my role-" });
   const { output } = await ok(job.run("molecule", "test", "-s", "web", "--destroy=never"));
   expect(output).toMatch(/Fleet gitlab-7-my-role-\w+-web-\w{6}: [^]*web answers at 127\.[^]*1 passed/);
 
   const login = await job.shell("echo 'echo on $(hostname); exit' | script -qec 'molecule login -s web' /dev/null");
   expect(login.output).toContain("on web");
+  job.write("molecule/web/molecule.yml", job.read("molecule/web/molecule.yml").replace("timeout: 5m", "name: other"));
   await ok(job.run("molecule", "destroy", "-s", "web"));
   expect(await job.objects()).toEqual([]);
 });
