@@ -36,18 +36,22 @@ export function isKubesprayFile({ data }: SpecDocument): boolean {
 
 /** Reads a Molecule file, or a Kubespray CI case as the fleet that Kubespray's packet-ci role would make of it. */
 export function loadKubespray(document: SpecDocument, options: LoadOptions): FleetSpec {
-  const { name, ...data } = document.data;
+  const { name: topName, ...data } = document.data;
   const { faults, report } = collectFaults();
   const { key: layoutKey, items } = readLayout(data, report);
   if (layoutKey === "platforms" && (items.length > 0 || options.identityOnly))
     return (require("./molecule") as typeof import("./molecule")).loadMolecule(document, items, options);
 
   if (!options.identityOnly) refuseTags(document, isRead);
+  // To the role, `name` in a file with one unnamed VM is that host's.
+  const isFromFlag = document.parameters?.some(({ path }) => path[0] === "name");
+  const isHostsName = items.length === 1 && !("name" in items[0]!) && !isFromFlag;
+  const top = isHostsName ? document.data : data;
   const machines = items.flatMap((item, index): TranslatedMachine[] => {
     // A layout item wins over the top level.
-    const given = { ...data, ...item };
+    const given = { ...top, ...item };
     const keyAt = (key: string): Path =>
-      layoutKey !== "mode" && (key in item || key === "name" || !(key in data)) ? [layoutKey, index, key] : [key];
+      layoutKey !== "mode" && (key in item || !(key in top)) ? [layoutKey, index, key] : [key];
     const vm = readRoleVm(given, ([key, ...rest], message) => report([...keyAt(String(key)), ...rest], message));
     if (!vm) return [];
     const network = Object.entries(given).filter(([key]) => vm.ipv6_stack && IPV6_NETWORK_KEYS.includes(key));
@@ -57,7 +61,7 @@ export function loadKubespray(document: SpecDocument, options: LoadOptions): Fle
         : keyAt(ROLE_KEYS_OF[setting]?.[0] ?? "name");
     return [{ index, machine: { ...roleMachine(vm, index, options.env), ...Object.fromEntries(network) }, writtenAt }];
   });
-  const settings = { name, ssh: roleLogin(options) };
+  const settings = { name: isHostsName ? undefined : topName, ssh: roleLogin(options) };
   const translation = { machines: sortedByName(machines), layoutKey, settings, writtenAt: () => undefined, faults };
   return loadTranslation(translation, document, options);
 }

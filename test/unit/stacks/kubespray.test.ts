@@ -1,6 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { amount } from "../../../sandbox/kubevirt/vmi";
+import { parseText } from "../../../stacks/document";
+import { loadSpec } from "../../../stacks/load";
 import { CASES, withCases } from "../../support/files";
 import { faultsOf, load, loadFile } from "../../support/specs";
 
@@ -74,6 +76,17 @@ test("an item wins over the top level, and a layout over any mode", () => {
 test("keys that the role does not read may hold anything", () => {
   const text = "cloud_image: u\nx: '{{ broken'\nx: !vault |\n  abc\nnamespace: 5\nmachines: 1\n";
   expect(load(text).render()).toEqual(load("cloud_image: u").render());
+});
+
+test("a name at the top is the fleet's, unless the file itself names its one VM so", () => {
+  const document = parseText("cloud_image: u\nmode: all-in-one\nname: mine", "case");
+  const namesWith = (parameters: any[]) => {
+    const { plan } = loadSpec({ ...document, parameters }, { env: { POD_NAMESPACE: "ci" } }) as any;
+    return [plan.name, plan.hosts[0].name];
+  };
+  expect(namesWith([])).toEqual(["fleet", "mine"]);
+  expect(namesWith([{ path: ["name"], source: "--name", value: "mine" }])).toEqual(["mine", "u-0"]);
+  expect(load({ name: "mine", platforms: [{ name: "a", image: "a" }] }).plan.name).toBe("mine");
 });
 
 test("a whole image name gets no prefix", () => {
