@@ -45,9 +45,12 @@ export function unknownKeyFault(key: string): Fault | undefined {
   return parseShape(kubeVirt().fleet!().schema, { kind: "fleet", machines: { any: { [key]: null } } }).faults[0];
 }
 
+function nameOf({ machine }: TranslatedMachine): string {
+  return String(machine.names);
+}
+
 /** The role's inventory is sorted as strings, and a host's place in it is its etcd identity. */
 export function sortedByName(machines: TranslatedMachine[]): TranslatedMachine[] {
-  const nameOf = ({ machine }: TranslatedMachine): string => String(machine.names);
   return machines.toSorted((a, b) => Number(nameOf(a) > nameOf(b)) - Number(nameOf(a) < nameOf(b)));
 }
 
@@ -70,7 +73,7 @@ export function loadTranslation(translation: Translation, document: SpecDocument
     faultsError(
       faults.map((fault) => ({
         path: writtenAt(atWrittenKey(fault, data).path),
-        message: fault.message.replace(/\bitem-\d+\b/, (key) => String(machines.get(key)?.machine.names ?? key)),
+        message: fault.message.replace(/\bitem-\d+\b/, (key) => (machines.has(key) ? nameOf(machines.get(key)!) : key)),
       })),
       document.locate,
     );

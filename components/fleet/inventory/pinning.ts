@@ -66,7 +66,8 @@ function testinfraVars(host: RoutedHost, paths: KeyPaths, options: SshOption[], 
     ["IdentityFile", sshPath(paths.key)],
   ];
   const ours = asArguments(host.hasOwnLogin ? options : [...options, ...further]);
-  return { [variable]: [ours, host.vars[variable] ?? []].flat().join(" ") };
+  const own = host.vars[variable];
+  return { [variable]: typeof own === "string" ? `${ours} ${own}` : ours };
 }
 
 function asArguments(options: SshOption[]): string {
