@@ -10,3 +10,7 @@ runtime:
 options:
   # A VM that is gone is only created again after a refresh.
   refresh: always
+plugins:
+  providers:
+    # Pulumi would otherwise download the plugin of every package in node_modules. This gets Azure's on first use.
+    - { name: azure-native, path: components/platforms/azure/plugin }
