@@ -34,6 +34,8 @@ export interface FleetContext extends Surroundings {
   /** The Pulumi project, and the component's name in it. */
   project: string;
   resource: string;
+  /** The default name that 0.1.0 gave, if that is another. A stack whose fleet has it must keep it. */
+  formerName?: string;
   /** As in `LoadOptions`. */
   identityOnly?: boolean;
   config?: (key: string) => string | undefined;
@@ -54,6 +56,8 @@ export interface FleetBackend extends Target {
   /** Creates the machines. `env` is the engine's. */
   create(parent: ComponentResource, name: string, env: Env): FleetResources;
   connect(): LiveFleet;
+  /** The name of the fleet that a state records. */
+  nameIn?: (state: StoredState) => string | undefined;
   /** The URNs that `run` removes from a stack that had something lasting before it. Default: none. */
   throwawayIn?(before: StoredResource[], now: StoredResource[], lasting: string[]): string[];
   /** Without it, `run --keep-on-failure` is refused. */

@@ -27,6 +27,8 @@ export class Fleet<Host extends InventoryHost = InventoryHost> extends pulumi.Co
     this.inventory = hosts.apply((all) => sortProof(buildInventory(all)));
     this.knownHosts = hosts.apply(buildKnownHosts);
     this.sshPrivateKey = pulumi.secret(privateKey);
-    this.registerOutputs({ inventory: this.inventory, knownHosts: this.knownHosts, sshPrivateKey: this.sshPrivateKey });
+    const { inventory, knownHosts, sshPrivateKey } = this;
+    // With these in the state, `muster export` needs no particular output of the stack.
+    this.registerOutputs({ inventory, knownHosts, sshPrivateKey, hosts });
   }
 }

@@ -13,6 +13,8 @@ export interface FleetSpec extends Omit<Spec, keyof FleetBackend>, FleetBackend 
   kind: "fleet";
   /** `--via`, else the spec's `ssh.via`. */
   via?: Via;
+  /** What plain Pulumi calls this fleet in the chosen stack, if the spec gives no name. */
+  plainName?: string;
 }
 
 /** The component's name in every stack. The fleet's own name changes from job to job, and URNs must not. */
@@ -27,15 +29,20 @@ export function fleetSpec(
 ): FleetSpec {
   const definition = platform.fleet!();
   const via = flag === undefined ? undefined : parseVia(flag, definition.routes);
-  const context = {
-    ...{ env, folder, via, identityOnly, config, project: PROJECT, resource: FLEET_RESOURCE },
-    defaultName: defaultName ?? jobName(env) ?? stem ?? stack ?? FLEET_RESOURCE,
-  };
+  const shared = jobName(env) ?? stem;
+  // The CLI names a stack after its fleet. Under plain Pulumi one spec serves many stacks, so each adds its own name.
+  const plainName = stack && shared && settings.name === undefined ? `${shared}-${stack}` : undefined;
+  const naming =
+    config && plainName
+      ? { defaultName: plainName, formerName: shared }
+      : { defaultName: defaultName ?? shared ?? stack ?? FLEET_RESOURCE };
+  const context = { env, folder, via, identityOnly, config, project: PROJECT, resource: FLEET_RESOURCE, ...naming };
   const backend = definition.load({ ...settings, timeout }, context, report);
   return {
     ...backend,
     kind: "fleet",
     platform,
+    plainName,
     via: via ?? backend.plan.ssh.via,
     protect: backend.plan.protect,
     program(engineEnv = env) {

@@ -1,6 +1,7 @@
 import { parseBytes, parseCpu } from "../../../lib/quantity";
 import { kubernetesReviewer } from "../../kubernetes/review";
-import type { Reviewer } from "../../review";
+import type { ReviewedResource, Reviewer } from "../../review";
+import { disksOf } from "./machine/virtual-machine";
 import { HOST_ANNOTATION } from "./marks";
 
 type Quantities = Partial<Record<"cpu" | "memory", string | number>>;
@@ -10,11 +11,11 @@ interface InstanceSpec {
 }
 
 interface Inputs {
-  metadata?: { annotations?: Record<string, string> };
+  metadata?: { namespace?: string; annotations?: Record<string, string> };
   spec?: InstanceSpec & { template?: { spec: InstanceSpec }; instancetype?: { name: string } };
 }
 
-export const kubeVirtReviewer: Reviewer = {
+export const kubeVirtReviewer: Reviewer & { disksOf(resource: ReviewedResource): string[] } = {
   ...kubernetesReviewer,
   displayAs: ({ inputs }) => ({ name: (inputs as Inputs).metadata?.annotations?.[HOST_ANNOTATION] }),
   stages: {
@@ -34,6 +35,11 @@ export const kubeVirtReviewer: Reviewer = {
   // A VMI's name has a digest of its manifest and its boot data, so a new name alone means new boot data.
   hiddenCauses: { VirtualMachineInstance: "boot data" },
   installWaitKind: "Readiness",
+
+  disksOf({ inputs }) {
+    const { metadata, spec } = inputs as Inputs;
+    return disksOf(spec).map((disk) => `${metadata?.namespace}/${disk}`);
+  },
 
   machineOf({ kind, name, inputs }) {
     if (!/^VirtualMachine(Instance)?$/.test(kind)) return undefined;

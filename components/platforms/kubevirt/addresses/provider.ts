@@ -23,6 +23,8 @@ export interface AddressesInputs extends FleetTarget {
   expected: VmRecord[];
   limits: WaitLimits;
   holder?: string;
+  /** Only for `pulumi preview --diff` to show. Nothing reads it. */
+  machines?: string;
 }
 
 export interface AddressesState extends AddressesInputs {
@@ -108,7 +110,7 @@ async function record(inputs: AddressesInputs, earlier: VmRecord[]): Promise<Add
   const tracker = new AddressTracker(inputs.expected, earlier);
   const client = KubeClient.connect(inputs.connection);
   const cluster = await identifyCluster(client);
-  const state = (): AddressesState => storable({ ...inputs, records: tracker.vms, cluster });
+  const state = (): AddressesState => storable({ ...inputs, machines: undefined, records: tracker.vms, cluster });
   const { identity, limits } = inputs;
   const repairs = new Repairs(client, identity.namespace);
   try {

@@ -8,6 +8,6 @@ export class FleetAddresses extends PackagedResource {
   declare readonly records: Output<AddressesState["records"]>;
 
   constructor(name: string, args: Args, opts: CustomResourceOptions) {
-    super("FleetAddresses", name, { ...args, records: undefined }, opts);
+    super("FleetAddresses", name, { ...args, records: undefined }, { ...opts, hideDiffs: ["expected"] });
   }
 }

@@ -37,7 +37,7 @@ export function requireSameSurroundings(earlier: FleetIdentity, now: FleetIdenti
   if (!part) return;
   const [before, after] = [valueOf(earlier, part), valueOf(now, part)];
   const source = {
-    name: "the CI job or the spec's file name",
+    name: "the CI job, the spec's file name or the stack's name",
     namespace: "POD_NAMESPACE or the kubeconfig's context",
     owner: "POD_NAME and POD_UID",
   }[part];

@@ -28,7 +28,8 @@ export function requireFreeName(objects: FleetObject[], identity: FleetIdentity,
   if (foreign) {
     throw new MusterError(
       `${subjectOf(identity)} belongs to another job, stack or state (it has ${foreign.metadata.name}), and was not touched.\n` +
-        "Choose another name, or leave name out in CI. If that fleet is abandoned, remove it with muster sweep.",
+        "Choose another name, or leave name out: each CI job and each stack of plain Pulumi then has its own. " +
+        "If that fleet is abandoned, remove it with muster sweep.",
     );
   }
   const lasting = lastingMachines(objects).find(({ disks }) => !identity.owner || disks.length > 0);

@@ -7,6 +7,7 @@ import { removeAll } from "../../../../lib/marked";
 import { holderOf, isSameOrigin, isSameState, newHolder } from "../../../kubernetes/holder";
 import { digest } from "../../../../lib/names";
 import { LATEST_BOOT_DATA } from "../../../fleet/boot/version";
+import { isReviewed, reportIfUnreachable } from "../../../pulumi/reviewed";
 import { hasUnknowns, storable } from "../../../pulumi/stored";
 import { isSurveyed } from "../../../pulumi/surveyed";
 import { wasCompleted } from "../addresses/provider";
@@ -22,9 +23,10 @@ import type { ClaimInputs, ClaimState } from "./state";
  */
 export const claimProvider: dynamic.ResourceProvider<ClaimInputs, ClaimState> = {
   // Unlike create, this runs on every update: the pod may have gone, or the fleet may need further rights.
-  async check(earlier, inputs) {
+  async check(earlier, given) {
+    const inputs = keepingName(earlier, given);
     const reason = hasUnknowns(inputs) ? undefined : await findNewProblem(earlier, inputs);
-    return reason ? { failures: [{ property: "", reason }] } : {};
+    return reason ? { failures: [{ property: "", reason }] } : { inputs };
   },
 
   // Only here are both the stored holder and the new inputs known, and no object has been written yet.
@@ -62,6 +64,12 @@ export const claimProvider: dynamic.ResourceProvider<ClaimInputs, ClaimState> = 
   },
 };
 
+/** A program cannot read its own state, so it offers both names, and reads the one that counts from the outputs. */
+function keepingName(earlier: Partial<ClaimInputs>, { former, ...inputs }: ClaimInputs): ClaimInputs {
+  if (!former || earlier.identity?.fleet !== former.fleet) return inputs;
+  return { ...inputs, identity: { ...inputs.identity, fleet: former.fleet }, names: former.names };
+}
+
 function keptOf({ holder, keySeed, cluster, bootDataVersion, firstJob }: ClaimState): Omit<ClaimState, "identity"> {
   return { holder, keySeed, cluster, bootDataVersion, firstJob };
 }
@@ -87,6 +95,9 @@ async function findNewProblem(
   earlier: Partial<ClaimInputs>,
   { connection, identity, uses = [] }: ClaimInputs,
 ): Promise<string | undefined> {
+  // A new claim asks nothing before it is created, and the provider previews an unreachable cluster without a word.
+  if (!earlier.identity && isReviewed())
+    await reportIfUnreachable(() => KubeClient.connect(connection).get("/version"));
   if (earlier.identity && uses.some((plural) => !earlier.uses?.includes(plural))) {
     try {
       await requireRights(KubeClient.connect(connection), identity.namespace, uses);

@@ -7,6 +7,7 @@ import type { ClaimInputs, ClaimState } from "./state";
 type Args = { [Key in keyof ClaimInputs]: Input<ClaimInputs[Key]> };
 
 export class FleetClaim extends PackagedResource {
+  declare readonly identity: Output<ClaimState["identity"]>;
   declare readonly holder: Output<ClaimState["holder"]>;
   declare readonly keySeed: Output<ClaimState["keySeed"]>;
   declare readonly bootDataVersion: Output<ClaimState["bootDataVersion"]>;

@@ -18,6 +18,8 @@ export interface ClaimInputs extends FleetTarget {
   hasClusterIdentifier?: boolean;
   /** Takes objects with no holder for this stack's. 0.1.0 made a cluster's objects so, and without a claim. */
   adoptsUnmarked?: boolean;
+  /** Takes the place of the fleet's name and of `names` in a claim that has this name already. It is never stored. */
+  former?: { fleet: string; names: StableNames };
 }
 
 export interface ClaimState extends ClaimInputs {

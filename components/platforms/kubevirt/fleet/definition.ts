@@ -1,4 +1,5 @@
 import { holderId, jobName } from "../../../../lib/ci-job";
+import type { Report } from "../../../../lib/faults";
 import { KubeClient } from "../../../../lib/kube/client";
 import { loadContext } from "../../../../lib/kube/kubeconfig";
 import { inlineFile } from "../../../../lib/named-files";
@@ -7,7 +8,7 @@ import { outputsOf, type StoredState } from "../../../../lib/stored-state";
 import type { FleetDefinition } from "../../../fleet/definition";
 import { surveyKubernetes } from "../../../kubernetes/survey";
 import type { AddressesState } from "../addresses/provider";
-import { machineCustody } from "../custody";
+import { machineCustody, recordedIdentity } from "../custody";
 import { withInstall } from "../install/custody";
 import { fleetInstall } from "../install/fleet-install";
 import { readPlaybook } from "../playbook/files";
@@ -15,8 +16,9 @@ import { requireKubeVirt } from "../preflight";
 import { sweepFleet } from "../sweep";
 import { connectedFleet } from "./connected";
 import { readDiagnostics } from "./diagnostics";
+import { formerFleet } from "./former";
 import { doomedBy, placementOf } from "./placement";
-import { planKubeVirtFleet } from "./plan";
+import { planKubeVirtFleet, type KubeVirtPlan } from "./plan";
 import { renderFleet } from "./render";
 import { fleetSpecSchema, ROUTES, type FleetSpecSettings } from "./schema";
 import { throwawayIn } from "./throwaway";
@@ -33,10 +35,15 @@ export const kubeVirtFleet: FleetDefinition<FleetSpecSettings> = {
     const playbook = given.playbook && !identityOnly ? readPlaybook(given.playbook, folder, report) : undefined;
     const source = { kubeconfig: config?.("kubernetes:kubeconfig"), context: config?.("kubernetes:context") };
     const kubeconfigNamespace = (): string | undefined => loadContext(source, env)?.namespace;
-    const plan = planKubeVirtFleet({ ...given, playbook }, { ...context, kubeconfigNamespace }, report);
+    const planAs = (defaultName: string, reportTo: Report): KubeVirtPlan =>
+      planKubeVirtFleet({ ...given, playbook }, { ...context, defaultName, kubeconfigNamespace }, reportTo);
+    const plan = planAs(context.defaultName, report);
+    const { formerName } = context;
+    const former = formerName ? formerFleet(plan, formerName, () => planAs(formerName, () => undefined)) : undefined;
     const { identity } = plan;
     const { fleet, namespace, owner } = identity;
-    const install = given.install && fleetInstall(given.install, fleet, report);
+    // An install comes before the claim, which knows the stack's name. A cluster has only one, so its label cannot collide.
+    const install = given.install && fleetInstall(given.install, former?.fleet ?? fleet, report);
 
     let client: KubeClient | undefined;
     const connect = (): KubeClient => (client ??= KubeClient.connect(source, env));
@@ -61,7 +68,7 @@ export const kubeVirtFleet: FleetDefinition<FleetSpecSettings> = {
         await (mayLackKubeVirt ? connect().get("/version") : requireKubeVirt(connect()));
       },
       prepare: () => program().prepareFleet(install),
-      create: (parent, name, engineEnv) => program().createPlanned(parent, name, plan, engineEnv),
+      create: (parent, name, engineEnv) => program().createPlanned(parent, name, plan, engineEnv, former),
       connect: () => ({
         ...connectedFleet(connect(), namespace, source, env),
         diagnostics: (hosts) => readDiagnostics(connect(), plan, hosts),
@@ -69,6 +76,7 @@ export const kubeVirtFleet: FleetDefinition<FleetSpecSettings> = {
       findMarked: async ({ expired }) => sweepFleet(connect(), identity, expired),
       custody: withInstall(machineCustody({ connect, identity, originOf }), connect, Boolean(install)),
       placement: placementOf(identity, plan.ambient, !jobName(env)),
+      nameIn: (state) => recordedIdentity(state)?.fleet,
       wouldDelete: (state) => doomedBy(plan, Boolean(install), state),
       throwawayIn,
       keeper: () => (require("./keep") as typeof import("./keep")).fleetKeeper(connect(), plan),

@@ -3,15 +3,18 @@ import type { Env } from "../../../../lib/process";
 import type { FleetResources } from "../../../fleet/definition";
 import { ambientKubernetes } from "../../../kubernetes/provider";
 import type { FleetInstall } from "../install/fleet-install";
+import type { FormerFleet } from "./former";
 import type { KubeVirtPlan } from "./plan";
+import { hideClusterFields } from "./readable-diffs";
 import { createFleet } from "./resources";
 
 /** Creates the provider, and the install that the fleet comes after. */
 export function prepareFleet(install?: FleetInstall): pulumi.ComponentResourceOptions {
-  const providers = [ambientKubernetes()];
-  if (!install) return { providers };
+  const [providers, transformations] = [[ambientKubernetes()], [hideClusterFields]];
+  if (!install) return { providers, transformations };
   const { PlannedVirtualization } = require("../install/virtualization") as typeof import("../install/virtualization");
-  return { providers, dependsOn: new PlannedVirtualization("virtualization", install.plan, { providers }) };
+  const dependsOn = new PlannedVirtualization("virtualization", install.plan, { providers });
+  return { providers, transformations, dependsOn };
 }
 
 /** Creates a fleet from the plan that its spec was checked by. */
@@ -20,6 +23,7 @@ export function createPlanned(
   name: string,
   known: KubeVirtPlan,
   env: Env,
+  former?: FormerFleet,
 ): FleetResources {
   const { hosts, uses, waitForKubeVirt, protect } = known;
   const outline = {
@@ -33,5 +37,5 @@ export function createPlanned(
     protect,
   };
   const plan = pulumi.output(undefined).apply(() => known);
-  return createFleet(parent, name, outline, { plan, openPlan: plan }, env);
+  return createFleet(parent, name, outline, { plan, openPlan: plan }, env, former);
 }

@@ -8,14 +8,17 @@ import { loginKey as loginKeyOf } from "../../../fleet/keys";
 import { loginOf } from "../../../fleet/plan";
 import { CLI_WAIT } from "../../../fleet/ready/condition";
 import { providerSettings } from "../../../kubernetes/provider-settings";
+import { createClaim, type Claim } from "../claim/create";
 import { waitForKubeVirt } from "../install/kubevirt-ready";
 import { bootData, objectMetadata } from "../manifests";
 import { TTL_ANNOTATION } from "../marks";
 import { runPlaybook } from "../playbook/resources";
 import { onceReady } from "../ready/resource";
-import { awaitAddresses, createClaim, createMachine, createService, marked, type Scope } from "../resources";
+import { awaitAddresses, createMachine, createService, marked, type Scope } from "../resources";
 import { describeHosts, type FleetHost } from "./fleet-host";
+import type { FormerFleet } from "./former";
 import type { KubeVirtPlan } from "./plan";
+import { describeMachines } from "./readable-diffs";
 import { selecting } from "./service";
 
 /** What decides which resources there are. It is known at once, so that a preview lists them all. */
@@ -40,14 +43,20 @@ export function createFleet(
   parent: pulumi.ComponentResource,
   name: string,
   outline: Outline,
-  { plan, openPlan }: Plans,
+  plans: Plans,
   env: Env,
+  former?: FormerFleet,
 ): FleetResources<FleetHost> & { vms: Record<string, CustomResource> } {
   const { connection } = providerSettings(parent);
-  const dependsOn = waitForKubeVirt(parent, name, outline.waitForKubeVirt, openPlan.identity.namespace);
+  const dependsOn = waitForKubeVirt(parent, name, outline.waitForKubeVirt, plans.openPlan.identity.namespace);
   // Pulumi's own protection is for the claim and the addresses: on the VMs it would also refuse edits that cost no disk.
   const protect = outline.protect || undefined;
-  const { holder, marks, keySeed } = createClaim(parent, name, openPlan, env, { dependsOn, protect });
+  const claimed = plans.openPlan.apply((known) => ({
+    ...known,
+    former: former && { fleet: former.fleet, names: former.names() },
+  }));
+  const { holder, marks, keySeed, fleet } = createClaim(parent, name, claimed, env, { dependsOn, protect });
+  const { plan, openPlan } = former ? plansUnder(fleet, plans, former) : plans;
   const scope: Scope = {
     parent,
     marks: pulumi.all([marks, openPlan.ttl]).apply(([own, ttl]) => ({ ...own, ...(ttl && { [TTL_ANNOTATION]: ttl }) })),
@@ -83,10 +92,7 @@ export function createFleet(
   const { identity, limits } = openPlan;
   const wanted = openPlan.apply(({ hosts }) => hosts.map((host) => host.wanted));
   const records = awaitAddresses(parent, `${name}-addresses`, {
-    connection,
-    identity,
-    limits,
-    holder,
+    ...{ connection, identity, limits, holder, machines: openPlan.apply(describeMachines) },
     protect,
     vms,
     wanted,
@@ -105,6 +111,13 @@ export function createFleet(
     runPlaybook(`${name}-playbook`, { scope, plan, openPlan, loginKey, connection, hosts, dependsOn: services });
   const byHost = Object.fromEntries(outline.hosts.map((host, i) => [host.name, vms[i]!]));
   return { hosts, privateKey: loginKey.privateKey, vms: byHost };
+}
+
+/** The plans for the name that the claim has settled on. */
+function plansUnder(fleet: Claim["fleet"], plans: Plans, former: FormerFleet): Plans {
+  const choose = (usual: pulumi.Output<KubeVirtPlan>): pulumi.Output<KubeVirtPlan> =>
+    fleet.apply((settled) => usual.apply((known) => (settled === former.fleet ? former.plan() : known)));
+  return { plan: choose(plans.plan), openPlan: choose(plans.openPlan) };
 }
 
 function publishInventory(

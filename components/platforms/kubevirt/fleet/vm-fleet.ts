@@ -13,6 +13,7 @@ import type { MachineOptions, VirtualMachineOptions } from "../machine/schema";
 import type { PlaybookSettings } from "../playbook/schema";
 import type { FleetHost } from "./fleet-host";
 import { planKubeVirtFleet } from "./plan";
+import { hideClusterFields } from "./readable-diffs";
 import { createFleet, type Outline, type Plans } from "./resources";
 import { fleetSchema, type FleetSettings } from "./schema";
 
@@ -54,7 +55,7 @@ export class VmFleet extends Fleet<FleetHost> {
     super(
       name,
       (parent) => (made = createFleet(parent, name, outlineOf(name, args), plansOf(parent, name, args, env), env)),
-      opts,
+      { ...opts, transformations: [hideClusterFields, ...(opts?.transformations ?? [])] },
     );
     this.vms = made.vms;
   }

@@ -11,7 +11,7 @@ type Args = { [Key in keyof ReadyInputs]: pulumi.Input<ReadyInputs[Key]> };
 /** Waits until each host's `ready` holds. */
 class FleetReady extends PackagedResource {
   constructor(name: string, args: Args, opts: pulumi.CustomResourceOptions) {
-    super("FleetReady", name, args, opts);
+    super("FleetReady", name, args, { ...opts, hideDiffs: ["hosts"] });
   }
 }
 

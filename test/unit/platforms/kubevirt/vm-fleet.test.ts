@@ -5,13 +5,16 @@ import { isSecretInput, underMocks, valueOf } from "../../../support/mocks";
 const outputs = {
   FleetClaim: () => ({ holder: "first-holder", keySeed: "00".repeat(32) }),
   FleetAddresses: ({ expected }: any) => ({
-    records: expected.map((vm: object, i: number) => ({ ...vm, address: `127.0.1.${i + 1}` })),
+    records: (isSecretInput(expected) ? expected.value : expected).map((vm: object, i: number) => ({
+      ...vm,
+      address: `127.0.1.${i + 1}`,
+    })),
   }),
 };
 
-function create(args: object) {
+function create(args: object, opts?: pulumi.ComponentResourceOptions) {
   const base = { name: "lab", namespace: "ci", env: {}, defaults: { image: "example.test/guest:1" } };
-  return underMocks(() => new VmFleet("lab", { ...base, machines: { node: {} }, ...args }), { outputs });
+  return underMocks(() => new VmFleet("lab", { ...base, machines: { node: {} }, ...args }, opts), { outputs });
 }
 
 test("each VM comes after its Secret and the claim, and the inventory comes from the addresses alone", async () => {
@@ -50,7 +53,7 @@ test("a value may be an Output, and secret boot data makes nothing secret but th
 test("with ready, the playbook and the published inventory come after the wait, whose secrets stay secret", async () => {
   const ready = { command: pulumi.secret("login hush") };
   const { named } = await create({ ready, inventoryConfigMap: "hosts", playbook: { content: "[]", image: "ansible" } });
-  for (const later of [named("lab-inventory"), named("lab-playbook", "PlaybookRun")])
+  for (const later of [named("lab-inventory"), named("lab-playbook", "Job")])
     expect(later.dependsOn).toContain("lab-ready");
   const { hosts, privateKey, bootData } = named("lab-ready").inputs;
   expect([hosts, privateKey, bootData].map(isSecretInput)).toEqual([true, true, true]);
@@ -59,6 +62,18 @@ test("with ready, the playbook and the published inventory come after the wait, 
 test("protect is on the claim and the addresses, so that an edit may still replace a VM", async () => {
   const { resources } = await create({ protect: true });
   expect(resources.filter(({ protect }) => protect).map(({ type }) => type)).toEqual(["FleetClaim", "FleetAddresses"]);
+});
+
+test("Pulumi's own protect is on every resource", async () => {
+  const { resources } = await create({}, { protect: true });
+  expect(resources.filter(({ protect }) => !protect)).toEqual([]);
+});
+
+test("the text that explains a replacement differs in the edited fields alone, and keeps a secret", async () => {
+  const textOf = async (node: object) => (await create({ machines: { node } })).named("lab-addresses").inputs.machines;
+  const [before, after] = [await textOf({ count: 3 }), await textOf({ names: ["x"], labels: { tier: "gold" } })];
+  expect(after.split("\n").filter((line: string) => !before.includes(line))).toEqual(["node labels.tier = gold"]);
+  expect(isSecretInput(await textOf({ image: pulumi.secret("example.test/hush:1") }))).toBe(true);
 });
 
 test("a value that a spec refuses is refused", async () => {
