@@ -1,11 +1,4 @@
-import { existsSync } from "node:fs";
 import { clusterInventory } from "../components/cluster/inventory";
-import { parseDuration } from "../lib/duration";
-import { badInput, MusterError } from "../lib/errors";
-import type { ClusterOutputs } from "../stacks/cluster/program";
-import type { FleetOutputs } from "../stacks/fleet/spec";
-import { ensureTools } from "../toolchain/install";
-import { PULUMI_TOOL } from "../toolchain/tools";
 import { confirmHosts, waitingFor } from "../components/fleet/confirm";
 import type { ConnectedFleet } from "../components/fleet/definition";
 import type { Via } from "../components/fleet/reach/route";
@@ -13,97 +6,127 @@ import { routerFor } from "../components/fleet/reach/routes";
 import { parseVia } from "../components/fleet/reach/via";
 import { fleetKeys } from "../components/fleet/schema";
 import { findPlatform } from "../components/platforms";
-import { outputsOf } from "../lib/stored-state";
-import { findBackend } from "./engine/backend";
-import { choosePassphrase } from "./engine/passphrase";
+import type { Platform } from "../components/platforms/platform";
+import { parseDuration } from "../lib/duration";
+import { badInput, MusterError } from "../lib/errors";
+import { outputsOf, type StoredState } from "../lib/stored-state";
+import type { ClusterOutputs } from "../stacks/cluster/program";
+import { ensureTools } from "../toolchain/install";
+import { PULUMI_TOOL } from "../toolchain/tools";
 import { revealState } from "./engine/reveal";
-import { checkPlaces } from "./files/layout";
-import { Stack } from "./engine/stack";
+import type { Stack } from "./engine/stack";
+import { combine, nameFleets, type NamedFleet } from "./export/combine";
+import { findFleets, stackOutputs, type StoredFleet } from "./export/find-fleets";
 import { OutputFiles } from "./files";
+import { checkPlaces } from "./files/layout";
 import type { UpOptions } from "./options";
 import { Progress, say } from "./progress";
+import { openProjectStack, projectFileIn } from "./project";
 
-const NEEDED = ["hosts", "sshPrivateKey", "knownHosts"];
+type Options = UpOptions & { output?: string[] };
 
-export async function exportFiles(options: UpOptions): Promise<number> {
-  const isProject = ["yaml", "yml", "json"].some((ending) => existsSync(`Pulumi.${ending}`));
+interface ReachedFleet extends StoredFleet {
+  live?: ConnectedFleet;
+  via?: Via;
+}
+
+const NOTHING_RUNNING = "The stack has nothing running. Run pulumi up first.";
+
+export async function exportFiles(options: Options): Promise<number> {
+  const isProject = projectFileIn(".") !== undefined;
   if (!isProject && !options.stack)
     throw badInput("Run this in the folder of the Pulumi project, or name a stack with --stack.");
   checkPlaces(options);
   await ensureTools([PULUMI_TOOL], say);
-  const backend = findBackend(options);
-  const stack = new Stack(options.stack, backend, { project: isProject ? "." : undefined, readOnly: true });
-  const checkpoint = await stack.read();
-  if (!checkpoint)
-    throw new MusterError(`There is no stack${options.stack ? ` named ${options.stack}` : ""} in ${backend.url}.`);
-  await choosePassphrase(stack, checkpoint.deployment?.secrets_providers?.type === "passphrase", false);
-  const state = await revealState(stack);
-  const platform = findPlatform(({ resources }) => Object.keys(resources).some((type) => outputsOf(state, type)));
-  const live = await platform?.fleet?.().connectTo(state);
+  const stack = await openProjectStack(isProject ? "." : undefined, options);
+  const [state, distrust] = await Promise.all([revealState(stack), findDistrust(stack)]);
 
-  const isUnpinned = state.resources.some(({ type }) => type === "muster:index:StagedCluster");
-  const { outputs: stored } = state.resources.find(({ type }) => type === "pulumi:pulumi:Stack") ?? {};
-  if (options.via !== undefined && isUnpinned)
+  const outputs = stackOutputs(state);
+  const hasCluster = state.resources.some(({ type }) => type === "muster:index:StagedCluster");
+  const isCluster = hasCluster && "memory" in outputs && "hosts" in outputs && !options.output;
+  if (isCluster && options.via !== undefined)
     throw badInput("--via does not go with a cluster, only with a fleet; leave it out.");
-  const via =
-    options.via === undefined
-      ? (stored as Partial<FleetOutputs> | undefined)?.hosts?.[0]?.via
-      : live && parseVia(options.via, platform?.fleet?.().routes);
-  if (live && via) await routerFor(live, via, ["login", "ready"].includes(options.wait ?? "")).check();
-  const privateKey = stored?.sshPrivateKey as string | undefined;
-  const files = await OutputFiles.open(options, options.stack ?? "", backend.url, { isUnpinned, privateKey });
+  if (isCluster) await platformOf(state)?.fleet?.().connectTo(state);
+  const { fleets: stored = [], leftOut = [] } = isCluster ? {} : findFleets(state, distrust ? [] : options.output);
+  const fleets = await Promise.all(stored.map((fleet) => reach(fleet, options)));
+
+  const login = { isUnpinned: fleets.length === 0, privateKey: fleets[0]?.sshPrivateKey };
+  const files = await OutputFiles.open(options, options.stack ?? "", stack.backend.url, login);
   files.withdrawInventory();
-  const outputs = await readOutputs(stack);
-  if ("memory" in outputs) files.writeUnpinned(outputs.hosts, clusterInventory(outputs.hosts));
-  else if (live) files.write(await confirmed(live, outputs, via, options));
-  else throw new MusterError("The stack has nothing running. Run pulumi up first.");
+  if (distrust) throw new MusterError(distrust);
+  if (isCluster) {
+    const { hosts } = outputs as unknown as ClusterOutputs;
+    files.writeUnpinned(hosts, clusterInventory(hosts));
+  } else if (fleets.length > 0) {
+    for (const name of leftOut) say(`warning: the fleet ${name} is under no output of the stack, and is left out.`);
+    files.write(combine(await confirmAll(fleets, options)));
+  } else {
+    throw new MusterError(
+      hasCluster
+        ? "The stack does not export hosts and memory. Export these outputs of its StagedCluster."
+        : "The stack has no fleet of its own. Name the stack whose program creates the VmFleet.",
+    );
+  }
   console.log(files.inventory);
   return 0;
 }
 
-async function confirmed(
-  live: ConnectedFleet,
-  outputs: FleetOutputs,
-  via: Via | undefined,
-  options: UpOptions,
-): Promise<FleetOutputs> {
-  const progress = new Progress(outputs.hosts.map(({ name }) => name));
-  const { hosts, moved } = await confirmHosts(live, outputs, {
-    conditionOf:
-      options.wait === "ready"
-        ? ({ ready = "login" }) => ({ until: ready, isChosen: true })
-        : waitingFor(options.wait === "login" ? "login" : "address"),
-    // Without the spec, nothing tells which of a guest's words are secret.
-    redact: () => "[redacted]",
-    via,
-    note: (line) => progress.note(line),
-    limits: { timeoutSeconds: parseDuration(options.timeout ?? fleetKeys.timeout.fallback)!, imagePullGraceSeconds: 0 },
-    onProgress: (host, text) => progress.update(host, text),
-  });
-  if (moved.length > 0) {
-    throw new MusterError(`The address of ${moved.join(", ")} has changed since the last update. Run pulumi up first.`);
-  }
-  return { ...outputs, hosts };
+function platformOf(state: StoredState): Platform | undefined {
+  return findPlatform(({ resources }) => Object.keys(resources).some((type) => outputsOf(state, type)));
 }
 
-async function readOutputs(stack: Stack): Promise<FleetOutputs | ClusterOutputs> {
-  const [history, outputs] = await Promise.all([
-    stack
-      .pulumi("stack", "history", "--json", "--page-size=100")
-      .then((text) => JSON.parse(text) as { kind: string; result: string }[]),
-    stack.pulumi("stack", "output", "--json", "--show-secrets").then((text) => JSON.parse(text) as FleetOutputs),
-  ]);
-  // A failed update leaves the outputs of the one before it in place.
-  const last = history.find(({ kind }) => kind === "update" || kind === "destroy");
-  if (last?.kind !== "update") throw new MusterError("The stack has nothing running. Run pulumi up first.");
-  if (last.result !== "succeeded") {
+/** Refuses another cluster, and a route that cannot be used. */
+async function reach(fleet: StoredFleet, { via: flag, wait = "address" }: Options): Promise<ReachedFleet> {
+  const definition = platformOf(fleet.state)?.fleet?.();
+  const via = flag === undefined ? fleet.hosts?.[0]?.via : parseVia(flag, definition?.routes);
+  const live = await definition?.connectTo(fleet.state);
+  if (live && via) await routerFor(live, via, ["login", "ready"].includes(wait)).check();
+  return { ...fleet, live, via };
+}
+
+async function confirmAll(fleets: ReachedFleet[], options: Options): Promise<NamedFleet[]> {
+  const complete = fleets.map(({ name, live, via, hosts, sshPrivateKey, knownHosts = "" }) => {
+    if (!live || sshPrivateKey === undefined) throw new MusterError(NOTHING_RUNNING);
+    if (hosts) return { name, live, via, hosts, sshPrivateKey, knownHosts };
     throw new MusterError(
-      "The stack's last update did not succeed, so its outputs cannot be trusted. Run pulumi up again.",
+      `The stack does not export the hosts of the fleet ${name}. Run pulumi up, which stores them.`,
     );
-  }
-  if ("memory" in outputs && "hosts" in outputs) return outputs;
-  const missing = NEEDED.filter((name) => !(name in outputs));
-  if (missing.length > 0)
-    throw new MusterError(`The stack does not export ${missing.join(", ")}. Export these outputs of its VmFleet.`);
-  return outputs;
+  });
+  const namings = nameFleets(complete);
+  const progress = new Progress(namings.flatMap(({ hosts }) => [...hosts.values()]));
+  const timeoutSeconds = parseDuration(options.timeout ?? fleetKeys.timeout.fallback)!;
+  const confirm = async ({ live, via, ...fleet }: (typeof complete)[number], index: number): Promise<NamedFleet> => {
+    const { hosts, moved } = await confirmHosts(live, fleet, {
+      conditionOf:
+        options.wait === "ready"
+          ? ({ ready = "login" }) => ({ until: ready, isChosen: true })
+          : waitingFor(options.wait === "login" ? "login" : "address"),
+      // Without the spec, nothing tells which of a guest's words are secret.
+      redact: () => "[redacted]",
+      via,
+      note: (line) => progress.note(line),
+      limits: { timeoutSeconds, imagePullGraceSeconds: 0 },
+      onProgress: (host, text) => progress.update(namings[index]!.hosts.get(host) ?? host, text),
+    });
+    if (moved.length === 0) return { ...fleet, hosts };
+    throw new MusterError(`The address of ${moved.join(", ")} has changed since the last update. Run pulumi up first.`);
+  };
+  return Promise.all(
+    complete.map((fleet, index) =>
+      confirm(fleet, index).catch((error: unknown) => {
+        if (complete.length === 1 || !(error instanceof MusterError)) throw error;
+        throw new MusterError(`In the fleet ${fleet.name}: ${error.message}`, error.exitStatus, error.failure);
+      }),
+    ),
+  );
+}
+
+/** Why the stack's outputs cannot be used, if so. A failed update leaves those of the one before it in place. */
+async function findDistrust(stack: Stack): Promise<string | undefined> {
+  const history = await stack.pulumi("stack", "history", "--json", "--page-size=100");
+  const updates = (JSON.parse(history) ?? []) as { kind: string; result: string }[];
+  const last = updates.find(({ kind }) => kind === "update" || kind === "destroy");
+  if (last?.kind !== "update") return NOTHING_RUNNING;
+  if (last.result === "succeeded") return undefined;
+  return "The stack's last update did not succeed, so its outputs cannot be trusted. Run pulumi up again.";
 }

@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
-import { dirname, join, resolve, sep } from "node:path";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import { buildInventory, type Inventory, type InventoryHost } from "../components/fleet/inventory/inventory";
+import { argsSetByUser } from "../components/fleet/inventory/own-args";
 import { pinningOptions, pinningVars, sshPath, type RoutedHost } from "../components/fleet/inventory/pinning";
 import { badInput } from "../lib/errors";
 import { writeByRename } from "../lib/files";
@@ -25,6 +26,8 @@ export interface Access {
   hosts: RoutedHost[];
   sshPrivateKey: string;
   knownHosts: string;
+  /** The keys of the hosts that `sshPrivateKey` does not log in to. The label ends each one's file name. */
+  furtherKeys?: { label: string; privateKey: string; hosts: string[] }[];
 }
 
 /** What is known of the login before the stack is up. */
@@ -36,8 +39,6 @@ export interface Login {
 }
 
 const USUAL_NAMES: Suffixes = { out: "", copy: "" };
-/** The key, and the draft of it that a kill may leave. */
-const KEY_PATTERNS = ["/id_ed25519", "/id_ed25519.*~"];
 
 /** The files that a playbook needs. Only those that muster wrote, and nobody has changed, are replaced or deleted. */
 export class OutputFiles {
@@ -124,15 +125,24 @@ export class OutputFiles {
   }
 
   /** The inventory comes last: once it is there, so is all that it names. */
-  write({ hosts, sshPrivateKey, knownHosts }: Access): void {
+  write({ hosts, sshPrivateKey, knownHosts, furtherKeys = [] }: Access): void {
     const { ssh } = this;
-    this.prepareSshFolder({ privateKey: sshPrivateKey });
-    ignoreInGit(dirname(ssh.key), KEY_PATTERNS);
+    const further = furtherKeys.map((key) => ({ ...key, path: `${ssh.key}-${key.label}` }));
+    const furtherPaths = further.map(({ path }) => path);
+    this.prepareSshFolder({ privateKey: sshPrivateKey }, furtherPaths);
+    ignoreInGit(dirname(ssh.key), [ssh.key, ...furtherPaths].flatMap(keyPatterns));
     // Any other file in its place is the user's copy of the same key.
     if (!isTaken(ssh.key) || this.manifest.isIntact(ssh.key)) this.put("ssh", ssh.key, sshPrivateKey, 0o600);
+    this.removeFurtherKeys();
+    for (const { path, privateKey } of further) this.put("ssh", path, privateKey, 0o600);
     this.put("ssh", ssh.knownHosts, knownHosts);
-    this.writeConfig(hosts, (host) => [["IdentityFile", sshPath(ssh.key)], ...pinningOptions(host, ssh)]);
-    this.writeInventory(buildInventory(hosts, (host) => pinningVars(host, ssh)));
+    const keys = new Map(further.flatMap(({ path, hosts: names }) => names.map((name) => [name, path])));
+    const pathsOf = ({ name }: InventoryHost): SshFiles => ({ ...ssh, key: keys.get(name) ?? ssh.key });
+    this.writeConfig(hosts, (host) => [["IdentityFile", sshPath(pathsOf(host).key)], ...pinningOptions(host, ssh)]);
+    // Under the inventory plugin, Ansible reads the variables beside the plugin's file.
+    const sources = [...this.inventories, process.env.MUSTER_INVENTORY_SOURCE ?? []].flat();
+    const taken = argsSetByUser(sources, process.env, process.cwd());
+    this.writeInventory(buildInventory(hosts, (host) => pinningVars(host, pathsOf(host), taken)));
   }
 
   /** For hosts whose keys are not muster's: one logs in with one's own. */
@@ -156,11 +166,11 @@ export class OutputFiles {
     };
   }
 
-  private refuseForeign({ privateKey, isUnpinned }: Login): void {
+  private refuseForeign({ privateKey, isUnpinned }: Login, furtherKeys: string[] = []): void {
     const { key, knownHosts, config } = this.ssh;
     const unrecorded = findUnrecorded(this.options.out, [], this.manifest).map(({ path }) => path);
     const isSameKey = privateKey !== undefined && textOf(key)?.replaceAll("\r", "").trim() === privateKey.trim();
-    const needed = isUnpinned ? [config] : [...(isSameKey ? [] : [key]), knownHosts, config];
+    const needed = isUnpinned ? [config] : [...(isSameKey ? [] : [key]), ...furtherKeys, knownHosts, config];
     const foreign = needed.filter(
       (path) => isTaken(path) && !this.manifest.isIntact(path) && !unrecorded.includes(path),
     );
@@ -172,8 +182,16 @@ export class OutputFiles {
     );
   }
 
-  private prepareSshFolder(login: Login): void {
-    this.refuseForeign(login);
+  /** Those of an earlier export, whose fleets may be gone. */
+  private removeFurtherKeys(): void {
+    const { key } = this.ssh;
+    const paths = namesIn(dirname(key)).map((name) => join(dirname(key), name));
+    for (const path of paths)
+      if (path.startsWith(`${key}-`) && this.manifest.isIntact(path)) this.manifest.remove(path);
+  }
+
+  private prepareSshFolder(login: Login, furtherKeys?: string[]): void {
+    this.refuseForeign(login, furtherKeys);
     this.adoptUnrecorded();
     const folder = dirname(this.sshConfig);
     if (isTaken(folder)) return;
@@ -210,6 +228,11 @@ export class OutputFiles {
   private put(kind: FileKind, path: string, content: string | Buffer, mode?: number): void {
     this.manifest.write({ path, kind, owner: this.owner }, content, mode);
   }
+}
+
+/** A key, and the draft of it that a kill may leave. */
+function keyPatterns(path: string): string[] {
+  return [`/${basename(path)}`, `/${basename(path)}.*~`];
 }
 
 function lines(texts: string[]): string {

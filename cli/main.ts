@@ -144,7 +144,7 @@ withWait(verb("run <spec> <command...>", "up, run the command after --, and down
   .option("--keep-on-failure <duration>", "keep a fleet this long if it or the command fails, such as 2h", keepingTime)
   .option(...JUNIT_FLAG)
   .action(action(verbs.run));
-withState(verb("preview <spec>", "show what up would change"))
+withState(verb("preview [spec]", "show what up would change; without a spec, for the Pulumi project in this folder"))
   .addOption(new Option("--format <format>", "how to show it").choices(["text", "markdown", "json"]).default("text"))
   .option("--offline", "ask no cluster and read no state (default: only without credentials)")
   .option("--expect-no-changes", "fail if anything would change")
@@ -159,9 +159,13 @@ withFleet(
 verb("render <spec>", "check the spec and print its Kubernetes objects, without a cluster").action(
   action(verbs.render),
 );
-withWait(verb("export", "write the inventory of a stack that plain Pulumi drives"), "address").action(
-  action(verbs.export),
-);
+withWait(verb("export", "write the inventory of a stack that plain Pulumi drives"), "address")
+  .option(
+    "--output <path>",
+    "take only the fleets under this output of the stack, such as envs.lab (repeatable)",
+    collect,
+  )
+  .action(action(verbs.export));
 withFormat(
   withNamespace(withState(verb("sweep [spec]", "list what carries the spec's ownership marks, without state"))),
 )

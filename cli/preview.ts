@@ -1,37 +1,70 @@
-import { MusterError } from "../lib/errors";
-import { parseProgressLine } from "../lib/progress-line";
-import { diagnosticText, type EngineEvent } from "./engine/events";
+import { existsSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import type { Reviewer } from "../components/review";
+import { badInput, MusterError } from "../lib/errors";
+import type { EngineEvent } from "./engine/events";
 import { outlastTrouble } from "./engine/retry";
 import { showDiagnostics } from "./engine/show";
-import type { StateOptions } from "./options";
+import type { SpecOptions, StateOptions } from "./options";
 import { Progress } from "./progress";
+import { projectFileIn } from "./project";
 import { asMarkdown } from "./review/markdown";
 import { previewOffline } from "./review/offline";
-import { buildReview, type PreviewResult, type Review } from "./review/review";
+import { reviewProgram } from "./review/program";
+import { previewProject } from "./review/project";
+import { buildReview, collect, type PreviewResult, type Review } from "./review/review";
 import { asText } from "./review/text";
 import { openSession, readSpec, type Source } from "./session";
 import { surveyForUpdate } from "./up";
 
 const FORMATS = { text: asText, markdown: asMarkdown, json: (review: Review) => JSON.stringify(review, null, 2) };
 
-interface Options extends StateOptions {
+interface Options extends StateOptions, SpecOptions {
   format: keyof typeof FORMATS;
   offline?: boolean;
   expectNoChanges?: boolean;
 }
 
-export async function preview(specPath: string, options: Options): Promise<number> {
+interface Reviewed {
+  review: Review;
+  reviewer: Reviewer;
+}
+
+/** `target` is a spec, or a Pulumi project's folder or file. Default: the project in this folder. */
+export async function preview(target: string | undefined, options: Options): Promise<number> {
+  const project = projectAt(target);
+  const { review, reviewer } = await (project ? reviewProject(project, options) : reviewSpec(target!, options));
+  console.log(FORMATS[options.format](review, reviewer));
+  if (!options.expectNoChanges || review.changes.length === 0) return 0;
+  throw new MusterError(
+    review.checked ? "No changes were expected." : "Only a cluster can confirm that nothing changes.",
+  );
+}
+
+function projectAt(target: string | undefined): string | undefined {
+  if (target === undefined) {
+    if (projectFileIn(".")) return ".";
+    throw badInput("Give preview a spec, or run it in the folder of a Pulumi project.");
+  }
+  const folder = /^Pulumi\.(ya?ml|json)$/.test(basename(target)) && existsSync(target) ? dirname(target) : target;
+  return folder && projectFileIn(folder) ? folder : undefined;
+}
+
+async function reviewProject(folder: string, options: Options): Promise<Reviewed> {
+  const flag = (["offline", "set", "name"] as const).find((key) => options[key] !== undefined);
+  if (flag) throw badInput(`--${flag} goes only with a spec. A Pulumi project has its own config and state.`);
+  const findings = await previewProject(folder, options);
+  return reviewProgram(findings.stack ?? options.stack ?? "", findings);
+}
+
+async function reviewSpec(specPath: string, options: Options): Promise<Reviewed> {
   const { spec } = readSpec(specPath, { ...options, offline: true });
   const findings =
     options.offline || !spec.hasCredentials()
       ? await previewOffline(spec, options.stack ?? spec.defaultStack)
       : await previewLive(readSpec(specPath, options), options);
   const review = buildReview(spec, findings.stack ?? options.stack ?? spec.defaultStack, findings);
-  console.log(FORMATS[options.format](review, spec.platform.review()));
-  if (!options.expectNoChanges || review.changes.length === 0) return 0;
-  throw new MusterError(
-    review.checked ? "No changes were expected." : "Only a cluster can confirm that nothing changes.",
-  );
+  return { review, reviewer: spec.platform.review() };
 }
 
 async function previewLive(source: Source, options: StateOptions): Promise<PreviewResult> {
@@ -51,12 +84,7 @@ async function previewLive(source: Source, options: StateOptions): Promise<Previ
   const show = showDiagnostics(progress);
   const onEvent = (event: EngineEvent): void => {
     if (event.diagnosticEvent) show(event);
-    const line = parseProgressLine(diagnosticText(event) ?? "");
-    if (line?.isPlanned) findings.notes.push(`${line.subject} ${line.text}`);
-    // The stack's own step has its outputs only at the end.
-    const { metadata } = event.resourcePreEvent ?? event.resOutputsEvent ?? {};
-    const isWanted = Boolean(event.resOutputsEvent) === (metadata?.type === "pulumi:pulumi:Stack");
-    if (metadata && isWanted && metadata.op !== "refresh") findings.steps.push(metadata);
+    collect(findings, event, "pulumi:pulumi:Stack");
   };
   const isNew = await stack.create();
   try {

@@ -21,3 +21,12 @@ export function isChange({ resourcePreEvent }: EngineEvent): boolean {
   if (!step || !(step.new ?? step.old)?.custom || /^pulumi:|Claim$/.test(step.type)) return false;
   return !["same", "refresh", "read"].includes(step.op);
 }
+
+/** A line of `pulumi --json`. An engine that dies may leave half a line, which is no event. */
+export function parseEvent(line: string): EngineEvent | undefined {
+  try {
+    return line.startsWith("{") ? (JSON.parse(line) as EngineEvent) : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -54,7 +54,7 @@ function hostsIn(path: string): Record<string, Data | null> | undefined {
 function hasPinning(vars: Data | null): boolean {
   return (
     /ControlPersist=60s.*HostKeyAlias=.*UserKnownHostsFile=/.test(String(vars?.ansible_ssh_args)) &&
-    /\/ssh[^/]*\/id_ed25519$/.test(String(vars?.ansible_ssh_private_key_file))
+    /\/ssh[^/]*\/id_ed25519(-[\w-]+)?$/.test(String(vars?.ansible_ssh_private_key_file))
   );
 }
 

@@ -1,4 +1,4 @@
-import type { InventoryHost } from "../../components/fleet/inventory/inventory";
+import type { Inventory, InventoryHost } from "../../components/fleet/inventory/inventory";
 import { isRecord, type Data } from "../../lib/merge";
 import { UNKNOWN } from "../../components/pulumi/stored";
 import type { Reviewer } from "../../components/review";
@@ -34,25 +34,40 @@ export function isResource(step: Step): boolean {
 
 /** What a previewed step would change, if anything. */
 export function changeOf(step: Step, reviewer: Reviewer): Change | undefined {
-  if (step.type === "pulumi:pulumi:Stack") return inventoryChange(step);
+  if (step.type === "pulumi:pulumi:Stack") return inventoryChange(step, listedHosts, reviewer);
+  if (step.type === "muster:index:VmFleet") return inventoryChange(step, inventoryHosts, reviewer);
+  if (step.op === "import") return { action: "update", ...stepSubject(step), fields: [{ path: "is imported" }] };
   const action = ACTIONS.find((it) => it === step.op);
   if (!action || !isResource(step)) return undefined;
   const { kind, name } = displayedResource(step, reviewer);
   return { action, kind, name, fields: fieldsOf(step, reviewer) };
 }
 
-/** A host's variables are in no resource, so their changes are read from the stack's outputs. */
-function inventoryChange({ old, new: next }: Step): Change | undefined {
-  const [before, after] = [old, next].map((state) => {
-    const { hosts } = (state?.outputs ?? {}) as { hosts?: InventoryHost[] };
-    return Array.isArray(hosts) && Object.fromEntries(hosts.map((host) => [host.name, { ...host, vm: null }]));
-  });
+function listedHosts({ hosts }: Data): Data | undefined {
+  if (!Array.isArray(hosts)) return undefined;
+  return Object.fromEntries((hosts as InventoryHost[]).map((host) => [host.name, { ...host, vm: null }]));
+}
+
+/** A component that 0.1.0 stored has no list of hosts. */
+function inventoryHosts({ inventory }: Data): Data | undefined {
+  const hosts = (inventory as Partial<Inventory> | undefined)?.all?.hosts;
+  return hosts && Object.fromEntries(Object.entries(hosts).map(([name, vars]) => [name, { vars }]));
+}
+
+/** A host's variables are in no resource, so their changes are read from the outputs of the stack or the component. */
+function inventoryChange(
+  { old, new: next }: Step,
+  hostsIn: (outputs: Data) => Data | undefined,
+  reviewer: Reviewer,
+): Change | undefined {
+  const [before, after] = [old, next].map((state) => hostsIn(state?.outputs ?? {}));
   if (!before || !after) return undefined;
   // A host that is added or removed is left out, because its resources show that already.
   const common = (hosts: Data): Data =>
     Object.fromEntries(Object.entries(hosts).filter(([name]) => name in before && name in after));
   const fields = differences(common(before), common(after), "").filter((field) => "after" in field);
-  return fields.length > 0 ? { action: "update", kind: "Output", name: "inventory", fields } : undefined;
+  const { name = "inventory" } = reviewer.displayAs?.({ kind: "Output", name: "inventory", inputs: {} }) ?? {};
+  return fields.length > 0 ? { action: "update", kind: "Output", name, fields } : undefined;
 }
 
 function fieldsOf(step: Step, { internalKinds, derivedFields, hiddenCauses }: Reviewer): Field[] {

@@ -30,6 +30,7 @@ function render(
     changeItems(
       changes.filter((it) => actions.includes(it.action)),
       reviewer,
+      kind === "program" ? "program" : "spec",
     );
   const section = (title: string, items: string[], header: string[] = [], footer: string[] = []): string[] => {
     const rest = items.length > rows ? [`And ${items.length - rows} more, which \`--format json\` lists.`] : [];
@@ -54,7 +55,7 @@ function render(
 }
 
 /** One list item for all names with the same action and cause. Of the resources of one name, the primary has the cause. */
-function changeItems(changes: Change[], { primaryKinds }: Reviewer): string[] {
+function changeItems(changes: Change[], { primaryKinds }: Reviewer, source: string): string[] {
   const subjects = groupBy(changes, ({ action, name }) => [action, name]).map((group) => ({
     ...(group.find(({ kind }) => primaryKinds?.test(kind)) ?? group[0]!),
     kind: group.map(({ kind }) => kind).join(", "),
@@ -62,7 +63,7 @@ function changeItems(changes: Change[], { primaryKinds }: Reviewer): string[] {
   return groupBy(subjects, ({ action, kind, fields }) => [action, kind, fields]).map((group) => {
     const { action, kind, fields } = group[0]!;
     const described = fields.map((field) => describeField(field, code, "→"));
-    const causes = action === "delete" && fields.length === 0 ? ["is no longer in the spec"] : described;
+    const causes = action === "delete" && fields.length === 0 ? [`is no longer in the ${source}`] : described;
     const lines = [`- **${VERBS[action]}** ${names(group)} (${kind.replace(/[^\w, ]/g, "")})`];
     return [...lines, ...abridge(causes, MAX_FIELDS).map((cause) => `  - ${cause}`)].join("\n");
   });

@@ -1,9 +1,10 @@
-import type { Machine } from "../../components/review";
+import type { Machine, Reviewer, Stages } from "../../components/review";
+import { parseProgressLine } from "../../lib/progress-line";
 import type { Spec } from "../../stacks/spec";
 import { driverFor } from "../drivers";
-import { stepSubject, type Step } from "../engine/events";
+import { diagnosticText, stepSubject, type EngineEvent, type Step } from "../engine/events";
 import { displayedResource } from "../engine/show";
-import { ACTIONS, changeOf, isResource, type Action, type Change } from "./changes";
+import { ACTIONS, changeOf, isResource, type Action, type Change, type Field } from "./changes";
 
 export type Totals = Record<Action, number>;
 
@@ -37,28 +38,65 @@ export interface PreviewResult {
 export const UNCHECKED =
   "Nothing was checked against a cluster, and no state was read. This is what a first up would create.";
 
-export function buildReview(spec: Spec, stack: string, { checked, disks = [], steps, notes }: PreviewResult): Review {
-  const driver = driverFor(spec);
-  const reviewer = spec.platform.review();
+/** How the steps of one stack are to be read. */
+export interface Lens {
+  kind: string;
+  stages: string[];
+  stageOf: (step: Step) => string | undefined;
+  reviewerOf: (step: Step) => Reviewer;
+  /** The edit that deletes a resource. */
+  removedBy?: (name: string, stage?: string) => Field | undefined;
+}
+
+/** Adds what an event of a preview tells. The step of the type `withOutputs` is taken at its end, when it has them. */
+export function collect({ steps, notes }: PreviewResult, event: EngineEvent, withOutputs: string): void {
+  const line = parseProgressLine(diagnosticText(event) ?? "");
+  if (line?.isPlanned) notes.push(`${line.subject} ${line.text}`);
+  const { metadata: step } = event.resourcePreEvent ?? event.resOutputsEvent ?? {};
+  if (!step || step.op === "refresh") return;
+  const isLate = step.type === withOutputs && step.op !== "delete";
+  if (Boolean(event.resOutputsEvent) === isLate) steps.push(step);
+}
+
+export function stageIn(stages: Stages, { kind, name }: { kind: string; name: string }): string | undefined {
+  return Object.keys(stages).findLast((stage) => stages[stage]!.test(`${kind} ${name}`));
+}
+
+export function buildReview(spec: Spec, stack: string, findings: PreviewResult): Review {
+  const [driver, reviewer] = [driverFor(spec), spec.platform.review()];
   const stages = driver.stages ?? reviewer.stages ?? {};
-  const stageOf = (step: Step): string | undefined => {
-    const { kind, name } = stepSubject(step);
-    return Object.keys(stages).findLast((stage) => stages[stage]!.test(`${kind} ${name}`));
+  const lens: Lens = {
+    kind: spec.kind,
+    stages: Object.keys(stages),
+    stageOf: (step) => stageIn(stages, stepSubject(step)),
+    reviewerOf: () => reviewer,
+    removedBy: (name, stage) => driver.removedBy?.(spec, name, stage),
   };
+  return assembleReview(lens, stack, findings);
+}
+
+export function assembleReview(
+  { kind, stages, stageOf, reviewerOf, removedBy }: Lens,
+  stack: string,
+  { checked, disks = [], steps, notes }: PreviewResult,
+): Review {
   const changes = steps.flatMap((step) => {
-    const [change, stage] = [changeOf(step, reviewer), stageOf(step)];
-    const cause = change?.action === "delete" && driver.removedBy?.(spec, change.name, stage);
+    const [change, stage] = [changeOf(step, reviewerOf(step)), stageOf(step)];
+    const cause = change?.action === "delete" && removedBy?.(change.name, stage);
     return change ? [{ ...change, ...(cause && { fields: [cause] }), stage }] : [];
   });
   const rank = ({ action }: Change): number => ACTIONS.indexOf(action);
   changes.sort((a, b) => rank(a) - rank(b) || compareNames(`${a.name} ${a.kind}`, `${b.name} ${b.kind}`));
   const remaining = steps.filter((step) => step.new && !step.op.startsWith("delete"));
-  const vms = remaining.flatMap((step) => reviewer.machineOf?.(displayedResource(step, reviewer)) ?? []);
+  const vms = remaining.flatMap((step) => {
+    const reviewer = reviewerOf(step);
+    return reviewer.machineOf?.(displayedResource(step, reviewer)) ?? [];
+  });
   // A replacement takes several steps, and its machine must count once.
   const machines = new Map(vms.map((machine) => [machine.name, machine]));
   const present = new Set(steps.filter(isResource).map(stageOf));
   return {
-    kind: spec.kind,
+    kind,
     stack,
     checked,
     disks,
@@ -66,7 +104,7 @@ export function buildReview(spec: Spec, stack: string, { checked, disks = [], st
     changes,
     notes: [...new Set(notes)],
     machines: [...machines.values()].sort((a, b) => compareNames(a.name, b.name)),
-    stages: Object.keys(stages)
+    stages: stages
       .filter((name) => present.has(name))
       .map((name) => ({ name, totals: totalsOf(changes.filter(({ stage }) => stage === name)) })),
   };

@@ -1,4 +1,5 @@
-import { readFileSync } from "node:fs";
+import { cpSync, readFileSync } from "node:fs";
+import ts from "typescript";
 import { stringify } from "yaml";
 import { ROOT } from "../../support/files";
 import { eventually, ok } from "../../support/program";
@@ -8,6 +9,12 @@ import { failWith, meddle } from "../support/proxy";
 const newJob = useSandbox();
 const up = (job: Job, ...flags: string[]) => job.pulumi("up", "--yes", "--skip-preview", ...flags);
 const output = async (job: Job, ...args: string[]) => (await ok(job.pulumi("stack", "output", ...args))).stdout;
+
+/** Runs one of Ansible's programs on the stack itself, as examples/inventory has it. */
+function ansible(job: Job, program: string, ...args: string[]) {
+  if (!job.has("stack.yml")) cpSync(`${ROOT}/examples/inventory`, job.folder, { recursive: true });
+  return job.run(program, "-i", "stack.yml", ...args);
+}
 
 test("the tests' provider refuses an object that exists, such as one whose answer was lost, unless it may upsert", async () => {
   const job = (await newJob()).refuseExisting();
@@ -28,7 +35,8 @@ test("the tests' provider refuses an object that exists, such as one whose answe
 
 test("plain pulumi up gives an inventory that Ansible uses as it is, and keeps it right", async () => {
   const job = (await newJob()).fleet({ control: { groups: ["etcd"], vars: { text: "{{ 6*7 }}" } }, worker: {} });
-  await job.usePlainPulumi();
+  job.useInstalledPackage();
+  await ok(job.pulumi("stack", "init", "dev"));
   await ok(job.pulumi("up", "--yes"));
   const inventory = await output(job, "inventory", "--json");
   job.write("inventory.json", inventory);
@@ -66,6 +74,8 @@ test("plain pulumi up gives an inventory that Ansible uses as it is, and keeps i
   expect(unrefreshed.output).toMatch(/worker-0 vanished[^]*--refresh/);
   expect((await job.muster("export")).stderr).toContain("last update did not succeed");
   expect(job.has(".muster/out/inventory.json")).toBe(false);
+  const distrust = { status: 1, stderr: expect.stringContaining("last update did not succeed") };
+  expect(await ansible(job, "ansible-inventory", "--list")).toMatchObject(distrust);
 
   await ok(up(job));
   await ok(job.muster("export"));
@@ -75,9 +85,79 @@ test("plain pulumi up gives an inventory that Ansible uses as it is, and keeps i
   expect(await job.objects()).toEqual([]);
 });
 
+test("two stacks of the example project run side by side, for Ansible, another project and a review", async () => {
+  const job = (await newJob()).fleet({ db: { vars: { text: "{{ 6*7 }}" } }, web: {} }, { ssh: { via: "apiserver" } });
+  job.useInstalledPackage();
+  for (const stack of ["prod", "dev"]) {
+    await ok(job.pulumi("stack", "init", stack));
+    await ok(up(job));
+  }
+  const vmis = await job.vmis();
+  expect(vmis.map(({ metadata }) => metadata.name.slice(0, -9)).sort()).toEqual(
+    ["dev-db-0", "dev-web-0", "prod-db-0", "prod-web-0"].map((name) => `fleet-${name}`),
+  );
+
+  job.env.MUSTER_STACK = "prod";
+  const data =
+    "data='{{ text }} {{ muster_vm_name }} {{ hostvars[inventory_hostname] | string is search(\"Proxy\") }}'";
+  const { stdout: pong } = await ok(ansible(job, "ansible", "db-0", "-m", "ping", "-a", data));
+  expect(pong).toMatch(/"\{\{ 6\*7 \}\} fleet-prod-db-0-\w+ True"/);
+  // Without the plugin's own exit, Ansible would only warn.
+  job.env.ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED = "false";
+  job.env.PULUMI_CONFIG_PASSPHRASE = "wrong";
+  const refusal = { status: 1, stdout: "", stderr: expect.stringContaining("incorrect passphrase") };
+  expect(await ansible(job, "ansible-inventory", "--list")).toMatchObject(refusal);
+  job.env.PULUMI_CONFIG_PASSPHRASE = "test";
+
+  cpSync(`${ROOT}/examples/reference/node`, job.path("other"), { recursive: true });
+  await ok(job.pulumi("stack", "init", "test", "--cwd=other"));
+  const { stdout: referenced } = await ok(up(job, "--cwd=other"));
+  const first = vmis.find(({ metadata }) => metadata.name.startsWith("fleet-dev-db"));
+  expect(referenced).toMatch(`firstAddress: "${first.status.interfaces[0].ipAddress}"`);
+  expect(referenced).toMatch(/key +: \[secret\]/);
+
+  job.write("fleet.yaml", job.read("fleet.yaml").replace("web: {}", "web: { memory: 8Gi }"));
+  const { stdout: diff } = await ok(job.pulumi("preview", "--diff"));
+  expect(diff).toMatch(/- .*web domain.memory.guest = 2Gi.*\n.*\+ .*web domain.memory.guest = 8Gi/);
+  expect(diff).not.toMatch(/fieldsV1|ssh-ed25519|ipAddress/);
+  expect(diff.split("\n").length).toBeLessThan(100);
+});
+
+test("the example of aliases, transforms and protect works, and its two fleets make one inventory", async () => {
+  const job = await newJob();
+  job.useInstalledPackage();
+  const example = readFileSync(`${ROOT}/examples/two-fleets.ts`, "utf8");
+  const write = (program: string) => job.write("index.js", ts.transpile(program, { module: ts.ModuleKind.CommonJS }));
+  const machines = { node: { image: IMAGE, groups: ["nginx"] } };
+  write(`new (require("@muster-ci/muster").VmFleet)("test", ${JSON.stringify({ machines })});`);
+  await ok(job.pulumi("stack", "init", "dev"));
+  await ok(up(job));
+  const before = await job.objects();
+  write(example);
+  await ok(up(job));
+  const objects = (await job.objects()).map(({ metadata }) => metadata);
+  const uidsIn = (team?: string) => objects.filter(({ labels }) => labels.team === team).map(({ uid }) => uid);
+  expect([uidsIn(undefined), uidsIn("data").length]).toEqual([before.map(({ metadata }) => metadata.uid), 2]);
+
+  await ok(job.muster("export"));
+  expect(Object.keys(job.addresses())).toEqual(["db-node-0", "web-node-0"]);
+  for (const host of ["db-node-0", "web-node-0"]) await ok(job.ssh(host));
+
+  const edited = example.replace('["nginx"]', '$&, vars: { tier: "gold" }');
+  write(edited.replace('["postgres"]', '$&, cpu: 3, cloudInit: "#!/bin/sh\\nhush"'));
+  const { stdout } = await ok(job.muster("preview", "--format=markdown"));
+  expect(stdout).toMatch(/^\*\*2 to replace, 2 to update\*\* in the program stack `dev`/);
+  expect(stdout).toMatch(/Replace\*\* `db\/node-0`.*\n.*`1` → `3`[^]*`web\/inventory`.*\n +- `node-0.vars.tier`/);
+  expect(stdout).not.toMatch(/hush|Nothing was checked/);
+
+  expect((await job.pulumi("destroy", "--yes", "--refresh=false")).output).toContain("protected");
+  expect(await job.objects()).toHaveLength(4);
+});
+
 test("the spec's host order survives Pulumi's sorting of outputs", async () => {
   const job = (await newJob()).fleet({ zeta: { groups: ["etcd"] }, alpha: { count: 11, groups: ["etcd", "Web"] } });
-  await job.usePlainPulumi();
+  job.useInstalledPackage();
+  await ok(job.pulumi("stack", "init", "dev"));
   await ok(up(job));
   job.write("inventory.json", await output(job, "inventory", "--json"));
   const alphas = Array.from({ length: 11 }, (_, i) => `alpha-${i}`);

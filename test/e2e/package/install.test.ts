@@ -44,6 +44,10 @@ async function expectLibrary(job: Job) {
   const { stdout } = await ok(job.pulumi("stack", "output", "inventory", "--json"));
   expect(JSON.parse(stdout).all.hosts["node-0"].ansible_host).toBe(await job.reported("node-0"));
 
+  cpSync(job.path("node_modules/@muster-ci/muster/examples/inventory"), job.folder, { recursive: true });
+  const listed = await ok(job.run("ansible", "-i", "stack.yml", "all", "--list-hosts"));
+  expect(listed.stdout).toContain("node-0");
+
   const moved = join(scratchFolder(), "moved");
   renameSync(job.folder, moved);
   const command = ["pulumi", "destroy", "--stack=dev", "--yes", "--skip-preview", "--non-interactive"];

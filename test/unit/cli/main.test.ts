@@ -32,6 +32,8 @@ test.each([
   [["up", EXAMPLE, "--inventory", "."], /is not a file/],
   [["sandbox", "exec", "--vm", "a=explode", "--", "true"], /"explode" is not a step/],
   [["export"], /--stack/],
+  [["preview"], /Give preview a spec, or run it in the folder of a Pulumi project/],
+  [["preview", join(ROOT, "examples", "project"), "--offline"], /--offline goes only with a spec/],
   [["up", CLUSTER, "--junit", "junit.xml"], /--junit does not go with a cluster/],
   [["run", NOVA, "--keep-on-failure", "2h", "--", "true"], /--keep-on-failure does not go with a nova/],
   [["run", PROTECTED, "--keep-on-failure", "2h", "--", "true"], /does not go with protect: true/],

@@ -3,6 +3,7 @@ import fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { changeOf } from "../../../cli/review/changes";
 import { asMarkdown, COMMENT_LIMIT } from "../../../cli/review/markdown";
+import { reviewProgram } from "../../../cli/review/program";
 import { buildReview } from "../../../cli/review/review";
 import { ROOT, scratchFolder } from "../../support/files";
 import { cleanEnv, launch, ok } from "../../support/program";
@@ -124,4 +125,53 @@ test("a platform with an empty reviewer has its changes as Pulumi names them, an
     "#### Replacements and deletions",
     '- **Replace** `fleet-x` (VirtualMachineInstance)\n  - `spec.image`: `"a"` → `"b"`',
   ]);
+});
+
+describe("a program of the user's", () => {
+  function stepIn(parent: string, op: string, type: string, name: string, before?: object, after?: object): any {
+    const [old, next] = [before, after].map(
+      (state) => state && { custom: !type.startsWith("muster:"), parent, ...state },
+    );
+    return { op, type, urn: `::${name}`, old, new: next };
+  }
+  const vm = (...disks: string[]) => ({
+    inputs: {
+      metadata: { namespace: "ci", annotations: { "muster/host": "node-0" } },
+      spec: { dataVolumeTemplates: disks.map((name) => ({ metadata: { name } })) },
+    },
+  });
+  const VM = "kubernetes:kubevirt.io/v1:VirtualMachine";
+  const vars = (tier: string) => ({ outputs: { inventory: { all: { hosts: { "node-0": { tier } } } } } });
+  const fleetSteps = (name: string, op: string, before?: object, after?: object) => [
+    stepIn(`::${name}`, "same", "pulumi-nodejs:dynamic/muster:FleetClaim", `${name}-claim`, {}, {}),
+    stepIn(`::${name}`, op, VM, `${name}-node-0`, before, after),
+    stepIn("", "same", "muster:index:VmFleet", name, vars("a"), vars(name === "web" ? "b" : "a")),
+  ];
+  const reviewOf = (...steps: any[]) => reviewProgram("dev", { checked: true, steps, notes: [] }).review;
+
+  test("has each fleet's hosts apart, in their stages, and its own resources as they are", () => {
+    const review = reviewOf(
+      ...fleetSteps("web", "create", undefined, vm()),
+      ...fleetSteps("db", "same", vm(), vm()),
+      stepIn("", "delete", VM, "mine", vm("own")),
+    );
+    expect(review.changes.map(({ action, name, stage }) => [action, name, stage])).toEqual([
+      ["delete", "mine", undefined],
+      ["create", "web/node-0", "machines"],
+      ["update", "web/inventory", undefined],
+    ]);
+    expect(review.changes[2]!.fields).toEqual([{ path: "node-0.vars.tier", before: "a", after: "b" }]);
+    expect(review.machines.map(({ name }) => name)).toEqual(["db/node-0", "web/node-0"]);
+    expect(asMarkdown(review, {})).toContain("is no longer in the program");
+  });
+
+  test.each([
+    ["update", vm("a", "b"), vm("b"), ["ci/a"]],
+    ["replace", vm("a"), vm("a"), ["ci/a"]],
+    ["delete", vm("a"), undefined, ["ci/a"]],
+    ["delete", { ...vm("a"), retainOnDelete: true }, undefined, []],
+    ["same", vm("a"), vm("a"), []],
+  ])("names the disks that a step to %s costs", (op, before, after, disks) => {
+    expect(reviewOf(...fleetSteps("db", op, before, after)).disks).toEqual(disks);
+  });
 });

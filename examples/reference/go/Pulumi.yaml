@@ -1,0 +1,4 @@
+name: uses-fleet
+runtime: go
+config:
+  fleetStack: { type: string, default: organization/muster/dev }
