@@ -18,7 +18,7 @@ export interface Parameters {
   /** Tells one cell of a matrix from another. Undefined without parameters. */
   variant?: string;
   /** Those of `earlier` and of this run that differ without a flag that says so. */
-  unspokenSince(earlier: Remembered[]): Remembered[];
+  unspokenSince: (earlier: Remembered[]) => Remembered[];
 }
 
 export function parametersOf({ parameters = [], data }: SpecDocument): Parameters {

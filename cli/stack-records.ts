@@ -32,7 +32,7 @@ export interface StackRecord {
   protect: boolean;
   /** The route that a fleet was last brought up by, if one was chosen. */
   via?: Via;
-  /** Those of its parameters that have a say in what lasts. No value is kept. */
+  /** Those of its parameters that have a say in what lasts. */
   parameters?: Remembered[];
   /** A digest of its parameters, if it had any. */
   variant?: string;

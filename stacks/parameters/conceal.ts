@@ -1,12 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
 import { isAsync, isPlain } from "../../components/pulumi/lift";
+import type { Path } from "../../lib/faults";
 import type { Data } from "../../lib/merge";
 import type { Parameter } from "../document";
 import { BOOT_KEYS, isMap, leavesOf, verbatimKey } from "../paths";
 import type { Spec } from "../spec";
 
-/** These go nowhere but into inputs that are always secret. */
-const ALWAYS_SECRET = [...BOOT_KEYS, "privateKey"];
 /** Inputs that no spec has a say in, and that the engine or a provider must read. */
 const FIXED_INPUTS = ["apiVersion", "kind", "__provider"];
 
@@ -16,7 +15,7 @@ const FIXED_INPUTS = ["apiVersion", "kind", "__provider"];
  */
 export function concealing(spec: Spec, parameters: Parameter[]): Spec {
   const secrets = parameters
-    .filter(({ isSecret, path }) => isSecret && !ALWAYS_SECRET.includes(verbatimKey(path)))
+    .filter(({ isSecret, path }) => isSecret && !isAlwaysSecret(path))
     .flatMap(({ value }) => leavesOf(value))
     .map(({ value }) => String(value))
     .filter(Boolean);
@@ -60,4 +59,11 @@ export function concealing(spec: Spec, parameters: Parameter[]): Spec {
       return concealEach(await spec.program(env));
     },
   };
+}
+
+/** Whether it goes nowhere but into inputs that are secret anyway. Of Helm's values, only the hosts get into Ingresses. */
+function isAlwaysSecret(path: Path): boolean {
+  const key = verbatimKey(path);
+  if (key === "values") return !path.includes("host_fqdn_override");
+  return key === "privateKey" || BOOT_KEYS.includes(key);
 }

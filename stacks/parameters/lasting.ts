@@ -8,7 +8,7 @@ import { startsWith, valueAt, withinMachine } from "../paths";
 export interface Remembered {
   path: Path;
   source: string;
-  /** Of a variable's value. A flag's is not needed, since whoever writes another one means it. */
+  /** Of the value of a variable or of `--name`, which is for choosing a fleet. Whoever gives `--set` another value means it. */
   digest?: string;
 }
 
@@ -24,13 +24,11 @@ export function decidesWhatLasts({ path }: Pick<Parameter, "path">): boolean {
 }
 
 export function remember(parameters: Parameter[]): Remembered[] {
-  return parameters
-    .filter(decidesWhatLasts)
-    .map(({ path, source, value, isAmbient }) => ({
-      path,
-      source,
-      ...(isAmbient && { digest: digest(value ?? null) }),
-    }));
+  return parameters.filter(decidesWhatLasts).map(({ path, source, value, isAmbient }) => ({
+    path,
+    source,
+    ...((isAmbient || source === "--name") && { digest: digest(value ?? null) }),
+  }));
 }
 
 /** The parameters that differ between two runs although nobody wrote so: a flag that is left out, or a variable. */

@@ -69,7 +69,7 @@ function isPartOfItem(item: unknown): boolean {
 }
 
 function isSameScalar(stored: unknown, value: unknown): boolean {
-  return stored !== undefined && typeof stored !== "object" && String(stored as string) === String(value);
+  return ["string", "number", "boolean"].includes(typeof stored) && String(stored) === String(value);
 }
 
 /** `pulumi config set` makes text of all but whole numbers and booleans, and of every secret. */

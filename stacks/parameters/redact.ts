@@ -17,7 +17,8 @@ export function redactFault({ path, message }: Fault, parameters: Parameter[], d
   const textsOf = (some: Parameter[]): string[] =>
     some
       .flatMap(({ value }) => leavesOf(value))
-      .flatMap(({ value }) => (value == null ? [] : [String(value as string)]));
+      .filter(({ value }) => value != null)
+      .map(({ value }) => String(value));
   const related = secrets.filter(isRelated);
   const forms = [
     // A long value is quoted in part, so the whole quotation is looked for.

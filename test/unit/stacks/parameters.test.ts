@@ -370,6 +370,8 @@ describe("what differs between two runs without anyone's word", () => {
     [three, { set: ["machines.db.count=1"] }, []],
     [three, { set: ["machines.db=null"] }, []],
     [{ set: ["machines.new={}"] }, {}, ["--set"]],
+    [{ name: "a" }, { name: "a" }, []],
+    [{ name: "a" }, { name: "b" }, ["--name"]],
     [{ env: { N: "3" } }, {}, ["$N"]],
     [{ env: { N: "3" } }, { env: { N: "2" } }, ["$N"]],
     [{}, { env: { N: "0" } }, ["$N"]],
