@@ -75,6 +75,16 @@ function withFleet(command: Command, help: string = "which fleet (default: the o
   return withNamespace(command.option("--fleet <name[/id]>", help, fleetName));
 }
 
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+function withParameters(command: Command): Command {
+  return command
+    .option("--set <path=value>", "change one value of the spec, such as defaults.memory=8Gi (repeatable)", collect)
+    .option("--name <name>", "the name of the fleet, the cluster or the release, in place of the spec's");
+}
+
 function withFormat(command: Command): Command {
   return command.addOption(new Option("--format <format>", "how to show it").choices(["text", "json"]).default("text"));
 }
@@ -106,7 +116,6 @@ function withWait(command: Command, usual: string): Command {
 }
 
 function withSandboxOptions(command: Command): Command {
-  const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
   return command
     .option("--ci-job", "act as a CI job: under muster's Role, with an owner pod (default: as the administrator)")
     .option("--openstack", "also run real Keystone and Nova, from Debian's packages")
@@ -123,8 +132,10 @@ const muster = new Command("muster")
   .version(version)
   .addHelpText("after", "\nExit status: 0 done, 1 failed, 2 bad spec or usage, 75 no room in the cluster.")
   .exitOverride();
-const verb = (usage: string, description: string, parent: Command = muster): Command =>
-  parent.command(usage).description(description);
+const verb = (usage: string, description: string, parent: Command = muster): Command => {
+  const command = parent.command(usage).description(description);
+  return /[<[]spec[>\]]/.test(usage) ? withParameters(command) : command;
+};
 
 withWait(verb("up <spec>", "create or update the VMs, wait for them, and write the inventory"), USUAL_WAIT)
   .option(...JUNIT_FLAG)
@@ -133,7 +144,7 @@ withWait(verb("run <spec> <command...>", "up, run the command after --, and down
   .option("--keep-on-failure <duration>", "keep a fleet this long if it or the command fails, such as 2h", keepingTime)
   .option(...JUNIT_FLAG)
   .action(action(verbs.run));
-withState(verb("preview <spec>", "show what up would change"))
+withState(verb("preview [spec]", "show what up would change; without a spec, for the Pulumi project in this folder"))
   .addOption(new Option("--format <format>", "how to show it").choices(["text", "markdown", "json"]).default("text"))
   .option("--offline", "ask no cluster and read no state (default: only without credentials)")
   .option("--expect-no-changes", "fail if anything would change")
@@ -148,9 +159,13 @@ withFleet(
 verb("render <spec>", "check the spec and print its Kubernetes objects, without a cluster").action(
   action(verbs.render),
 );
-withWait(verb("export", "write the inventory of a stack that plain Pulumi drives"), "address").action(
-  action(verbs.export),
-);
+withWait(verb("export", "write the inventory of a stack that plain Pulumi drives"), "address")
+  .option(
+    "--output <path>",
+    "take only the fleets under this output of the stack, such as envs.lab (repeatable)",
+    collect,
+  )
+  .action(action(verbs.export));
 withFormat(
   withNamespace(withState(verb("sweep [spec]", "list what carries the spec's ownership marks, without state"))),
 )

@@ -44,7 +44,7 @@ test("plain Pulumi keeps a cluster's promises on Azure", async () => {
   const { job, infraId } = cluster;
   const { cloud, id, get, names: named, fetch, link, resources } = inCloud(cluster, "public");
   const up = (...args: string[]) => job.pulumi("up", "--yes", "--skip-preview", ...args);
-  await job.usePlainPulumi("cluster.yaml");
+  await job.usePlainPulumi("cluster.yaml", { clone: true });
   const { output } = await ok(up("--diff"));
   const shown = output + (await ok(job.pulumi("stack", "export"))).stdout;
   const secrets = [...cluster.assets.secrets, link().split("sig=")[1]!, btoa(cluster.assets.masterIgnition)];
