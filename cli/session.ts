@@ -13,6 +13,7 @@ import { Stack } from "./engine/stack";
 import { stateOf, type Checkpoint } from "./engine/state";
 import type { StateOptions } from "./options";
 import { choosesStack, whyElsewhere, type Parameters } from "./parameters";
+import { findPlainName } from "./plain-name";
 import { say } from "./progress";
 import type { Source } from "./source";
 import { isSameFile, StackRecords, type SpecFile, type StackRecord } from "./stack-records";
@@ -44,6 +45,8 @@ export async function findStack(source: Source, options: StateOptions, backend: 
     const stackNamed = (name: string): Stack => new Stack(name, backend);
     return chooseStack(spec, { file, records: records.all(), stackNamed, withDefaultName });
   }
+  const plainName = await findPlainName(spec, new Stack(options.stack, backend));
+  if (plainName) return { spec: withDefaultName(plainName), stack: options.stack, formerStacks: [] };
   // An unnamed spec keeps the name that it got in this stack.
   const record = records.get(options.stack);
   const hasOtherName = record?.file.isPiped || (record?.base === spec.defaultStack && record.stack !== record.base);

@@ -28,6 +28,8 @@ export interface Reviewer {
   primaryKinds?: RegExp;
   /** The figures of a resource that is a VM. It gets the kind and the name that are shown. */
   machineOf?(resource: ReviewedResource): Machine | undefined;
+  /** The lasting disks that go with a resource, as `namespace/name`. */
+  disksOf?(resource: ReviewedResource): string[];
   /** A fleet's hosts belong in a stage named `machines`. A cluster has the same three stages on every platform. */
   stages?: Stages;
   /** The kinds that only wait or check. Their fields are hidden, because no user wrote them. */

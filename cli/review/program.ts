@@ -1,5 +1,5 @@
 import { findPlatform } from "../../components/platforms";
-import type { ReviewedResource, Reviewer } from "../../components/review";
+import type { Reviewer } from "../../components/review";
 import { novaReviewer } from "../../components/services/nova/review";
 import type { Spec } from "../../stacks/spec";
 import { driverFor } from "../drivers";
@@ -21,7 +21,7 @@ interface Part {
   name: string;
   usualName: string;
   steps: Step[];
-  reviewer: Reviewer & { disksOf?(resource: ReviewedResource): string[] };
+  reviewer: Reviewer;
 }
 
 /** Reviews a program of the user's. What is in none of muster's components shows as Pulumi has it. */

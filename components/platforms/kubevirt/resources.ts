@@ -4,18 +4,9 @@ import { Service } from "@pulumi/kubernetes/core/v1/service";
 import * as pulumi from "@pulumi/pulumi";
 import type { KubeSource } from "../../../lib/kube/kubeconfig";
 import type { Metadata } from "../../../lib/kube/objects";
-import { holderId, jobUrl } from "../../../lib/ci-job";
-import { HOLDER_ANNOTATION } from "../../kubernetes/holder";
-import { knownOrUndefined } from "../../pulumi/outputs";
-import { providerSettings } from "../../kubernetes/provider-settings";
-import type { Env } from "../../../lib/process";
 import { FleetAddresses } from "./addresses/resource";
-import { FleetClaim } from "./claim/resource";
-import type { ClaimInputs } from "./claim/state";
 import type { AddressWanted } from "./addresses/choose";
 import type { FleetIdentity, MachineObjects, Manifest } from "./manifests";
-import { JOB_ANNOTATION, PROTECT_ANNOTATION } from "./marks";
-import type { KeySource } from "../../fleet/keys";
 import type { WaitLimits } from "../../fleet/readiness";
 import type { VmRecord } from "./addresses/tracker";
 
@@ -40,40 +31,6 @@ export function marked(
   return pulumi
     .all([metadata, marks])
     .apply(([own, shared]) => ({ ...own, annotations: { ...own.annotations, ...shared, ...further } }));
-}
-
-export interface Claim {
-  /** What every object must be marked with. */
-  holder: pulumi.Output<string>;
-  marks: pulumi.Output<Annotations>;
-  keySeed: pulumi.Output<KeySource>;
-}
-
-/** The resource that must exist before any object of a fleet or a cluster does. */
-export function createClaim(
-  parent: pulumi.ComponentResource,
-  name: string,
-  wanted: pulumi.Output<Omit<ClaimInputs, "holder" | "connection">>,
-  env: Env,
-  opts: pulumi.CustomResourceOptions = {},
-): Claim {
-  const placement = { project: pulumi.getProject(), stack: pulumi.getStack(), resource: name };
-  const origin = wanted.apply(({ identity }) => holderId(env, placement, identity.owner?.uid));
-  const { connection, clusterIdentifier } = providerSettings(parent);
-  const { identity, uses, names, ambient, protect, adoptsUnmarked } = wanted;
-  const hasClusterIdentifier = clusterIdentifier.apply(Boolean);
-  const inputs = { connection, identity, uses, names, ambient, protect, adoptsUnmarked, hasClusterIdentifier };
-  const claim = new FleetClaim(`${name}-claim`, { ...inputs, holder: origin, job: jobUrl(env) }, { ...opts, parent });
-  // The claim keeps its first holder and job, so a later job on the same state changes no object.
-  const holder = pulumi.all([knownOrUndefined(claim.holder), origin, claim.urn]).apply(([first, own]) => first ?? own);
-  const marks = pulumi
-    .all([holder, knownOrUndefined(claim.firstJob), knownOrUndefined(pulumi.output(protect))])
-    .apply(([known, job, isProtected]): Annotations => ({
-      [HOLDER_ANNOTATION]: known,
-      ...(job && { [JOB_ANNOTATION]: job }),
-      ...(isProtected && { [PROTECT_ANNOTATION]: "true" }),
-    }));
-  return { holder, marks, keySeed: claim.keySource() };
 }
 
 export interface MachineInputs {
@@ -123,6 +80,8 @@ export interface AddressesArgs {
   identity: pulumi.Input<FleetIdentity>;
   limits: pulumi.Input<WaitLimits>;
   holder?: pulumi.Input<string | undefined>;
+  /** What a diff shows of the machines. */
+  machines?: pulumi.Input<string | undefined>;
   protect?: boolean;
   vms: CustomResource[];
   /** For each of `vms`. One that is meant to be stopped has none. */

@@ -1,6 +1,6 @@
 import { parseBytes, parseCpu } from "../../../lib/quantity";
 import { kubernetesReviewer } from "../../kubernetes/review";
-import type { ReviewedResource, Reviewer } from "../../review";
+import type { Reviewer } from "../../review";
 import { disksOf } from "./machine/virtual-machine";
 import { HOST_ANNOTATION } from "./marks";
 
@@ -15,7 +15,7 @@ interface Inputs {
   spec?: InstanceSpec & { template?: { spec: InstanceSpec }; instancetype?: { name: string } };
 }
 
-export const kubeVirtReviewer: Reviewer & { disksOf(resource: ReviewedResource): string[] } = {
+export const kubeVirtReviewer: Reviewer = {
   ...kubernetesReviewer,
   displayAs: ({ inputs }) => ({ name: (inputs as Inputs).metadata?.annotations?.[HOST_ANNOTATION] }),
   stages: {

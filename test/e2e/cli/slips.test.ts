@@ -276,9 +276,9 @@ describe("plain Pulumi", () => {
     for (const result of [() => pulumi(job, "destroy", "--refresh=false"), () => pulumi(job, "up")])
       expect(await failure(result())).toContain("This stack is in the cluster at");
     Object.assign(job.env, { KUBECONFIG, CI_JOB_ID: "2" });
-    expect(await failure(pulumi(job, "up"))).toContain('Write "name: gitlab-1"');
+    expect(await failure(pulumi(job, "up"))).toContain('Write "name: gitlab-1-dev"');
 
-    await ok(pulumi(lasting(job, 1, { name: "gitlab-1", protect: true }), "up"));
+    await ok(pulumi(lasting(job, 1, { name: "gitlab-1-dev", protect: true }), "up"));
     expect(await failure(pulumi(job, "destroy"))).toContain("protected");
     expect(await disksOf(job)).toEqual(disks);
   });

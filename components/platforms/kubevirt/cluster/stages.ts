@@ -4,15 +4,8 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Env } from "../../../../lib/process";
 import type { ClusterPlatform, Machines, MachineStage, Stage } from "../../../cluster/platform";
 import type { MachineObjects, Manifest } from "../manifests";
-import {
-  awaitAddresses,
-  createClaim,
-  createMachine,
-  createService,
-  marked,
-  type Claim,
-  type Scope,
-} from "../resources";
+import { createClaim, type Claim } from "../claim/create";
+import { awaitAddresses, createMachine, createService, marked, type Scope } from "../resources";
 import { stableNames } from "../stable-names";
 import { providerSettings } from "../../../kubernetes/provider-settings";
 import { apiServices, bootstrapObjects, bootstrapSshPolicy, clusterPolicy, masterObjects } from "./manifests";

@@ -92,7 +92,11 @@ export function createFleet(
   const { identity, limits } = openPlan;
   const wanted = openPlan.apply(({ hosts }) => hosts.map((host) => host.wanted));
   const records = awaitAddresses(parent, `${name}-addresses`, {
-    ...{ connection, identity, limits, holder, machines: openPlan.apply(describeMachines) },
+    connection,
+    identity,
+    limits,
+    holder,
+    machines: openPlan.apply(describeMachines),
     protect,
     vms,
     wanted,
