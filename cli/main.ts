@@ -82,7 +82,7 @@ function collect(value: string, earlier: string[] = []): string[] {
 function withParameters(command: Command): Command {
   return command
     .option("--set <path=value>", "change one value of the spec, such as defaults.memory=8Gi (repeatable)", collect)
-    .option("--name <name>", "the name of the fleet, the cluster or the release, in place of the spec's");
+    .option("--name <name>", "the name of the fleet or the release, in place of the spec's");
 }
 
 function withFormat(command: Command): Command {

@@ -24,7 +24,7 @@ const INTRODUCTION = `<!-- npm run schema writes this page from the schemas in t
 # Spec reference
 
 A spec is one YAML or JSON file. A path in it is relative to the file, a duration is written like \`90s\` or \`1h30m\`, and
-\`no\`, \`0777\` and \`1.10\` stay text. \`muster render <spec>\` checks one without a cluster. For completion in an editor,
+\`no\`, \`0777\` and \`1.10\` stay text, except in a \`patch\`. \`muster render <spec>\` checks one without a cluster. For completion in an editor,
 name its file in [schema/](../schema) in a first line, as the examples do.`;
 
 export function jsonSchemaOf(schema: z.ZodType): JsonSchema {

@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline";
 import { MusterError } from "../../lib/errors";
 import { start, type Env } from "../../lib/process";
-import type { EngineEvent } from "./events";
+import { parseEvent, type EngineEvent } from "./events";
 import { serveProgram } from "./internals";
 import { startResourceHost, type ResourceHost } from "./resource-host";
 import { cancelEngine, PARALLEL, type EngineContext, type EngineExit, type Operation, type Runner } from "./runner";
@@ -65,13 +65,4 @@ function argumentsOf(operation: Operation): string[] {
   if (operation.verb !== "destroy") return [...command, "--refresh"];
   const targets = operation.targets?.map((urn) => `--target=${urn}`);
   return [...command, ...(targets ? [...targets, "--target-dependents"] : ["--remove"])];
-}
-
-/** An engine that dies may leave half a line, which is no event. */
-function parseEvent(line: string): EngineEvent | undefined {
-  try {
-    return line.startsWith("{") ? (JSON.parse(line) as EngineEvent) : undefined;
-  } catch {
-    return undefined;
-  }
 }

@@ -102,7 +102,7 @@ export const fleetKeys = {
   name: text
     .optional()
     .describe(
-      "The label muster/fleet, and the start of every object's name. Any text is made to fit. Default: from the CI job's id, else the file's name.",
+      "The label muster/fleet, and the start of every object's name. Any text is made to fit. Default: from the CI job's id, else the file's name. Under plain Pulumi the stack's name follows.",
     ),
   timeout: setting(text, "10m", "How long to wait for every host."),
   ready: ready
