@@ -118,8 +118,10 @@ export function roleMachine(vm: RoleVm, index: number, env: Env): Data {
   };
 }
 
-export function roleAddresses({ ipv4_stack: hasIpv4 }: RoleVm): Data {
-  return hasIpv4 ? {} : { ipFamily: "ipv6" };
+/** Without `ip6`, Kubespray takes the address of the guest's default IPv6 route, and `::1` if there is none yet. */
+export function roleAddresses({ ipv4_stack: hasIpv4, ipv6_stack: hasIpv6 }: RoleVm): Data {
+  if (!hasIpv4) return { ipFamily: "ipv6", addressVars: { ip6: "ipv6" } };
+  return hasIpv6 ? { addressVars: { ip: "ipv4", ip6: "ipv6" } } : {};
 }
 
 export function roleLogin({ env, identityOnly }: LoadOptions): { user?: string; privateKey?: string } {

@@ -35,6 +35,19 @@ test("Ansible and testinfra check host keys on every route, under a config that 
   expect(forwarded).toHaveLength(2);
 });
 
+test("a dual-stack case waits for both addresses, and the user's own ssh options still count", async () => {
+  const job = await newJob({ scripts: { all: "boot,2s,dual-stack" } });
+  job.write("case.yml", "cloud_image: u\nmode: all-in-one\nipv6_stack: true\n");
+  job.write("group_vars/all.yml", { ansible_ssh_extra_args: "-o SetEnv=MINE=1" });
+  await ok(job.muster("up", "case.yml", "--inventory", "hosts.json"));
+  const ip = await job.reported("u-0");
+  const vars = JSON.parse((await ok(job.run("ansible-inventory", "-i", "hosts.json", "--host", "u-0"))).stdout);
+  expect(vars).toMatchObject({
+    ...{ ansible_host: ip, ip, ip6: `::ffff:${ip}`, ansible_ssh_extra_args: "-o SetEnv=MINE=1" },
+    ansible_ssh_common_args: expect.stringContaining("StrictHostKeyChecking=yes"),
+  });
+});
+
 test("order, groups and variables reach Ansible as written", async () => {
   const job = await newJob();
   job.write(

@@ -8,6 +8,20 @@ export interface AddressWanted {
   ipFamily?: IpFamily;
   /** The last good address. */
   address?: string;
+  /** The families of which it must have an address too. */
+  families?: IpFamily[];
+  /** The last good address of each of those. */
+  byFamily?: Partial<Record<IpFamily, string>>;
+}
+
+/** As `chooseAddress`, for each of `families`. */
+export function chooseByFamily(vmi: LiveVmi, wanted: AddressWanted): AddressWanted["byFamily"] {
+  const { network, families = [], byFamily } = wanted;
+  const chosen = families.map((ipFamily) => {
+    const address = isIP(wanted.address ?? "") === Number(ipFamily.at(-1)) ? wanted.address : byFamily?.[ipFamily];
+    return [ipFamily, chooseAddress(vmi, { network, ipFamily, address })] as const;
+  });
+  return Object.fromEntries(chosen.filter(([, address]) => address));
 }
 
 /** The address to use, given a VMI's status: a new usable one, else the last good one. One that is shared comes last. */

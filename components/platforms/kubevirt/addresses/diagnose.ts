@@ -119,17 +119,24 @@ function diagnosePaused(vmi: LiveVmi, inspect: string): Verdict | undefined {
 
 function diagnoseRunning(vmi: LiveVmi, wanted: AddressWanted, inspect: string): Verdict {
   const reported = reportedAddresses(vmi, wanted.network);
-  if (wanted.address) {
+  const lacking = wanted.address ? wanted.families?.find((family) => !wanted.byFamily?.[family]) : undefined;
+  if (wanted.address && !lacking) {
     const remark = reported.includes(wanted.address) ? "" : ", which KubeVirt no longer reports";
     return { state: "ready", cause: `has the address ${wanted.address}${remark}` };
   }
-  const refused = reported.map((address) => `${address}, ${whyUnusable(address, vmi, wanted)}`);
+  const ipFamily = lacking ?? wanted.ipFamily;
+  const refused = reported.map((address) => `${address}, ${whyUnusable(address, vmi, { ...wanted, ipFamily })}`);
+  const isBridged = vmi.spec?.domain?.devices?.interfaces?.some(
+    (nic) => nic.name === wanted.network && "bridge" in nic,
+  );
   const isMultus = vmi.spec?.networks?.some(({ name, multus }) => name === wanted.network && multus);
   return {
     state: "waiting",
     cause: `is running with no usable address on the network "${wanted.network}"${refused.length ? ` (only ${refused.join("; ")})` : ""}`,
     next: isMultus
       ? "On a Multus network without IPAM, the guest must configure the device (networkData) and run qemu-guest-agent."
-      : `Check that the guest boots and uses DHCP. ${inspect}`,
+      : isBridged && ipFamily === "ipv6"
+        ? "KubeVirt gives a guest no IPv6 address on the bridged pod network. Under networks, name a Multus network that has IPv6."
+        : `Check that the guest boots and uses DHCP. ${inspect}`,
   };
 }

@@ -97,7 +97,10 @@ async function isCurrent(
   const tracker = new AddressTracker(expected, records);
   const summary = (vms: VmRecord[]): string =>
     vms
-      .map((vm) => [vm.host, vm.uid, vm.instanceUid, vm.runStrategy, vm.network, vm.ipFamily, vm.address].join())
+      .map((vm) => [
+        [vm.host, vm.uid, vm.instanceUid, vm.runStrategy, vm.network, vm.ipFamily, vm.address],
+        [vm.families, vm.byFamily?.ipv4, vm.byFamily?.ipv6],
+      ])
       .join("\n");
   const client = KubeClient.connect(connection);
   const list = async <T>(path: string): Promise<T[]> => (await client.list<T>(path, fleetSelector(identity))).items;

@@ -1,7 +1,7 @@
 import { amountOf } from "../../../../lib/quota";
 import type { KubeEvent, LiveDataVolume, LiveVm, LiveVmi } from "../live-objects";
 import type { RunStrategy } from "../machine/schema";
-import { chooseAddress, reportedAddresses, type AddressWanted } from "./choose";
+import { chooseAddress, chooseByFamily, reportedAddresses, type AddressWanted } from "./choose";
 import { diagnose } from "./diagnose";
 import { diagnoseLongLived } from "./diagnose-long-lived";
 import { EventLog } from "./events";
@@ -39,8 +39,8 @@ export class AddressTracker {
     const known = new Map(earlier.map((record) => [key(record), record]));
     this.records = new Map(
       expected.map((vm) => {
-        const { address, instanceUid } = known.get(key(vm)) ?? vm;
-        return [vm.uid, { ...vm, address, instanceUid }];
+        const { address, instanceUid, byFamily } = known.get(key(vm)) ?? vm;
+        return [vm.uid, { ...vm, address, instanceUid, ...(vm.families && { byFamily }) }];
       }),
     );
   }
@@ -79,7 +79,10 @@ export class AddressTracker {
     else this.instances.set(record.uid, vmi);
     if (vmi.status?.phase === "Failed") this.lastFailed.set(record.uid, vmi);
     const { uid } = vmi.metadata;
-    if ((record.instanceUid ?? uid) !== uid) record.address = undefined;
+    if ((record.instanceUid ?? uid) !== uid) {
+      record.address = undefined;
+      delete record.byFamily;
+    }
     record.instanceUid = uid;
     this.noteAddress(vmi);
   }
@@ -90,6 +93,7 @@ export class AddressTracker {
     if (record?.instanceUid !== vmi.metadata.uid) return;
     this.verdicts = undefined;
     record.address = chooseAddress(vmi, record, (address) => this.othersAt(address, record).length > 0);
+    if (record.families) record.byFamily = chooseByFamily(vmi, record);
     // A virtual IP on several hosts may have been taken for the first one's own, before the second showed it too.
     const reported = reportedAddresses(vmi, record.network);
     for (const other of this.vms.filter((it) => it !== record && reported.includes(it.address ?? ""))) {

@@ -16,6 +16,10 @@ export function describeHosts(plan: KubeVirtPlan, records: VmRecord[], seed: Key
     const host = planned.get(record.host)!;
     const vm = { ...plan.identity, context, ...record, resourceVersion: undefined };
     const { via } = plan.ssh;
-    return { ...pinnedHost(plan, host, host.serviceName ?? record.address!, seed), ...(via && { via }), vm };
+    const pinned = pinnedHost(plan, host, host.serviceName ?? record.address!, seed);
+    const addresses = Object.entries(host.machine.addressVars ?? {}).map(
+      ([name, family]) => [name, record.byFamily?.[family]] as const,
+    );
+    return { ...pinned, vars: { ...Object.fromEntries(addresses), ...pinned.vars }, ...(via && { via }), vm };
   });
 }

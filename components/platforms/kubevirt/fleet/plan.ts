@@ -23,7 +23,7 @@ type SharedHost = FleetPlan<ResolvedMachine>["hosts"][number];
 export interface HostPlan extends SharedHost {
   objects: MachineObjects;
   /** What to wait for. Nothing, for a machine that is meant to be stopped. */
-  wanted?: Pick<VmRecord, "host" | "network" | "ipFamily" | "runStrategy">;
+  wanted?: Pick<VmRecord, "host" | "network" | "ipFamily" | "families" | "runStrategy">;
   service?: Manifest;
   /** The Service's DNS name. */
   serviceName?: string;
@@ -154,6 +154,7 @@ function planHost(
   const machine =
     (given.virtualMachine ?? clusterDomain) ? { ...given, labels: { ...given.labels, [VM_LABEL]: stable } } : given;
   const runStrategy = runStrategyOf(machine);
+  const families = machine.addressVars && { families: [...new Set(Object.values(machine.addressVars))] };
   return {
     name,
     key,
@@ -162,7 +163,7 @@ function planHost(
       ? virtualMachine(identity, name, machine, stable)
       : bareInstance(identity, name, machine, bootData(name, machine, login, KEY_TO_COME)),
     ...(runStrategy !== "Halted" && {
-      wanted: { host: name, network: machine.addressNetwork, ipFamily: machine.ipFamily, runStrategy },
+      wanted: { host: name, network: machine.addressNetwork, ipFamily: machine.ipFamily, ...families, runStrategy },
     }),
     ...(clusterDomain && {
       service: hostService(identity, name),

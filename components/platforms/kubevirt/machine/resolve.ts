@@ -71,6 +71,7 @@ export function resolveMachine(key: string, own: Machine, defaults: MachineOptio
     networks,
     addressNetwork,
     ipFamily: pick("ipFamily"),
+    addressVars: pick("addressVars"),
     patches: layers.flatMap(({ options }) => (options.patch ? [options.patch] : [])),
     virtualMachine,
     volumes,

@@ -4,7 +4,7 @@ import type { GuestOptions } from "../../../fleet/schema";
 import type { CpuTuning, Firmware, HardwareOptions } from "./hardware-schema";
 import type { MachineOptions, VirtualMachineOptions } from "./schema";
 
-type Optional = "imagePullSecret" | "ipFamily";
+type Optional = "imagePullSecret" | "ipFamily" | "addressVars";
 type Reshaped = keyof GuestOptions | keyof HardwareOptions | "patch" | "virtualMachine";
 
 export interface Hardware extends Omit<HardwareOptions, "firmware"> {

@@ -129,6 +129,10 @@ export const machineOptions = {
     .enum(["ipv4", "ipv6"])
     .optional()
     .describe("Default: IPv4, and IPv6 for a VM that has shown no IPv4 address."),
+  addressVars: z
+    .record(z.string(), z.enum(["ipv4", "ipv6"]))
+    .optional()
+    .describe("Host variables that get the VM's address of a family, such as ip6: ipv6. Each address is waited for."),
   volumes: z
     .array(volume)
     .optional()

@@ -43,6 +43,22 @@ test("the family that is asked for is the only one that counts", () => {
   expect(after([vmi({ interfaces: [nic("fd00::1")] })], { ipFamily: "ipv4" }).cause).toContain("fd00::1, not ipv4");
 });
 
+test("each further family is waited for, kept through a gap, and forgotten with its instance", () => {
+  const bridged = { domain: { devices: { interfaces: [{ name: "default", bridge: {} }] } } };
+  const [first, both] = [nic("10.1.1.1", "fe80::1"), nic("fd00::1", "10.1.1.1")].map((entry) =>
+    vmi({ interfaces: [entry] }, bridged),
+  );
+  const wanted = { families: ["ipv4", "ipv6"] as any };
+  expect(after([first], wanted)).toMatchObject({ state: "waiting", next: expect.stringContaining("no IPv6 address") });
+  const tracker = new AddressTracker([{ ...expected, ...wanted }]);
+  for (const status of [first, both, first]) tracker.observe(status, false);
+  const byFamily = { ipv4: "10.1.1.1", ipv6: "fd00::1" };
+  expect(new AddressTracker([{ ...expected, ...wanted }], tracker.vms).vms[0]).toMatchObject({ byFamily });
+  const ownerReferences = [{ kind: "VirtualMachine", uid: "u" }];
+  tracker.observe({ ...first, metadata: { ...first.metadata, uid: "next", ownerReferences } }, false);
+  expect(tracker.vms[0]!.byFamily).toEqual({ ipv4: "10.1.1.1" });
+});
+
 test("neither a virtual IP nor a surviving IPv6 address displaces the last good one", () => {
   const history = [nic("10.1.1.1"), nic("10.1.1.200", "10.1.1.1"), nic("fd00::1")].map((entry) =>
     vmi({ interfaces: [entry] }),
