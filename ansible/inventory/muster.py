@@ -12,12 +12,13 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from ansible import constants
 from ansible.errors import AnsibleError
 from ansible.inventory.data import InventoryData
 from ansible.parsing.dataloader import DataLoader
 from ansible.plugins.inventory import BaseInventoryPlugin
 from ansible.plugins.loader import inventory_loader
+
+from ansible import constants
 
 DOCUMENTATION = """
 name: muster
@@ -91,7 +92,7 @@ class InventoryModule(BaseInventoryPlugin):
             raise SystemExit(1) from error
 
     def _read_stack(self, source: Path) -> None:
-        project = source.parent / os.path.expanduser(self.get_option("project"))
+        project = source.parent / Path(self.get_option("project")).expanduser()
         if not any((project / f"Pulumi.{ending}").is_file() for ending in ("yaml", "yml", "json")):
             raise AnsibleError(f"there is no Pulumi.yaml in {project}; set project to the Pulumi project's folder")
         # Ansibles that start together take turns, since an export withdraws the inventory before it writes one.
@@ -168,6 +169,6 @@ def environment_for(source: Path) -> dict[str, str]:
     for name in ("KUBECONFIG", "PULUMI_CONFIG_PASSPHRASE_FILE"):
         value = env.get(name, "")
         if value and "\n" not in value and not value.lstrip().startswith("{"):
-            paths = [os.path.abspath(os.path.expanduser(part)) for part in value.split(os.pathsep) if part]
+            paths = [str(Path(part).expanduser().absolute()) for part in value.split(os.pathsep) if part]
             env[name] = os.pathsep.join(paths)
     return env

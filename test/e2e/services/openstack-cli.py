@@ -1,4 +1,4 @@
-"""Runs `openstack flavor list` once for each set of variables in argv[2], in one process, since a start takes seconds."""
+"""Runs `openstack flavor list` once for each set of variables in argv[2], in one process, as a start is slow."""
 
 import json
 import os
