@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import Module, { createRequire } from "node:module";
 import { dirname, join, sep } from "node:path";
 import { cachedDataVersionTag, deserialize, serialize } from "node:v8";
@@ -23,7 +23,8 @@ export function useCompileCache(name: string): void {
   const stored = read(path);
   const fresh = new Map<string, Script>();
   const save = (): void => {
-    if (fresh.size === 0) return;
+    // A command that has installed nothing leaves nothing behind.
+    if (fresh.size === 0 || !existsSync(cacheFolder())) return;
     const all = read(path);
     for (const [key, script] of fresh) all.set(key, script.createCachedData());
     fresh.clear();

@@ -18,7 +18,7 @@ from ansible.parsing.dataloader import DataLoader
 from ansible.plugins.inventory import BaseInventoryPlugin
 from ansible.plugins.loader import inventory_loader
 
-from ansible import constants
+from ansible import constants  # type: ignore[attr-defined]
 
 DOCUMENTATION = """
 name: muster

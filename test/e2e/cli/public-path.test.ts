@@ -6,6 +6,7 @@ import { shellQuote } from "../../../lib/process";
 import { ROOT, scratchFolder } from "../../support/files";
 import { eventually, ok } from "../../support/program";
 import { MUSTER, useSandbox, type Job } from "../support/job";
+import { longTest } from "../support/long";
 import { disksOf, footprint, lasting } from "../support/lasting";
 import { processesOf } from "../support/processes";
 import { meddle } from "../support/proxy";
@@ -33,10 +34,7 @@ function withNewestSdk() {
   return [process.execPath, join(copy, "bin", "muster.js")];
 }
 
-test.each([
-  ["an engine that the tests have not seen", () => MUSTER, "3.999.0"],
-  ["the newest SDK", withNewestSdk, undefined],
-])("with %s, the verbs work through the Automation API", async (_what, install, version) => {
+async function expectVerbsToWork(install: () => string[], version?: string) {
   const job = watchEngine(await newJob({ scripts: { "big-0": "over-quota" } }), version).fleet({ node: {} });
   const program = install();
   const muster = (verb: string, ...args: string[]) => job.run(...program, verb, "fleet.yaml", ...args);
@@ -63,7 +61,13 @@ test.each([
   const calls = job.read("calls.txt");
   for (const call of [/^\|stack init /m, /^\|stack export /m, /^\|up .*--event-log /m]) expect(calls).toMatch(call);
   expect(calls).not.toMatch(/^pulumi-nodejs:/m);
-});
+}
+
+test("with the newest SDK, the verbs work through the Automation API", () => expectVerbsToWork(withNewestSdk));
+
+longTest("so they do with an engine that the tests have not seen (long)", () =>
+  expectVerbsToWork(() => MUSTER, "3.999.0"),
+);
 
 test("on the public path, neither a kill nor a cut state file costs a disk", async () => {
   const job = watchEngine(lasting(await newJob({ extended: true, pod: false })), "3.999.0").refuseExisting();

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { ROOT, scratchFolder } from "../../support/files";
 import { launch, ok } from "../../support/program";
 import { useSandbox, type Job } from "../support/job";
+import { longTest } from "../support/long";
 
 const newJob = useSandbox();
 const { devDependencies } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
@@ -57,18 +58,22 @@ async function expectLibrary(job: Job) {
 
 const FLEET = 'new VmFleet("mine", { machines: { node: { image: "quay.io/containerdisks/fedora:43" } } }).inventory';
 
-test("from a git URL, it does the main job and serves a JavaScript program", async () => {
-  const job = await newJob();
-  await sh(`npm init -y; npm install "git+file://${checkout}"`, job.folder);
-  await expectMainJob(job);
-  job.write("Pulumi.yaml", { name: "mine", runtime: { name: "nodejs", options: { typescript: false } } });
-  job.write("index.js", `const { VmFleet } = require("@muster-ci/muster");\nexports.inventory = ${FLEET};\n`);
-  await expectLibrary(job);
-}, 900_000);
+longTest(
+  "from a git URL, it does the main job and serves a JavaScript program (long)",
+  async () => {
+    const job = await newJob();
+    await sh(`npm init -y; npm install "git+file://${checkout}"`, job.folder);
+    await expectMainJob(job);
+    job.write("Pulumi.yaml", { name: "mine", runtime: { name: "nodejs", options: { typescript: false } } });
+    job.write("index.js", `const { VmFleet } = require("@muster-ci/muster");\nexports.inventory = ${FLEET};\n`);
+    await expectLibrary(job);
+  },
+  900_000,
+);
 
 test("from npm pack, as the Dockerfile installs it, it does the main job and serves a TypeScript program", async () => {
   const job = await newJob();
-  // The build that npm pack would run has just been tested by the git URL.
+  // The build that npm pack would run has been done already.
   cpSync(join(ROOT, "dist"), join(checkout, "dist"), { recursive: true });
   symlinkSync(join(ROOT, "node_modules"), join(checkout, "node_modules"));
   await sh(`npm pack --ignore-scripts --pack-destination "${job.folder}"`, checkout);
