@@ -19,7 +19,7 @@ export interface ConfirmOptions extends Omit<WaitOptions, "confirm"> {
   via?: Via;
   note(line: string): void;
   /** Clears what a guest has printed of secrets. */
-  redact(text: string): string;
+  redact: (text: string) => string;
   /** Tells how to log in to a host: when that has worked, or at the end for one that was not tried. */
   onAccess?(access: Access): void;
 }

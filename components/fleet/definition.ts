@@ -61,7 +61,7 @@ export interface FleetBackend extends Target {
   /** The URNs that `run` removes from a stack that had something lasting before it. Default: none. */
   throwawayIn?(before: StoredResource[], now: StoredResource[], lasting: string[]): string[];
   /** Without it, `run --keep-on-failure` is refused. */
-  keeper?(): Keeper;
+  keeper?: () => Keeper;
 }
 
 export interface FleetResources<Host extends InventoryHost = InventoryHost> {

@@ -87,7 +87,7 @@ export interface RestartOptions {
   /** Does not ask the guest to shut down first. */
   force: boolean;
   timeoutSeconds: number;
-  note(line: string): void;
+  note: (line: string) => void;
 }
 
 export interface Restarted {

@@ -20,7 +20,7 @@ export interface RemoteOptions {
   signal: AbortSignal;
   input?: string;
   /** Takes the output as it comes. Default: it is joined with the errors. */
-  onOutput?(chunk: Buffer): void;
+  onOutput?: (chunk: Buffer) => void;
 }
 
 export interface RemoteResult {

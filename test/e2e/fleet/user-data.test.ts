@@ -98,7 +98,7 @@ describe("cloud-init reads the same with muster as without, and muster's entries
 
   test.each(Object.keys(FORMS).map((name, i) => [name, i] as const))("%s", (_, i) => {
     const [given, got] = [alone![i], withMuster![i]];
-    const theirs = ({ spelt: { users, mounts, fs_setup, ssh_keys, ...rest } }: any) => rest;
+    const theirs = ({ spelt }: any) => ({ ...spelt, users: 0, mounts: 0, fs_setup: 0, ssh_keys: 0 });
     const { muster, ...users } = got.users;
     expect(Object.keys(given.config).length + given.others.length).toBeGreaterThan(0);
     expect([theirs(got), users, got.others]).toEqual([theirs(given), given.users, given.others]);

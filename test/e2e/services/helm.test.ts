@@ -1,12 +1,10 @@
 import { cpSync } from "node:fs";
-import { join } from "node:path";
 import { parse } from "yaml";
 import { findFluxRelease, retireFluxRelease } from "../../../components/services/helm/flux";
 import { findChart } from "../../../components/services/helm/chart";
 import { releaseProvider as provider } from "../../../components/services/helm/release";
 import { PRESETS } from "../../../components/services/nova/nova-values";
 import { watch } from "../../../lib/kube/watch";
-import { ROOT } from "../../support/files";
 import { eventually, ok } from "../../support/program";
 import { MUSTER } from "../support/job";
 import { killWhen, useOpenStack, type NovaJob } from "../support/nova";

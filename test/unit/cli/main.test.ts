@@ -18,7 +18,7 @@ test("render prints one List, and neither it nor --help loads Pulumi", async () 
   const [render, help] = [await ok(node("-r", spy, CLI, "render", EXAMPLE)), await ok(node("-r", spy, CLI, "--help"))];
   expect(JSON.parse(render.stdout)).toMatchObject({ kind: "List", items: { length: 6 } });
   for (const { stderr } of [render, help]) {
-    expect(stderr).toContain("commander");
+    expect(stderr).toContain("bundle/cli.js");
     expect(stderr).not.toContain("@pulumi");
   }
 });

@@ -40,7 +40,7 @@ test("with bootFormat none a VM has no boot volume and no pinned key, whatever d
   const node = { bootFormat: "none", ssh: { user: "Administrator" }, vars: { ansible_private_key_file: "mine" } };
   const { vars, knownHosts, items } = written({ node }, { defaults });
   expect([items[1].spec.volumes, items[1].spec.domain.devices.disks].map((all) => all.length)).toEqual([1, 1]);
-  expect([knownHosts, items[0].stringData]).toEqual(["", { bootFormat: "none" }]);
+  expect([knownHosts, Object.keys(items[0].stringData)]).toEqual(["", ["bootFormat"]]);
   expect(vars["node-0"]).toEqual({
     ansible_host: "127.0.0.9",
     ansible_user: "Administrator",

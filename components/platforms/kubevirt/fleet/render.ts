@@ -36,7 +36,7 @@ export function renderFleet(
 }
 
 function secretKeysOf({ bootFormat, networkData }: ResolvedMachine): string[] {
-  if (bootFormat === "none") return [];
+  if (bootFormat === "none") return ["bootFormat"];
   return networkData ? ["userdata", "networkdata"] : ["userdata"];
 }
 
