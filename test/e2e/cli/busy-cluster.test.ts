@@ -5,6 +5,7 @@ import { MARK_ANNOTATION } from "../../../sandbox/kubevirt/script";
 import { eventually, ok } from "../../support/program";
 import { MUSTER, useOwnSandbox } from "../support/job";
 import { failWith, meddle } from "../support/proxy";
+import { longTest } from "../support/long";
 
 const newJob = useOwnSandbox();
 
@@ -74,7 +75,7 @@ test("a failed run leaves diagnostics without a secret, and the next run clears 
   expect(job.has(".muster/out/diagnostics")).toBe(false);
 });
 
-test("after any history, the inventory is complete and current, or the run fails", async () => {
+longTest("after any history, the inventory is complete and current, or the run fails", async () => {
   const flaps = fc.array(fc.constantFrom("lose-address", "restore-address", "new-address", "dual-stack", "0.1s"), {
     maxLength: 6,
   });
@@ -123,21 +124,24 @@ test("after any history, the inventory is complete and current, or the run fails
 });
 
 // Last, since the garbage collector takes a while to come back after it.
-test("the run goes on when the API server restarts, while VMs are created and while they are waited for", async () => {
-  const job = (await newJob({ scripts: { "node-1": "stall" } })).fleet({ node: { count: 2 } });
-  const { controlPlane } = job.sandbox;
-  let firstRestart: Promise<void> | undefined;
-  await meddle(job, async ({ method, url }, response) => {
-    if (firstRestart || method === "GET" || !url!.includes("/virtualmachineinstances")) return false;
-    firstRestart = controlPlane.restartApiServer();
-    return response.writeHead(503).end();
-  });
-  const up = job.start(...MUSTER, "up", "fleet.yaml");
-  await up.printed(/node-1 is in phase Scheduling/);
-  await firstRestart;
-  await controlPlane.restartApiServer();
-  await job.play("node-1", "boot");
-  expect((await ok(up.result)).stderr).toContain("Trying again after");
-  expect(await job.objects()).toHaveLength(4);
-  await ok(job.ssh("node-1"));
-});
+longTest(
+  "the run goes on when the API server restarts, while VMs are created and while they are waited for",
+  async () => {
+    const job = (await newJob({ scripts: { "node-1": "stall" } })).fleet({ node: { count: 2 } });
+    const { controlPlane } = job.sandbox;
+    let firstRestart: Promise<void> | undefined;
+    await meddle(job, async ({ method, url }, response) => {
+      if (firstRestart || method === "GET" || !url!.includes("/virtualmachineinstances")) return false;
+      firstRestart = controlPlane.restartApiServer();
+      return response.writeHead(503).end();
+    });
+    const up = job.start(...MUSTER, "up", "fleet.yaml");
+    await up.printed(/node-1 is in phase Scheduling/);
+    await firstRestart;
+    await controlPlane.restartApiServer();
+    await job.play("node-1", "boot");
+    expect((await ok(up.result)).stderr).toContain("Trying again after");
+    expect(await job.objects()).toHaveLength(4);
+    await ok(job.ssh("node-1"));
+  },
+);

@@ -65,9 +65,7 @@ async function expectVerbsToWork(install: () => string[], version?: string) {
 
 test("with the newest SDK, the verbs work through the Automation API", () => expectVerbsToWork(withNewestSdk));
 
-longTest("so they do with an engine that the tests have not seen (long)", () =>
-  expectVerbsToWork(() => MUSTER, "3.999.0"),
-);
+longTest("so they do with an engine that the tests have not seen", () => expectVerbsToWork(() => MUSTER, "3.999.0"));
 
 test("on the public path, neither a kill nor a cut state file costs a disk", async () => {
   const job = watchEngine(lasting(await newJob({ extended: true, pod: false })), "3.999.0").refuseExisting();

@@ -86,7 +86,9 @@ test("plain pulumi up gives an inventory that Ansible uses as it is, and keeps i
 });
 
 test("two stacks of the example project run side by side, for Ansible, another project and a review", async () => {
-  const job = (await newJob()).fleet({ db: { vars: { text: "{{ 6*7 }}" } }, web: {} }, { ssh: { via: "apiserver" } });
+  // Its VMs never drop their addresses, so one reading of them will do.
+  const job = await newJob({ scripts: { all: "boot" } });
+  job.fleet({ db: { vars: { text: "{{ 6*7 }}" } }, web: {} }, { ssh: { via: "apiserver" } });
   job.useInstalledPackage();
   for (const stack of ["prod", "dev"]) {
     await ok(job.pulumi("stack", "init", stack));

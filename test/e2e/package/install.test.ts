@@ -59,7 +59,7 @@ async function expectLibrary(job: Job) {
 const FLEET = 'new VmFleet("mine", { machines: { node: { image: "quay.io/containerdisks/fedora:43" } } }).inventory';
 
 longTest(
-  "from a git URL, it does the main job and serves a JavaScript program (long)",
+  "from a git URL, it does the main job and serves a JavaScript program",
   async () => {
     const job = await newJob();
     await sh(`npm init -y; npm install "git+file://${checkout}"`, job.folder);

@@ -8,6 +8,7 @@ import { watch } from "../../../lib/kube/watch";
 import { eventually, ok } from "../../support/program";
 import { MUSTER } from "../support/job";
 import { killWhen, useOpenStack, type NovaJob } from "../support/nova";
+import { longTest } from "../support/long";
 
 const newJob = useOpenStack();
 const FLUX = "helm.toolkit.fluxcd.io/v2beta2";
@@ -154,7 +155,7 @@ test("a HelmRelease is not deleted unless it is this release's and stays suspend
   await expect(retireFluxRelease(job.admin, path, 1)).rejects.toThrow(`with the finalizers [${FINALIZER}]`);
 });
 
-test("a hook that hangs, a Job that is not listed and a rollout that stalls are each named", async () => {
+longTest("a hook that hangs, a Job that is not listed and a rollout that stalls are each named", async () => {
   const job = await newJob();
   job.spec({
     namespace: "made-on-demand",
@@ -287,7 +288,7 @@ test("down removes what a first up had installed when it was killed", async () =
   expect([await api(job), await job.secrets(), await job.list("batch/v1", "jobs")]).toEqual([undefined, [], []]);
 });
 
-test("plain Pulumi goes on after a kill in an install or an upgrade, and runs the install's hooks", async () => {
+longTest("plain Pulumi goes on after a kill in an install or an upgrade, and runs the install's hooks", async () => {
   const job = await newJob();
   job.write("chart/templates/once.yaml", {
     apiVersion: "v1",

@@ -1,2 +1,6 @@
-/** For a test that takes minutes, and repeats others in another setting. `npm run test:long` runs it. */
-export const longTest = process.env.MUSTER_LONG_TESTS ? test : test.skip;
+// With these, .ci/run would take more than an hour on two cores. `npm run test:long` runs them too.
+
+const isWanted = Boolean(process.env.MUSTER_LONG_TESTS);
+
+export const longTest = isWanted ? test : test.skip;
+export const longDescribe = isWanted ? describe : describe.skip;

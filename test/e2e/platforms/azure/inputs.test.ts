@@ -3,6 +3,7 @@ import { ok } from "../../../support/program";
 import { TestCluster } from "../../cluster/cluster";
 import { useOwnSandbox } from "../../support/job";
 import { inCloud } from "./fixture";
+import { longTest } from "../../support/long";
 
 const newJob = useOwnSandbox();
 
@@ -52,7 +53,7 @@ module.exports = async () => {
   return { inventory, memory };
 };`;
 
-test("a program gives a cluster secrets, and a network that it creates itself", async () => {
+longTest("a program gives a cluster secrets, and a network that it creates itself", async () => {
   const cluster = new TestCluster(await newJob({ pod: false }), "azure.yaml", "inputs");
   const { job, infraId, assets } = cluster;
   const { cloud, get, resources } = inCloud(cluster, "public");

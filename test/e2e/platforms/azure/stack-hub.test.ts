@@ -1,4 +1,5 @@
 import { armFixture } from "./fixture";
 import { clusterContract } from "../../cluster/contract";
+import { longDescribe } from "../../support/long";
 
-clusterContract(armFixture("azurestack.yaml", "stamp"));
+longDescribe("on a stamp", () => clusterContract(armFixture("azurestack.yaml", "stamp")));

@@ -4,6 +4,7 @@ import { ROOT } from "../../../support/files";
 import { eventually, ok } from "../../../support/program";
 import { MUSTER, useOwnSandbox, type Job } from "../../support/job";
 import { meddle } from "../../support/proxy";
+import { longTest } from "../../support/long";
 
 // The stand-in operators read this as they go. Each test leaves the cluster without KubeVirt, as it found it.
 const delays = { crds: 0, webhook: 0 };
@@ -101,35 +102,38 @@ test.each([
   await expectNoKubeVirt(job);
 });
 
-test("an install goes on after a kill, uses a namespace that was there, and outlasts a run on top of it", async () => {
-  Object.assign(delays, { crds: 0, webhook: 0 });
-  const job = (await newAdmin()).fleet({ node: {} }, { install: upstream }).refuseExisting();
-  const namespace = await job.admin.request<any>("POST", "/api/v1/namespaces", {
-    body: { metadata: { name: "kubevirt" } },
-  });
-  let heldAt: string | undefined;
-  await meddle(job, async ({ method, url }, _response, land) => {
-    if (!heldAt || method !== "PATCH" || !url!.includes(heldAt)) return false;
-    await land();
-    return !(heldAt = undefined);
-  });
-  const killAfter = async (write: string, signal: NodeJS.Signals) => {
-    heldAt = write;
-    const up = job.start(...MUSTER, "up", "fleet.yaml");
-    await eventually(() => !heldAt);
-    up.child.kill(signal);
-    await up.result;
-  };
+longTest(
+  "an install goes on after a kill, uses a namespace that was there, and outlasts a run on top of it",
+  async () => {
+    Object.assign(delays, { crds: 0, webhook: 0 });
+    const job = (await newAdmin()).fleet({ node: {} }, { install: upstream }).refuseExisting();
+    const namespace = await job.admin.request<any>("POST", "/api/v1/namespaces", {
+      body: { metadata: { name: "kubevirt" } },
+    });
+    let heldAt: string | undefined;
+    await meddle(job, async ({ method, url }, _response, land) => {
+      if (!heldAt || method !== "PATCH" || !url!.includes(heldAt)) return false;
+      await land();
+      return !(heldAt = undefined);
+    });
+    const killAfter = async (write: string, signal: NodeJS.Signals) => {
+      heldAt = write;
+      const up = job.start(...MUSTER, "up", "fleet.yaml");
+      await eventually(() => !heldAt);
+      up.child.kill(signal);
+      await up.result;
+    };
 
-  await killAfter("/customresourcedefinitions/", "SIGKILL");
-  await killAfter("/kubevirts/", "SIGTERM");
-  const { stderr } = await ok(job.muster("run", "fleet.yaml", "--", "true"));
-  expect(stderr).toContain("were there before this run, and stay: KubeVirt kubevirt/kubevirt.");
-  expect([await job.objects(), await job.admin.get(KUBEVIRT)]).toEqual([[], expect.anything()]);
+    await killAfter("/customresourcedefinitions/", "SIGKILL");
+    await killAfter("/kubevirts/", "SIGTERM");
+    const { stderr } = await ok(job.muster("run", "fleet.yaml", "--", "true"));
+    expect(stderr).toContain("were there before this run, and stay: KubeVirt kubevirt/kubevirt.");
+    expect([await job.objects(), await job.admin.get(KUBEVIRT)]).toEqual([[], expect.anything()]);
 
-  await ok(job.muster("down", "fleet.yaml"));
-  expect(
-    await job.admin.get("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/kubevirts.kubevirt.io"),
-  ).toBeUndefined();
-  expect((await job.admin.get<any>("/api/v1/namespaces/kubevirt")).metadata).toEqual(namespace.metadata);
-});
+    await ok(job.muster("down", "fleet.yaml"));
+    expect(
+      await job.admin.get("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/kubevirts.kubevirt.io"),
+    ).toBeUndefined();
+    expect((await job.admin.get<any>("/api/v1/namespaces/kubevirt")).metadata).toEqual(namespace.metadata);
+  },
+);
