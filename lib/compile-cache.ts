@@ -46,11 +46,13 @@ export function useCompileCache(name: string): void {
   const prototype = Module.prototype as Module & { _compile: Compile };
   const compile = prototype._compile;
   prototype._compile = function (source, filename, format) {
+    const byNode = (): unknown => compile.call(this, source, filename, format);
+    if (format === "module" || !isCacheable(source, filename)) return byNode();
     // V8 checks only a source's length, so the key is its content.
     const key = createHash("sha256").update(source).digest("base64");
     const cachedData = stored.get(key);
-    const script = format !== "module" && isCacheable(source, filename) && asScript(source, filename, cachedData);
-    if (!script) return compile.call(this, source, filename, format);
+    const script = asScript(source, filename, cachedData);
+    if (!script) return byNode();
     if (!cachedData || script.cachedDataRejected) {
       fresh.set(key, script);
       timer.refresh();
