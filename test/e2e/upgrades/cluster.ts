@@ -18,6 +18,7 @@ export async function restoreCluster(job: Job, resources: any[]) {
     else if (custom && type.startsWith("kubernetes:"))
       moved.set(outputs.metadata.uid, (await apply(job, inputs, outputs.__fieldManager)).metadata.uid);
     else if (type.endsWith(":HelmRelease")) await installRelease(job, outputs);
+    else if (type.endsWith(":PlaybookRun")) await awaitJob(job, outputs.job);
     else if (type.endsWith(":FlavorList")) moved.set(outputs.site, await createFlavors(job, outputs));
     else if (type.endsWith(":FleetAddresses"))
       for (const { name, address, instanceUid } of outputs.records) {
@@ -74,6 +75,14 @@ async function restoreWithUid(job: Job, { apiVersion, kind, metadata, spec }: an
     body: JSON.stringify({ key, value }),
   });
   expect(await response.json()).toHaveProperty("header");
+}
+
+/** The state is from after the playbook had passed. A Job that is still running would be replaced. */
+async function awaitJob({ admin }: Job, { name, namespace }: any) {
+  await eventually(async () => {
+    const { status } = await admin.get<any>(`${collectionPath("batch/v1", "jobs", namespace)}/${name}`);
+    return status.conditions?.some((it: any) => it.type === "Complete" && it.status === "True");
+  });
 }
 
 async function installRelease(job: Job, { name, namespace, chart, values }: any) {
