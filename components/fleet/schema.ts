@@ -43,6 +43,12 @@ const collect = z.array(
 );
 
 export const machineKeys = {
+  os: text.optional().describe("An entry of the catalog, such as ubuntu-24.04, in place of image."),
+  spot: setting(
+    z.boolean(),
+    false,
+    "Allows spot capacity, which is cheaper and may be taken away, where there is any.",
+  ),
   cpu: setting(
     z.union([number, strictMap(topologyKeys)], "must be a number, or a map of cores, sockets and threads"),
     1,
@@ -72,6 +78,11 @@ export const machineKeys = {
     .describe("cloud-init's network configuration, as text. Most images need it for a second network."),
 };
 
+/** For a platform whose machines name their image in no other way. By then `os` has become `image`. */
+export const imageKeys = {
+  image: text.optional().describe("The image, as the platform names it. It or os is required, here or under defaults."),
+};
+
 /** A spec has these too. A program reads its files itself. */
 export const machineFileKeys = {
   cloudInitFile: text.optional().describe("cloudInit from a file, relative to the spec."),
@@ -91,6 +102,12 @@ export const sshKeys = {
     .optional()
     .describe("Your own login key, without a passphrase, for a secret Pulumi config value. Default: a fresh key."),
   via: viaKey([], "How this machine reaches the hosts. --via wins over it. Default: direct."),
+  allow: z
+    .array(text)
+    .optional()
+    .describe(
+      "The CIDR ranges that SSH is open to, where muster makes a firewall. Default: MUSTER_SSH_ALLOW, with commas between them.",
+    ),
 };
 
 /** A spec has this too. */
