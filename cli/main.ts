@@ -108,6 +108,7 @@ function withWait(command: Command, usual: string): Command {
         "address",
         "login",
         "bootstrap",
+        "install",
         "ready",
       ]),
     )
@@ -118,12 +119,17 @@ function withWait(command: Command, usual: string): Command {
 function withSandboxOptions(command: Command): Command {
   return command
     .option("--ci-job", "act as a CI job: under muster's Role, with an owner pod (default: as the administrator)")
-    .option("--openstack", "also run real Keystone and Nova, from Debian's packages")
+    .option("--openstack", "also run a real OpenStack, from Debian's packages")
+    .option("--aws", "also run moto, which stands in for AWS")
     .option(
       "--operators <delays>",
       "have no KubeVirt until a spec installs it, with CRDs and webhook this late: 90s,10s",
     )
-    .option("--vm <host=steps>", "have a VM flap, fail or stall, such as worker-0=boot,2s,fail (repeatable)", collect);
+    .option(
+      "--vm <host=steps>",
+      "have a VM flap, fail or stall, such as worker-0=boot,2s,fail, or on a cloud aws:all=unschedulable (repeatable)",
+      collect,
+    );
 }
 
 const { version } = require(join(PACKAGE_ROOT, "package.json")) as { version: string };
