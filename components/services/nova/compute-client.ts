@@ -1,60 +1,27 @@
-import { formatDuration } from "../../../lib/duration";
-import { MusterError } from "../../../lib/errors";
-import { poll } from "../../../lib/poll";
-import type { Cloud } from "./clouds";
-import { openSession, type Session } from "./keystone";
-import { refusal, Transport, type RetryOptions } from "./transport";
+import { OpenStackClient, type CallOptions } from "../../../lib/openstack/client";
+import type { Cloud } from "../../../lib/openstack/clouds";
+import type { RetryOptions } from "../../../lib/openstack/transport";
 
-export interface CallOptions {
-  body?: object;
-  /** HTTP statuses for which the result is undefined. Any other 4xx is an error. */
-  tolerate?: number[];
-}
-
-/** The deadline passed, and the cloud never gave a final answer. */
-export class CloudUnavailable extends MusterError {}
-
-/** The first microversion with extra specs in a flavor's details. Later ones change or drop fields. */
-const MICROVERSION = "compute 2.61";
-
-/** Just enough of a client for Nova's API. It logs in through Keystone, and retries transient failures. */
+/** Nova's API, for the flavors. All its calls share one deadline. */
 export class ComputeClient {
-  private session?: Session;
-  private readonly deadline: number;
-  private readonly transport: Transport;
+  private readonly client: OpenStackClient;
 
-  constructor(
-    private readonly cloud: Cloud,
-    private readonly retry: RetryOptions,
-  ) {
-    this.deadline = performance.now() + retry.timeoutSeconds * 1000;
-    this.transport = new Transport(cloud, retry);
+  constructor(cloud: Cloud, retry: RetryOptions) {
+    this.client = new OpenStackClient(cloud, {
+      ...retry,
+      purpose: "the flavors",
+      deadline: performance.now() + retry.timeoutSeconds * 1000,
+      // A hook of the chart registers the endpoint, and may not have run yet.
+      awaitsEndpoints: true,
+      forbiddenHint: `Flavors need the admin role; check ${cloud.origin}.`,
+    });
   }
 
-  /** A request whose reply is lost is sent again, so `tolerate` must list the status that a repeat would get. */
-  async call<T>(method: string, path: string, { body, tolerate = [] }: CallOptions = {}): Promise<T | undefined> {
-    let mayLogInAgain = true;
-    const attempt = async (): Promise<{ result?: T } | undefined> => {
-      const session = (this.session ??= await openSession(this.cloud, this.transport));
-      if (!session) return undefined;
-      const headers = { "x-auth-token": session.token, "openstack-api-version": MICROVERSION };
-      const reply = await this.transport.exchange("Nova", method, session.url + path, headers, body);
-      if (!reply) return undefined;
-      if (reply.status < 300) return { result: this.transport.parse<T>("Nova", session.url, reply.body || "{}") };
-      if (tolerate.includes(reply.status)) return {};
-      if (reply.status !== 401 || !mayLogInAgain) {
-        const hint = reply.status === 403 ? ` Flavors need the admin role; check ${this.cloud.origin}.` : "";
-        throw new MusterError(`Nova refused ${method} ${path}: ${refusal(reply)}${hint}`);
-      }
-      [this.session, mayLogInAgain] = [undefined, false];
-      return attempt();
-    };
-    const waited = formatDuration(this.retry.timeoutSeconds);
-    const { result } = await poll(attempt, {
-      timeoutSeconds: (this.deadline - performance.now()) / 1000,
-      intervalMs: 1000,
-      onTimeout: () => new CloudUnavailable(`Gave up on the flavors after ${waited}: ${this.transport.lastFailure}.`),
-    });
-    return result;
+  call<T>(method: string, path: string, options?: CallOptions): Promise<T | undefined> {
+    return this.client.call("compute", method, path, options);
+  }
+
+  list<T>(path: string, key: string, query?: Record<string, string>): Promise<T[]> {
+    return this.client.list("compute", path, key, query);
   }
 }

@@ -13,34 +13,13 @@ interface WireFlavor extends Pick<LiveFlavor, "id" | "name" | "vcpus" | "ram" | 
   extra_specs?: Record<string, string>;
 }
 
-interface Page {
-  flavors?: WireFlavor[];
-  flavors_links?: { rel: string; href: string }[];
-}
-
-const MAX_PAGES = 1000;
-
 /** Nova's calls for flavors. Each is idempotent, since a request whose reply is lost is sent again. */
 export class FlavorApi {
   constructor(private readonly client: ComputeClient) {}
 
   async list(): Promise<LiveFlavor[]> {
-    const all: LiveFlavor[] = [];
     // Without this filter, private flavors are hidden even from an administrator.
-    const query = new URLSearchParams({ is_public: "None" });
-    for (let pages = 0; pages < MAX_PAGES; pages++) {
-      const page = await this.client.call<Page>("GET", `/flavors/detail?${query.toString()}`);
-      all.push(...(page?.flavors ?? []).map(fromWire));
-      // Behind a proxy the link's host can be wrong, so only its marker is used.
-      const next = page?.flavors_links?.find(({ rel }) => rel === "next");
-      const marker = next && new URL(next.href).searchParams.get("marker");
-      if (!marker) return all;
-      if (marker === query.get("marker")) break;
-      query.set("marker", marker);
-    }
-    throw new MusterError(
-      `Nova's list of flavors does not end: it still has a next page after ${all.length} flavors. Check that no proxy drops the query's marker.`,
-    );
+    return (await this.client.list<WireFlavor>("/flavors/detail", "flavors", { is_public: "None" })).map(fromWire);
   }
 
   async create(target: Target): Promise<LiveFlavor> {

@@ -3,7 +3,7 @@ import { quote, type Report } from "../../../lib/faults";
 import type { Data } from "../../../lib/merge";
 import { isLabelKey } from "../../../lib/names";
 import type { PlanParts } from "../../../lib/plan-parts";
-import { combine } from "../helm/combine";
+import { combine } from "../../../lib/combine";
 import { releaseParts, type ReleasePlan } from "../helm/plan";
 import type { IngressSettings } from "../helm/schema";
 import { asWritten, checkFlavors, respell } from "./flavor";

@@ -1,6 +1,6 @@
 import { createPrivateKey } from "node:crypto";
 import type { Report } from "../../../lib/faults";
-import { combine } from "../helm/combine";
+import { combine } from "../../../lib/combine";
 import type { Data } from "../../../lib/merge";
 import { readKeyPair, type KeyPair } from "../../../lib/ssh-keys";
 

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
-import { loadCloud } from "../../../components/services/nova/clouds";
+import { loadCloud } from "../../../lib/openstack/clouds";
 import { ComputeClient } from "../../../components/services/nova/compute-client";
 import { listenOnLoopback } from "../../../sandbox/ports";
 import { ROOT, scratchFolder } from "../../support/files";

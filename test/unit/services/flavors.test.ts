@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { loadCloud } from "../../../components/services/nova/clouds";
+import { loadCloud } from "../../../lib/openstack/clouds";
 import { flavorChanges } from "../../../components/services/nova/flavor-changes";
 import { flavorsProvider } from "../../../components/services/nova/flavors-provider";
 import { FAILURE_LOG, takeFailures } from "../../../lib/failure-log";

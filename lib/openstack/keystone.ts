@@ -1,58 +1,56 @@
-import { MusterError } from "../../../lib/errors";
+import { MusterError } from "../errors";
 import type { Federation, OidcGrant } from "./cloud-login";
-import type { Cloud } from "./clouds";
+import type { Cloud, EndpointChoice } from "./clouds";
 import { refusal, type Reply, type Transport } from "./transport";
 
+interface CatalogEntry {
+  type: string;
+  name?: string;
+  endpoints: { interface: string; region?: string; region_id?: string; url: string }[];
+}
+
+/** A token, and what Keystone says of it. A fixed token comes with nothing else. */
 export interface Session {
   token: string;
-  /** Nova's URL, with its version. */
-  url: string;
+  /** In milliseconds since 1970. */
+  expiresAt?: number;
+  project?: { id: string; name: string };
+  catalog: CatalogEntry[];
 }
 
-interface Token {
-  project?: { id: string };
-  catalog?: {
-    type: string;
-    name?: string;
-    endpoints: { interface: string; region?: string; region_id?: string; url: string }[];
-  }[];
+interface Token extends Partial<Pick<Session, "project" | "catalog">> {
+  expires_at?: string;
 }
 
-/** Logs in and finds Nova. Each step returns undefined if it is worth another try. */
-export async function openSession(cloud: Cloud, transport: Transport): Promise<Session | undefined> {
-  const found = cloud.fixed ?? (await logIn(cloud, transport));
-  if (!found) return undefined;
-  const { token } = found;
-  const url = found.url.replace(/\/+$/, "");
-  if (/\/v\d[\d.]*(\/|$)/.test(new URL(url).pathname)) return { token, url };
-  // Nova's root lists its versions. The links in that list can be wrong behind a proxy.
-  const root = await transport.exchange("Nova", "GET", url, { "x-auth-token": token });
-  return root && { token, url: root.body.includes('"versions"') ? `${url}/v2.1` : url };
-}
-
-async function logIn(cloud: Cloud, transport: Transport): Promise<Session | undefined> {
-  const { authUrl, federation, origin, region, service, interfaces } = cloud;
+/** Returns undefined if it is worth another try. */
+export async function logIn(cloud: Cloud, transport: Transport): Promise<Session | undefined> {
+  const { authUrl, federation, fixed, origin } = cloud;
+  if (fixed) return { token: fixed.token, catalog: [] };
   const unscoped = federation && (await federate(federation, cloud, transport));
   if (federation && !unscoped) return undefined;
   const auth = { ...(unscoped && { identity: { methods: ["token"], token: { id: unscoped } } }), ...cloud.auth };
   const reply = await transport.exchange("Keystone", "POST", `${authUrl}/auth/tokens`, {}, { auth });
   if (!reply) return undefined;
   const token = tokenIn(reply, cloud);
-  const { catalog, project } = transport.parse<{ token: Token }>("Keystone", authUrl, reply.body).token;
+  const { catalog, project, expires_at } = transport.parse<{ token: Token }>("Keystone", authUrl, reply.body).token;
   if (!catalog && !project && !auth.scope) {
     throw new MusterError(`The user has no default project, and the login names none. Add project_name to ${origin}.`);
   }
+  // The time is in UTC, but has no Z where an application credential has shortened it.
+  const expiresAt = expires_at ? Date.parse(expires_at.replace(/(:\d\d:[\d.]+)$/, "$1Z")) : undefined;
+  return { token, expiresAt, project, catalog: catalog ?? [] };
+}
 
-  const endpoints = (catalog ?? [])
-    .filter(({ type, name }) => type === service.type && (!service.name || name === service.name))
+/** The catalog's endpoint that fits the choice. */
+export function findEndpoint(
+  { catalog }: Session,
+  { type, name, region, interfaces }: EndpointChoice,
+): CatalogEntry["endpoints"][number] | undefined {
+  const endpoints = catalog
+    .filter((it) => it.type === type && (!name || it.name === name))
     .flatMap((it) => it.endpoints)
     .filter((it) => !region || it.region_id === region || it.region === region);
-  const [listed] = interfaces.flatMap((wanted) => endpoints.filter((it) => it.interface === wanted));
-  const url = cloud.computeUrl ?? listed?.url;
-  if (url) return { token, url };
-  // A hook of the chart registers the endpoint, and may not have run yet.
-  const where = region ? ` in the region ${region}` : "";
-  return transport.noteRetry(`Keystone's catalog has no ${interfaces.join(" or ")} ${service.type} endpoint${where}`);
+  return interfaces.flatMap((wanted) => endpoints.filter((it) => it.interface === wanted))[0];
 }
 
 function tokenIn(reply: Reply, { authUrl, origin }: Cloud): string {

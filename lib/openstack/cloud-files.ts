@@ -2,11 +2,11 @@ import { accessSync, constants } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseDocument } from "yaml";
-import { badInput } from "../../../lib/errors";
-import { isRecord, type Data } from "../../../lib/merge";
-import type { Env } from "../../../lib/process";
-import { readText } from "../../../lib/text";
-import { findAliasFault, lineAt, toData } from "../../../lib/yaml";
+import { badInput } from "../errors";
+import { isRecord, type Data } from "../merge";
+import type { Env } from "../process";
+import { readText } from "../text";
+import { findAliasFault, lineAt, toData } from "../yaml";
 
 /** Finds and reads clouds.yaml, secure.yaml and clouds-public.yaml where openstacksdk does. */
 export class CloudFiles {

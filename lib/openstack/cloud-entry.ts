@@ -1,7 +1,7 @@
-import { badInput } from "../../../lib/errors";
-import { isRecord, type Data } from "../../../lib/merge";
-import type { Env } from "../../../lib/process";
-import { combine } from "../helm/combine";
+import { badInput } from "../errors";
+import { isRecord, type Data } from "../merge";
+import type { Env } from "../process";
+import { combine } from "../combine";
 import type { CloudFiles } from "./cloud-files";
 
 /** One cloud's settings, flat and with one spelling of each key. */
@@ -24,17 +24,28 @@ const OTHER_SPELLINGS: Record<string, string> = {
   auth_plugin: "auth_type",
   compute_endpoint: "compute_endpoint_override",
   compute_endpoint_type: "compute_interface",
+  network_endpoint: "network_endpoint_override",
+  network_endpoint_type: "network_interface",
+  image_endpoint: "image_endpoint_override",
+  image_endpoint_type: "image_interface",
 };
 
 /** The CLI takes these from the environment only where the entry's `auth` has none. */
 const AUTH_WINS = /^(token|project_(id|name)|((user|project)_)?domain_(id|name))$/;
 /** The CLI has no option for these, so their variables count only without an entry. */
-const NOT_OVERRIDDEN = /^(insecure|verify|endpoint_type|compute_.*|cloud.*|client_.*_file|profile)$/;
+const NOT_OVERRIDDEN = /^(insecure|verify|endpoint_type|(compute|network|image)_.*|cloud.*|client_.*_file|profile)$/;
 
-/** Chooses a cloud as the OpenStack CLI does: a named one, else the OS_* variables, else the file's only one. */
-export function findEntry(name: string | undefined, env: Env, files: CloudFiles): CloudEntry {
+/**
+ * Chooses a cloud as the OpenStack CLI does: a named one, else the OS_* variables, else the file's only one. A `region`
+ * wins over both the variable and the file.
+ */
+export function findEntry(name: string | undefined, env: Env, files: CloudFiles, region?: string): CloudEntry {
   const variables = Object.entries(env).filter(([key, value]) => key.startsWith("OS_") && value);
-  const fromEnv = flatten(Object.fromEntries(variables.map(([key, value]) => [key.slice(3).toLowerCase(), value])));
+  const given: Settings = region ? { region_name: region } : {};
+  const fromEnv = {
+    ...flatten(Object.fromEntries(variables.map(([key, value]) => [key.slice(3).toLowerCase(), value]))),
+    ...given,
+  };
   const wanted = name ?? (env.OS_CLOUD || undefined);
   const isEnvCloud = wanted === undefined || wanted === (env.OS_CLOUD_NAME || "envvars");
   if (isEnvCloud && (fromEnv.auth_url || (fromEnv.endpoint && fromEnv.token)))
@@ -54,17 +65,18 @@ export function findEntry(name: string | undefined, env: Env, files: CloudFiles)
   // The CLI would mix the two, and so send one cloud's password to the other, or replace flavors in the wrong one.
   const ownUrl = keystoneOf(flatten(inRegion(fromEnv.region_name)));
   const isForAnother = fromEnv.auth_url && ownUrl && keystoneOf(fromEnv) !== ownUrl;
-  const over = isForAnother ? {} : fromEnv;
+  const over = isForAnother ? given : fromEnv;
   if (over.region_name && regions.length > 0 && !regions.some((it) => it.name === over.region_name)) {
     const choices = regions.map((it) => it.name).join(", ");
-    throw badInput(`OS_REGION_NAME is "${over.region_name}", which is no region of ${origin}. Choose from: ${choices}`);
+    const source = region ? "The spec's region" : "OS_REGION_NAME";
+    throw badInput(`${source} is "${over.region_name}", which is no region of ${origin}. Choose from: ${choices}`);
   }
   const chosen = inRegion(over.region_name);
   const [own, auth] = [flatten(chosen), respell(chosen.auth)];
   const overrides = Object.entries(over).filter(
     ([key, value]) => value !== own[key] && !NOT_OVERRIDDEN.test(key) && !(AUTH_WINS.test(key) && auth[key]),
   );
-  const replaced = overrides.filter(([key]) => own[key]).map(([key]) => `OS_${key.toUpperCase()}`);
+  const replaced = overrides.filter(([key]) => own[key] && !given[key]).map(([key]) => `OS_${key.toUpperCase()}`);
   return {
     origin: replaced.length > 0 ? `${origin}, with ${replaced.join(" and ")} over it` : origin,
     isFromFile: true,
@@ -85,7 +97,7 @@ function chooseFromFiles(wanted: string | undefined, env: Env, files: CloudFiles
   if (!file) {
     throw badInput(
       wanted === undefined
-        ? "Found no OpenStack credentials for the flavors. Write a clouds.yaml, or set OS_AUTH_URL and the other OS_* variables."
+        ? "Found no OpenStack credentials. Write a clouds.yaml, or set OS_AUTH_URL and the other OS_* variables."
         : `Found no clouds.yaml with the cloud "${wanted}". Put one in ~/.config/openstack, or set OS_CLIENT_CONFIG_FILE.`,
     );
   }
@@ -94,7 +106,7 @@ function chooseFromFiles(wanted: string | undefined, env: Env, files: CloudFiles
   const chosen = wanted ?? (names.length === 1 ? names[0] : undefined);
   const entry = chosen === undefined ? undefined : clouds[chosen];
   if (isRecord(entry)) return { origin: `the cloud "${chosen}" in ${file}`, entry };
-  if (names.length === 0) throw badInput(`${file} has no cloud, and the flavors need one. Add it under clouds.`);
+  if (names.length === 0) throw badInput(`${file} has no cloud. Add one under clouds.`);
   if (chosen !== undefined && names.includes(chosen))
     throw badInput(`The cloud "${chosen}" in ${file} has no settings. Indent its auth under it.`);
   const problem = wanted === undefined ? "has several clouds" : `has no cloud "${wanted}"`;

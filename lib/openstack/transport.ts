@@ -1,14 +1,18 @@
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { text } from "node:stream/consumers";
-import { messageOf, MusterError } from "../../../lib/errors";
-import { agentFor, proxyFor } from "../../../lib/proxy";
+import { messageOf, MusterError } from "../errors";
+import type { Env } from "../process";
+import { agentFor, proxyFor } from "../proxy";
 import type { Cloud } from "./clouds";
 
 export interface RetryOptions {
-  /** One deadline for all requests of the client. */
+  /** How long a call is tried again. */
   timeoutSeconds: number;
   onRetry?: (reason: string) => void;
+  /** Has the proxy. Default: this process's environment. */
+  env?: Env;
+  signal?: AbortSignal;
 }
 
 export interface Reply {
@@ -42,6 +46,7 @@ export class Transport {
       const isUnrouted = service === "Nova" && status === 404 && !isFromNova(response, reply);
       return status === 429 || status >= 500 || isUnrouted ? this.noteRetry(`${subject} answers ${status}`) : reply;
     } catch (error) {
+      this.retry.signal?.throwIfAborted();
       return this.noteRetry(`${subject} gives no answer (${messageOf(error)})`);
     }
   }
@@ -54,13 +59,15 @@ export class Transport {
     const content = { "content-type": `application/${type}`, "content-length": Buffer.byteLength(payload) };
     const headers = { ...own, ...content, accept: "application/json" };
     // A plain HTTP endpoint is usually inside the cluster, where a runner's HTTP_PROXY does not reach.
-    const agent = agentFor(url.protocol === "https:" ? proxyFor(url, process.env) : undefined) ?? false;
+    const agent =
+      agentFor(url.protocol === "https:" ? proxyFor(url, this.retry.env ?? process.env) : undefined) ?? false;
     // A reply that never comes must leave time for another try.
-    const signal = AbortSignal.timeout(Math.round(Math.min(30, Math.max(5, this.retry.timeoutSeconds)) * 1000));
+    const timeout = AbortSignal.timeout(Math.round(Math.min(30, Math.max(5, this.retry.timeoutSeconds)) * 1000));
+    const signal = this.retry.signal ? AbortSignal.any([timeout, this.retry.signal]) : timeout;
     return new Promise((resolve, reject) => {
       (url.protocol === "http:" ? http : https)
         .request(url, { ...this.cloud.tls, method, headers, agent, signal }, resolve)
-        .on("error", (error) => reject(signal.aborted ? new Error("none in time") : error))
+        .on("error", (error) => reject(timeout.aborted ? new Error("none in time") : error))
         .end(payload);
     });
   }
@@ -85,7 +92,7 @@ function isFromNova({ headers }: IncomingMessage, { body }: Reply): boolean {
   return "x-openstack-request-id" in headers || body.includes('"itemNotFound"');
 }
 
-/** Both services wrap a message in one key. A proxy in front of them may send HTML. */
+/** Keystone, Nova and Neutron wrap a message in one key. Glance, or a proxy in front of them, may send HTML. */
 export function refusal({ status, body }: Reply): string {
   try {
     const [fault] = Object.values(JSON.parse(body) as Record<string, { message: string }>);
