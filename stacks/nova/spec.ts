@@ -1,9 +1,9 @@
-import { combine } from "../../components/services/helm/combine";
+import { combine } from "../../lib/combine";
 import { ingressManifest } from "../../components/services/helm/ingress";
 import type { ReleasePlan } from "../../components/services/helm/plan";
 import { parseValues } from "../../components/services/helm/values-file";
 import type { Data } from "../../lib/merge";
-import { loadCloud } from "../../components/services/nova/clouds";
+import { loadCloud } from "../../lib/openstack/clouds";
 import { novaReviewer } from "../../components/services/nova/review";
 import { exposedEndpoints, ingressName, novaParts } from "../../components/services/nova/nova-plan";
 import { flavorSchema, novaSchema, novaSpecKeys } from "../../components/services/nova/schema";

@@ -8,7 +8,7 @@ import { providerSettings } from "../../kubernetes/provider-settings";
 import { Readiness } from "../../kubernetes/readiness/resource";
 import type { DeepInput, Inputs } from "../../pulumi/arguments";
 import { planInputs, type Planned } from "../../pulumi/plan-inputs";
-import { combine } from "./combine";
+import { combine } from "../../../lib/combine";
 import { ingressManifest } from "./ingress";
 import { releaseParts, type ReleasePlan } from "./plan";
 import { HelmRelease } from "./resource";

@@ -6,7 +6,7 @@ import { progressLine } from "../../../lib/progress-line";
 import { isSameOrigin } from "../../kubernetes/holder";
 import type { Data } from "../../../lib/merge";
 import type { Chart } from "./chart";
-import { combine } from "./combine";
+import { combine } from "../../../lib/combine";
 import { findFluxRelease, retireFluxRelease, type Named } from "./flux";
 import { helm } from "./helm";
 import { authorFlag, idOf, isPending, latestOf, markInterrupted, readHistory } from "./history";

@@ -2,7 +2,7 @@ import { isAlias, isMap, isScalar, isSeq, parseAllDocuments, type Document, type
 import { badInput } from "../../../lib/errors";
 import { isRecord, type Data } from "../../../lib/merge";
 import { findAliasFault, findTagFault, isUnknownTag, lineAt } from "../../../lib/yaml";
-import { combine } from "./combine";
+import { combine } from "../../../lib/combine";
 
 // Helm reads values with Go's yaml.v2, whose YAML is neither quite 1.1 nor 1.2, and passes them through JSON.
 

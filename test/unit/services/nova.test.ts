@@ -2,7 +2,7 @@ import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { findChart } from "../../../components/services/helm/chart";
-import { combine } from "../../../components/services/helm/combine";
+import { combine } from "../../../lib/combine";
 import { withoutSecrets } from "../../../components/services/helm/helm";
 import { parseValues } from "../../../components/services/helm/values-file";
 import { checkFlavors } from "../../../components/services/nova/flavor";

@@ -1,1 +1,0 @@
-export { loadCloud } from "../../../lib/openstack/clouds";
