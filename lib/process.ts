@@ -36,11 +36,18 @@ const TETHER = `(
   else pkill -9 -s $$; fi
 ) </dev/null >/dev/null 2>&1 & exec "$@" 3<&-`;
 
-/** Starts a program that ends when this process does, even by `kill -9`. If detached, so does all that it started. */
-export function spawnTethered(command: string[], stdio: "pipe" | "inherit", options: SpawnOptions): ChildProcess {
+/**
+ * Starts a program that ends when this process does, even by `kill -9`. If detached, so does all that it started.
+ * It gets `sockets` further connections to this process, as its file descriptors from 4 on.
+ */
+export function spawnTethered(
+  command: string[],
+  stdio: "pipe" | "inherit",
+  { sockets = 0, ...options }: SpawnOptions & { sockets?: number },
+): ChildProcess {
   const child = spawn("/bin/sh", ["-c", TETHER, "sh", ...command], {
     ...options,
-    stdio: [stdio, stdio, stdio, "pipe"],
+    stdio: [stdio, stdio, stdio, "pipe", ...Array<"pipe">(sockets).fill("pipe")],
   });
   return child.on("exit", () => child.stdio[3]?.destroy());
 }
