@@ -13,17 +13,22 @@ export interface WebRequest {
   ca?: string[];
   /** Makes it a POST, which follows no redirect. */
   form?: Record<string, string>;
+  /** It does not follow a redirect to another server. */
   authorization?: string;
+  accept?: string;
+  /** Takes the place of the time limit, for an answer that may take long while it keeps coming. */
+  signal?: AbortSignal;
 }
 
 const MAX_REDIRECTS = 10;
 
 /** In place of `fetch`, which knows neither the environment's proxy nor the system's roots. */
 export async function webRequest(start: string, request: WebRequest): Promise<IncomingMessage> {
-  const signal = AbortSignal.timeout(request.timeoutSeconds * 1000);
+  const signal = request.signal ?? AbortSignal.timeout(request.timeoutSeconds * 1000);
   let url = new URL(start);
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-    const response = await send(url, request, signal).catch((error) => {
+    const authorization = url.origin === new URL(start).origin ? request.authorization : undefined;
+    const response = await send(url, { ...request, authorization }, signal).catch((error) => {
       if (error instanceof MusterError) throw error;
       throw new Error(`cannot reach ${url.host} (${signal.aborted ? "no answer in time" : messageOf(error)})`);
     });
@@ -36,11 +41,12 @@ export async function webRequest(start: string, request: WebRequest): Promise<In
 }
 
 async function send(url: URL, request: WebRequest, signal: AbortSignal): Promise<IncomingMessage> {
-  const { env, ca, form, authorization } = request;
+  const { env, ca, form, authorization, accept } = request;
   const tls = { secureContext: trusting(ca ?? systemRoots(env)) };
   const headers = {
     "user-agent": "muster",
     ...(authorization && { authorization }),
+    ...(accept && { accept }),
     ...(form && { "content-type": "application/x-www-form-urlencoded" }),
   };
   const agent = agentFor(proxyFor(url, env), tls) ?? false;
