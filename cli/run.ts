@@ -26,6 +26,7 @@ export async function run(specPath: string, command: string[], options: RunOptio
         "If that is meant, run muster up first.",
     );
   }
+  spec.tether?.();
   const commandEnv = {
     ...withToolchain(process.env),
     ANSIBLE_INVENTORY: files.inventory,

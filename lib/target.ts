@@ -32,6 +32,8 @@ export interface Target {
   preflight(purpose?: "down"): Promise<void>;
   custody: Custody;
   placement?: Placement;
+  /** `run` calls this before the update. What is brought up then ends with this process, even if that is killed. */
+  tether?(): void;
   wouldDelete?: (state: StoredState) => Doomed;
   /** What `sweep` lists, in an order in which it can be removed. */
   findMarked?(options: { expired?: boolean }): Promise<Marked[]>;
