@@ -36,6 +36,8 @@ export interface SpecDocument {
   locate: Locate;
   /** The values that come from outside the file. Undefined until `applyParameters` has put them in. */
   parameters?: Parameter[];
+  /** The values that lack a variable and that only one platform reads. Each is a fault on that platform alone. */
+  unset?: (Fault & { platform: string })[];
 }
 
 export interface Parameter {

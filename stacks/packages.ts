@@ -1,17 +1,18 @@
 import { MusterError } from "../lib/errors";
 import { PACKAGE_ROOT } from "../lib/files";
 
+export function isMissing(name: string): boolean {
+  try {
+    return !require.resolve(name);
+  } catch {
+    return true;
+  }
+}
+
 /** A platform's packages are optional dependencies, so that only its users have to install them. */
 export function requirePackages(platform: string, packages: string[]): void {
-  const isMissing = (name: string): boolean => {
-    try {
-      return !require.resolve(name);
-    } catch {
-      return true;
-    }
-  };
+  if (!packages.some(isMissing)) return;
   const { peerDependencies } = require(`${PACKAGE_ROOT}/package.json`) as { peerDependencies: Record<string, string> };
   const wanted = packages.filter(isMissing).map((name) => `"${name}@${peerDependencies[name]}"`);
-  if (wanted.length > 0)
-    throw new MusterError(`The platform ${platform} needs further packages. Run: npm install ${wanted.join(" ")}`);
+  throw new MusterError(`The platform ${platform} needs further packages. Run: npm install ${wanted.join(" ")}`);
 }

@@ -1,3 +1,4 @@
+import { DEFAULT_PLATFORM } from "../components/platforms";
 import type { Path } from "../lib/faults";
 import { isRecord, type Data } from "../lib/merge";
 
@@ -13,8 +14,22 @@ const VERBATIM_KEYS = [
   ...["source", "tags", "proxy", "immutableJobs", "description", "extraSpecs", "extra_specs", "kernelArgs"],
 ];
 
+/** The start of a path that leads to its level: a machine, `defaults`, or else the top. */
+export function levelOf(path: Path): Path {
+  if (startsWith(path, ["driver", "options"])) return ["driver", "options", ...levelOf(path.slice(2))];
+  const length = path[0] === "defaults" ? 1 : path[0] === "machines" || LAYOUT_KEYS.includes(path[0]) ? 2 : 0;
+  return path.length > length ? path.slice(0, length) : [];
+}
+
+/** The path that a key under `kubevirt:` has when it stands outside that section, where it means the same. */
+export function outsideSection(path: Path): Path {
+  const { length } = levelOf(path);
+  return path[length] === DEFAULT_PLATFORM ? path.toSpliced(length, 1) : path;
+}
+
 /** The path from a machine or `defaults` on. Empty for a path that is in neither. */
-export function withinMachine(path: Path): Path {
+export function withinMachine(written: Path): Path {
+  const path = outsideSection(written);
   if (startsWith(path, ["driver", "options"])) return withinMachine(path.slice(2));
   if (path[0] === "defaults") return path.slice(1);
   return path[0] === "machines" || LAYOUT_KEYS.includes(path[0]) ? path.slice(2) : [];

@@ -10,6 +10,12 @@ export interface LoadOptions {
   timeout?: string;
   /** The text of `--via`, which only a fleet reads. */
   via?: string;
+  /** Those of `--platform` or `muster:platform`, which win over a fleet's own. */
+  platforms?: string[];
+  /** The one platform to load a fleet for, listed or not. Default: the first, once all are checked. */
+  on?: string;
+  /** Also checks the sections of the platforms that a fleet does not list, which loads their code. */
+  checksAllSections?: boolean;
   /** Nothing will be contacted, so nothing that comes with the credentials is missed. */
   offline?: boolean;
   /** For `down` and `sweep`: only what says which things are meant must be sound, and no key or boot file is read. */

@@ -24,6 +24,8 @@ export interface FleetDefinition<Settings extends SharedSettings = SharedSetting
   load(settings: Settings, context: FleetContext, report: Report): FleetBackend;
   /** For `export`, which has no spec. The state's secrets are in the clear. Throws if it is for another cluster. */
   connectTo(state: StoredState): Promise<ConnectedFleet>;
+  /** Whether the environment has anything to log in with. Without it, the verbs that need no spec take that it has. */
+  hasCredentials?(env: Env): boolean;
   /** For the verbs that need no spec, such as `list`, `status` and `down --fleet`. Without it they are refused. */
   openDirectory?(env: Env): Promise<FleetDirectory>;
 }

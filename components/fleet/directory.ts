@@ -8,6 +8,8 @@ import type { PlatformRoutes } from "./reach/routes";
 export interface FleetDirectory {
   /** The one that a spec without a namespace would get. */
   defaultNamespace: string;
+  /** What messages call a namespace here, such as "region". Default: "namespace". */
+  namespaceNoun?: string;
   /** Each is matched with the one of `states` that records it. Their secrets may be encrypted. */
   list(namespace: string, states?: StoredState[]): Promise<FoundFleet[]>;
   /** Undefined if the state records no fleet yet. */

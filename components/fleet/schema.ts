@@ -134,17 +134,24 @@ export const fleetKeys = {
   imagePullGrace: setting(text, "20s", "How long an image may fail to pull."),
   noRoomGrace: text
     .optional()
-    .describe("How long a VM may be unschedulable or over quota. Default: until the timeout."),
+    .describe(
+      "How long a VM may be unschedulable or over quota. Default: on KubeVirt until the timeout, and with a list of platforms 30s.",
+    ),
   ttl: text
     .optional()
     .describe("How long a fleet with no owner may live before muster sweep --expired takes it. Default: for ever."),
   protect: setting(z.boolean(), false, "Refuses an edit that would delete a disk, and down, until it is taken out."),
+  catalog: z
+    .record(z.string(), z.record(z.string(), text))
+    .optional()
+    .describe("Further entries for os, each with an image by platform. They win over muster's."),
   ssh: strictMap(sshKeys).optional(),
 };
 
 export const specKeys = {
   kind: z.literal("fleet"),
   ...fleetKeys,
+  catalogFile: text.optional().describe("A YAML file of entries for os, relative to the spec. catalog wins over it."),
   ssh: strictMap({ ...sshKeys, ...sshFileKeys }).optional(),
 };
 

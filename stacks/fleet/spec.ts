@@ -3,13 +3,21 @@ import type { InventoryHost } from "../../components/fleet/inventory/inventory";
 import type { Via } from "../../components/fleet/reach/route";
 import { parseVia } from "../../components/fleet/reach/via";
 import type { SharedSettings } from "../../components/fleet/schema";
-import type { Platform } from "../../components/platforms/platform";
+import { DEFAULT_PLATFORM, platformNamed } from "../../components/platforms";
 import { jobName } from "../../lib/ci-job";
-import type { Report } from "../../lib/faults";
+import type { Path, Report } from "../../lib/faults";
 import type { SpecDocument } from "../document";
+import { isMissing, requirePackages } from "../packages";
 import { PROJECT, type LoadOptions, type Spec } from "../spec";
 
-export interface FleetSpec extends Omit<Spec, keyof FleetBackend>, FleetBackend {
+export interface PlatformChoice {
+  /** The platform that the fleet is planned for. */
+  platformName: string;
+  /** The platforms of `--platform` or of the spec, in order. Undefined if neither names any. */
+  listed?: string[];
+}
+
+export interface FleetSpec extends Omit<Spec, keyof FleetBackend>, FleetBackend, PlatformChoice {
   kind: "fleet";
   /** `--via`, else the spec's `ssh.via`. */
   via?: Via;
@@ -20,15 +28,30 @@ export interface FleetSpec extends Omit<Spec, keyof FleetBackend>, FleetBackend 
 /** The component's name in every stack. The fleet's own name changes from job to job, and URNs must not. */
 export const FLEET_RESOURCE = "fleet";
 
+/** Waiting until the timeout would leave the next platform no time. */
+const GRACE_BEFORE_FALLBACK = "30s";
+
+export function isFleet(spec: Spec): spec is FleetSpec {
+  return spec.kind === "fleet";
+}
+
+/** Whether a path is to a key that says which things are meant, which is all that `down` and `sweep` need. */
+export function isIdentity(path: Path, platformName: string): boolean {
+  const keys = ["name", ...platformNamed(platformName)!.fleet!().identityKeys];
+  return keys.includes(String(path[0])) || (path[0] === platformName && keys.includes(String(path[1])));
+}
+
 export function fleetSpec(
-  platform: Platform,
+  { platformName, listed }: PlatformChoice,
   settings: SharedSettings,
   { folder, stem }: SpecDocument,
   { env, stack, timeout = settings.timeout, via: flag, defaultName, identityOnly, config }: LoadOptions,
   report: Report,
 ): FleetSpec {
+  const platform = platformNamed(platformName)!;
   const definition = platform.fleet!();
   const via = flag === undefined ? undefined : parseVia(flag, definition.routes);
+  const { noRoomGrace = listed && listed.length > 1 ? GRACE_BEFORE_FALLBACK : undefined } = settings;
   const shared = jobName(env) ?? stem;
   // The CLI names a stack after its fleet. Under plain Pulumi one spec serves many stacks, so each adds its own name.
   const plainName = stack && shared && settings.name === undefined ? `${shared}-${stack}` : undefined;
@@ -37,20 +60,31 @@ export function fleetSpec(
       ? { defaultName: plainName, formerName: shared }
       : { defaultName: defaultName ?? shared ?? stack ?? FLEET_RESOURCE };
   const context = { env, folder, via, identityOnly, config, project: PROJECT, resource: FLEET_RESOURCE, ...naming };
-  const backend = definition.load({ ...settings, timeout }, context, report);
+  const backend = definition.load({ ...settings, timeout, noRoomGrace }, context, report);
   return {
     ...backend,
     kind: "fleet",
     platform,
+    platformName,
+    listed,
     plainName,
     via: via ?? backend.plan.ssh.via,
     protect: backend.plan.protect,
+    // Without the packages it cannot be asked, and `preflight` then names them.
+    hasCredentials: () => platform.packages.some(isMissing) || backend.hasCredentials(),
+    async preflight(purpose) {
+      requirePackages(platformName, platform.packages);
+      await backend.preflight(purpose);
+    },
     program(engineEnv = env) {
+      requirePackages(platformName, platform.packages);
       const { Fleet } = require("../../components/fleet/fleet") as typeof import("../../components/fleet/fleet");
       const create = (parent: Parameters<FleetBackend["create"]>[0]): ReturnType<FleetBackend["create"]> =>
         backend.create(parent, FLEET_RESOURCE, engineEnv);
       const { inventory, sshPrivateKey, knownHosts, hosts } = new Fleet(FLEET_RESOURCE, create, backend.prepare?.());
-      return { inventory, sshPrivateKey, knownHosts, hosts } satisfies Record<keyof FleetOutputs, unknown>;
+      const outputs = { inventory, sshPrivateKey, knownHosts, hosts } satisfies Record<keyof FleetOutputs, unknown>;
+      // A new output would be a change to every stack that there is on the default platform.
+      return platformName === DEFAULT_PLATFORM ? outputs : { ...outputs, platform: platformName };
     },
   };
 }

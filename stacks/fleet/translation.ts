@@ -87,7 +87,7 @@ export function loadTranslation(translation: Translation, document: SpecDocument
 
   const { faults, report } = collectFaults();
   if (!identityOnly) readFiles(settings, document.folder, report);
-  const spec = fleetSpec(kubeVirt(), settings, document, options, report);
+  const spec = fleetSpec({ platformName: "kubevirt" }, settings, document, options, report);
   if (faults.some(matters)) throw refuse(faults.filter(matters));
   return spec;
 }

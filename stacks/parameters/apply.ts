@@ -1,8 +1,9 @@
+import { DEFAULT_PLATFORM, fleetPlatformNames } from "../../components/platforms";
 import { collectFaults, faultsError, pathText, type Fault, type Locate, type Path } from "../../lib/faults";
 import { isRecord, type Data } from "../../lib/merge";
 import { isNear, suggest } from "../../lib/schema";
 import type { Parameter, SpecDocument } from "../document";
-import { startsWith, valueAt, withinMachine } from "../paths";
+import { levelOf, outsideSection, startsWith, valueAt, withinMachine } from "../paths";
 import type { LoadOptions } from "../spec";
 import { withValue } from "./change";
 import { redactFault } from "./redact";
@@ -23,10 +24,17 @@ export function applyParameters(written: SpecDocument, changes: Parameter[], opt
   const isNeeded = ({ path }: Fault): boolean =>
     !identityOnly ||
     written.data.kind === "cluster" ||
-    IDENTITY_KEYS.includes(path[0]) ||
+    IDENTITY_KEYS.includes(outsideSection(path)[0]) ||
+    fleetPlatformNames().includes(String(outsideSection(path)[0])) ||
     withinMachine(path).at(-1) === "virtualMachine";
   const unset = expanded.unset.filter(isKept).filter(isNeeded);
-  if (unset.length > 0) throw faultsError(unset, written.locate);
+  const readerOf = ({ path }: Fault): string | undefined =>
+    written.data.kind === "fleet" ? onlyReaderOf(path) : undefined;
+  if (!unset.every(readerOf))
+    throw faultsError(
+      unset.filter((fault) => !readerOf(fault)),
+      written.locate,
+    );
   for (const path of expanded.literal.filter((it) => isKept({ path: it }))) {
     const flag = path[0] === "name" ? "--name" : "--set";
     warn?.(
@@ -47,9 +55,18 @@ export function applyParameters(written: SpecDocument, changes: Parameter[], opt
     ...written,
     data,
     parameters,
+    unset: unset.map((fault) => ({ ...fault, platform: readerOf(fault)! })),
     tags: written.tags?.filter(isKept),
     locate: parameters.length > 0 ? locateAmong(parameters, written, data) : written.locate,
   };
+}
+
+/** The platform whose section a path is in, or whose entry in a map of images it is. */
+function onlyReaderOf(path: Path): string | undefined {
+  const [first, second] = path.slice(levelOf(path).length);
+  // Another platform may boot the default one's image.
+  const name = first === "image" ? second !== DEFAULT_PLATFORM && second : first;
+  return fleetPlatformNames().find((platform) => platform === name);
 }
 
 /** Finds the slips that would leave a sound spec, or one whose fault says nothing of the cause. */

@@ -2,7 +2,7 @@ import { pathText, type Path } from "../../lib/faults";
 import type { Data } from "../../lib/merge";
 import { digest } from "../../lib/names";
 import type { Parameter } from "../document";
-import { startsWith, valueAt, withinMachine } from "../paths";
+import { outsideSection, startsWith, valueAt, withinMachine } from "../paths";
 
 /** What is remembered of a parameter that has a say in which disks there are, or in their protection. */
 export interface Remembered {
@@ -16,7 +16,9 @@ const FLEET_KEYS: unknown[] = ["name", "namespace", "owner", "protect", "install
 const MACHINE_KEYS: unknown[] = ["count", "names", "virtualMachine"];
 const HARMLESS_KEYS: unknown[] = ["size", "runStrategy", "instancetype", "preference", "mountPath", "filesystem"];
 
-export function decidesWhatLasts({ path }: Pick<Parameter, "path">): boolean {
+export function decidesWhatLasts(parameter: Pick<Parameter, "path">): boolean {
+  const path = outsideSection(parameter.path);
+  if (path.length === 0 || path[0] === "platform") return true;
   if (!FLEET_KEYS.includes(path[0])) return false;
   if (path[0] === "install") return path.length <= 2 && path[1] !== "timeout";
   const [key, ...rest] = withinMachine(path);

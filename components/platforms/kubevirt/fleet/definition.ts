@@ -21,6 +21,7 @@ import { doomedBy, placementOf } from "./placement";
 import { planKubeVirtFleet, type KubeVirtPlan } from "./plan";
 import { renderFleet } from "./render";
 import { fleetSpecSchema, ROUTES, type FleetSpecSettings } from "./schema";
+import { withoutSections } from "./section";
 import { throwawayIn } from "./throwaway";
 
 export const kubeVirtFleet: FleetDefinition<FleetSpecSettings> = {
@@ -28,7 +29,8 @@ export const kubeVirtFleet: FleetDefinition<FleetSpecSettings> = {
   identityKeys: ["namespace", "owner"],
   routes: ROUTES,
 
-  load(given, context, report) {
+  load(written, context, reportAsWritten) {
+    const { settings: given, report } = withoutSections(written, reportAsWritten);
     const { env, folder, identityOnly, config, project, resource } = context;
     const upstream = given.install?.kubevirt;
     if (upstream && !identityOnly) inlineFile(upstream, "manifest", ["install", "kubevirt"], folder, report);
@@ -91,6 +93,8 @@ export const kubeVirtFleet: FleetDefinition<FleetSpecSettings> = {
     await surveyKubernetes(client, { resources, pendingCreates: [] });
     return connectedFleet(client, identity?.namespace ?? "default", connection, process.env);
   },
+
+  hasCredentials: (env) => Boolean(loadContext({}, env)),
 
   openDirectory: (env) =>
     (require("../directory/directory") as typeof import("../directory/directory")).openDirectory(env),

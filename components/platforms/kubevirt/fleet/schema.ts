@@ -1,7 +1,15 @@
 import { z } from "zod";
 import { setting, strictMap, text } from "../../../../lib/schema";
 import { viaKey } from "../../../fleet/reach/via";
-import { fleetKeys, machineFileKeys, machinesOf, specKeys, sshFileKeys, sshKeys } from "../../../fleet/schema";
+import {
+  fleetKeys,
+  machineFileKeys,
+  machineKeys,
+  machinesOf,
+  specKeys,
+  sshFileKeys,
+  sshKeys,
+} from "../../../fleet/schema";
 import { installSchema } from "../install/schema";
 import { machineOptions } from "../machine/schema";
 import { playbookSchema, playbookSpecSchema } from "../playbook/schema";
@@ -42,14 +50,31 @@ export const fleetSchema = strictMap({
   ...machinesOf(machineOptions),
 });
 
+const ownSpecKeys = {
+  ...kubeVirtKeys,
+  playbook: playbookSpecSchema.optional().describe("Runs as a Job in the cluster once the hosts have their addresses."),
+  install: installSchema.optional().describe("Installs KubeVirt first, and removes it last."),
+};
+
+const ownMachineKeys = Object.fromEntries(
+  Object.entries(machineOptions).filter(([key]) => key === "cpu" || !(key in machineKeys || key === "image")),
+);
+
+const SECTION_HELP = "The keys that only KubeVirt has. They are also valid beside it, in a spec for no other platform.";
+
 export const fleetSpecSchema = strictMap({
   ...specKeys,
   ssh: strictMap({ ...sshKeys, ...sshFileKeys, via }).optional(),
   platform: setting(z.literal("kubevirt"), "kubevirt"),
-  ...kubeVirtKeys,
-  playbook: playbookSpecSchema.optional().describe("Runs as a Job in the cluster once the hosts have their addresses."),
-  install: installSchema.optional().describe("Installs KubeVirt first, and removes it last."),
-  ...machinesOf({ ...machineOptions, ...machineFileKeys }),
+  ...ownSpecKeys,
+  kubevirt: strictMap({ ...ownSpecKeys, ssh: strictMap({ via }).optional() })
+    .optional()
+    .describe(SECTION_HELP),
+  ...machinesOf({
+    ...machineOptions,
+    ...machineFileKeys,
+    kubevirt: strictMap(ownMachineKeys).optional().describe(SECTION_HELP),
+  }),
 });
 
 export type FleetSettings = z.output<typeof fleetSchema>;

@@ -6,9 +6,11 @@ import { loadContext } from "../../../../lib/kube/kubeconfig";
 import type { Env } from "../../../../lib/process";
 import { Fleet } from "../../../fleet/fleet";
 import { listHosts } from "../../../fleet/hosts";
+import { argumentsWithImages } from "../../../fleet/images";
+import type { ImagesByPlatform } from "../../../fleet/os";
 import type { HostNaming, SshSettings } from "../../../fleet/schema";
 import { providerSettings } from "../../../kubernetes/provider-settings";
-import { parseArguments, type Inputs } from "../../../pulumi/arguments";
+import { parseArguments, type DeepInput, type Inputs } from "../../../pulumi/arguments";
 import type { MachineOptions, VirtualMachineOptions } from "../machine/schema";
 import type { PlaybookSettings } from "../playbook/schema";
 import type { FleetHost } from "./fleet-host";
@@ -19,7 +21,9 @@ import { fleetSchema, type FleetSettings } from "./schema";
 
 // Whatever decides which resources there are is a plain value, so that a preview lists them all.
 
-export interface MachineDefaultsArgs extends Inputs<Omit<MachineOptions, "virtualMachine">> {
+export interface MachineDefaultsArgs extends Inputs<Omit<MachineOptions, "image" | "virtualMachine">> {
+  /** A containerDisk image, or a map by platform, so that the same machines serve another platform's class. */
+  image?: pulumi.Input<string | undefined> | DeepInput<ImagesByPlatform>;
   virtualMachine?: boolean | Inputs<VirtualMachineOptions>;
 }
 
@@ -82,7 +86,7 @@ function plansOf(fleet: pulumi.ComponentResource, name: string, args: SettingsAr
   const [subject, defaultName] = [`VmFleet "${name}"`, `${jobName(env) ?? pulumi.getStack()}-${name}`];
   const { connection, namespace } = providerSettings(fleet);
   const plan = pulumi.all([args as unknown, connection, namespace]).apply(([plain, source, providerNamespace]) => {
-    const settings = parseArguments(fleetSchema, plain, subject, fleet);
+    const settings = parseArguments(fleetSchema, argumentsWithImages(plain, "kubevirt", subject), subject, fleet);
     const kubeconfigNamespace = (): string | undefined => providerNamespace ?? loadContext(source, env)?.namespace;
     return checked(subject, (report) => planKubeVirtFleet(settings, { env, defaultName, kubeconfigNamespace }, report));
   });
