@@ -1,5 +1,5 @@
 import { clusterInventory } from "../../components/cluster/inventory";
-import type { ClusterOutputs } from "../../stacks/cluster/program";
+import type { ClusterOutputs } from "../../components/cluster/outputs";
 import type { ClusterSpec } from "../../stacks/cluster/spec";
 import type { Driver } from "../driver-interface";
 import { Progress, say } from "../progress";

@@ -1,5 +1,7 @@
 import type { ProviderResource } from "@pulumi/pulumi";
 import type { z } from "zod";
+import type { AssetsReader } from "./assets/reader";
+import type { ClusterOutputs } from "./outputs";
 import type { ClusterIdentity } from "./identity";
 import type { ClusterPlatform } from "./platform";
 import type { Data } from "../../lib/merge";
@@ -9,11 +11,17 @@ import type { Target } from "../../lib/target";
 import type { ClusterSettings } from "./schema";
 
 /** What a platform is given beside its settings. After a fault in the assets, the texts from them may be empty. */
-export interface ClusterContext {
+export interface ClusterContext<Facts = unknown> {
   identity: ClusterIdentity;
   /** All of metadata.json. */
   metadata: Data;
   masterIgnition: string;
+  /** Undefined if there is no sound worker.ign. */
+  workerIgnition?: string;
+  /** What `assets.read` picked out, now or earlier. Undefined if there are no manifests, or the stack was built without. */
+  facts?: Facts;
+  /** For what refuses a new cluster, and is only a warning for one that exists. */
+  reportIfNew: Report;
   masters: number;
   timeoutSeconds: number;
   /** What the spec's paths are relative to. */
@@ -33,12 +41,21 @@ export interface ClusterBackend extends Omit<Target, "render"> {
   render(bootstrapIgnition?: string): object;
   /** Runs inside the Pulumi program. `env` is the engine's. */
   build(env: Env): { platform: ClusterPlatform; providers: ProviderResource[] };
+  /** Where SSH reaches the bootstrap machine, for its logs after a timeout. Undefined if SSH is not open. */
+  bootstrapSsh?(outputs: ClusterOutputs): { address: string; port: number } | undefined;
+  /** Lines that `up` prints once the stages exist, and before it waits, such as DNS records that the user must make. */
+  notes?(outputs: ClusterOutputs): string[];
 }
 
 /** What a platform gives to run clusters. */
-export interface ClusterDefinition<Settings extends ClusterSettings = ClusterSettings> {
+export interface ClusterDefinition<Settings extends ClusterSettings = ClusterSettings, Facts = unknown> {
   /** The whole spec: `clusterKeys`, `platform`, and the platform's own keys. */
   schema: z.ZodType<Settings>;
-  /** Plans the cluster, and contacts nothing. The result is used only if nothing was reported. */
-  load(settings: Settings, context: ClusterContext, report: Report): ClusterBackend;
+  assets?: AssetsReader<Facts>;
+  /**
+   * Plans the cluster, and contacts nothing. `settings` has the assets' defaults. It is called again once the stack's
+   * state is known. After a fault nothing is rendered or built. But the state may yet mend one, as when bootstrap.ign is
+   * gone and a key of `assets.required` is reported as "missing", so the result's other members must still work.
+   */
+  load(settings: Settings, context: ClusterContext<Facts>, report: Report): ClusterBackend;
 }

@@ -1,3 +1,4 @@
+export { readAssets, type ClusterAssets } from "./assets/library";
 export type { ClusterIdentity } from "./identity";
 export type { ClusterMemory } from "./memory";
 export type { ClusterPlatform, Machines, MachineStage, Stage, StageResult } from "./platform";

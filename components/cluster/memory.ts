@@ -13,6 +13,17 @@ export interface ClusterMemory {
   fixedInputs?: Record<string, Input<string>>;
   /** The version of the cluster's set of resources. It is chosen when the stack is new. A stack of 0.1.0 has none. */
   format?: number;
+  /** Absent until an update has seen the manifests of bootstrap.ign. */
+  assets?: AssetsMemory;
+}
+
+/** What the manifests of bootstrap.ign said. It holds no secret. */
+export interface AssetsMemory {
+  masters?: number;
+  /** What the platform picked out, as JSON. */
+  facts: string;
+  /** The cluster is older than this record, so its settings are not the manifests' but those that it was built with. */
+  builtWithout?: boolean;
 }
 
 /** From format 2 on, a cluster on KubeVirt has a claim. */

@@ -1,5 +1,6 @@
 import type { ComponentResource, Input, Output } from "@pulumi/pulumi";
 import type { Data } from "../../lib/merge";
+import type { AssetsMemory } from "./memory";
 
 /** Where a stage's resources go: under `parent`, with names that start with `name`. */
 export interface Stage {
@@ -29,6 +30,19 @@ export interface StageResult {
   ids: Record<string, Input<string>>;
 }
 
+export interface NetworkResult<Network> extends StageResult {
+  network: Network;
+  /** The addresses that a user must point DNS records at, for the stack's output `addresses`. */
+  addresses?: Record<string, Input<string>>;
+}
+
+/** What a platform has made of the installer's assets. */
+export interface AssetsUse {
+  memory?: AssetsMemory;
+  /** Each is a list of faults, or an input of one. They refuse a new cluster, and are warnings for one that exists. */
+  contradictions(masters: number): unknown[];
+}
+
 export interface Machines extends StageResult {
   /** In the order of `hosts`, each known only once its machine exists. A missing one fails the update. */
   addresses: Input<Input<string | undefined>[]>;
@@ -44,7 +58,9 @@ export interface ClusterPlatform<Network = unknown> {
   fixed: Data;
   /** Resolves once the settings that are inputs have passed their checks. No stage starts before that. */
   validated?: Input<unknown>;
-  vnet(stage: FirstStage): StageResult & { network: Network };
+  /** From `withAssets`. */
+  assets?: AssetsUse;
+  vnet(stage: FirstStage): NetworkResult<Network>;
   bootstrap(stage: MachineStage<Network>): Machines;
   cluster(stage: MachineStage<Network>): Machines;
 }

@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { faultsError, type Path } from "../../lib/faults";
+import { faultsError, type Fault, type Path } from "../../lib/faults";
 import type { Inventory, InventoryHost } from "../fleet/inventory/inventory";
 import { sortProof } from "../fleet/inventory/sort-proof";
 import { digest } from "../../lib/names";
@@ -32,6 +32,8 @@ export class StagedCluster<Network> extends pulumi.ComponentResource {
   readonly internalApiUrl: string;
   /** What each stage created. That of `bootstrap` is empty once it has been removed. */
   readonly ids: Record<"vnet" | "bootstrap" | "cluster", StageIds>;
+  /** The addresses that DNS records must point at, on a platform where muster makes none. */
+  readonly addresses?: pulumi.Output<Record<string, string>>;
   readonly hosts: pulumi.Output<InventoryHost[]>;
   /** Ansible's YAML-inventory structure, with the groups `bootstrap` and `masters`. */
   readonly inventory: pulumi.Output<Inventory>;
@@ -63,7 +65,10 @@ export class StagedCluster<Network> extends pulumi.ComponentResource {
       baseDomain: identity.baseDomain,
       ...platform.fixed,
     });
-    this.memory = { ...memory, ...(format && { format }) };
+    const assets = platform.assets?.memory ?? earlier?.assets;
+    this.memory = { ...memory, ...(format && { format }), ...(assets && { assets }) };
+    for (const found of platform.assets?.contradictions(masters) ?? [])
+      checks.push(lift(found as Fault[], (faults) => this.refuseIfNew(faults, earlier, locate)));
     if (earlier) checks.push(refuseHarmfulChanges(earlier, this.memory, locate));
 
     // The later stages depend on this one, so nothing is changed until the checks of inputs have passed.
@@ -96,9 +101,15 @@ export class StagedCluster<Network> extends pulumi.ComponentResource {
       bootstrap: bootstrap?.ids ?? pulumi.output<Record<string, string>>({}),
       cluster: cluster.ids,
     };
+    this.addresses = vnet.addresses;
     this.hosts = pulumi.all([bootstrap?.hosts ?? [], cluster.hosts]).apply((groups) => groups.flat());
     this.inventory = this.hosts.apply((hosts) => sortProof(clusterInventory(hosts)));
     this.registerOutputs({ apiUrl: this.apiUrl, internalApiUrl: this.internalApiUrl, inventory: this.inventory });
+  }
+
+  private refuseIfNew(faults: Fault[], earlier: ClusterMemory | undefined, locate: (path: Path) => string): void {
+    if (faults.length > 0 && !earlier) throw faultsError(faults, locate);
+    for (const fault of faults) void pulumi.log.warn(faultsError([fault], locate).message, this);
   }
 }
 

@@ -24,12 +24,14 @@ export interface MachineStageArgs<Network> extends VnetStageArgs<Network> {
 export class VnetStage<Network> extends pulumi.ComponentResource {
   readonly ids: StageIds;
   readonly network: Network;
+  readonly addresses?: pulumi.Output<Record<string, string>>;
 
   constructor(name: string, args: VnetStageArgs<Network>, opts?: pulumi.ComponentResourceOptions) {
     super("muster:index:VnetStage", name, {}, opts);
-    const { ids, network } = args.platform.vnet({ parent: this, name, format: args.format });
+    const { ids, network, addresses } = args.platform.vnet({ parent: this, name, format: args.format });
     this.ids = pulumi.output(ids);
     this.network = network;
+    this.addresses = addresses && pulumi.output(addresses);
     this.registerOutputs({ ids: this.ids });
   }
 }

@@ -6,9 +6,10 @@ import type { SpecDocument } from "../document";
 import { fromSpec } from "../../lib/named-files";
 import { parseShape, suggest } from "../../lib/schema";
 import type { LoadOptions } from "../spec";
-import { readAssets, readIgnitionFile } from "./assets";
+import { readFolder, readIgnitionFile } from "../../components/cluster/assets/folder";
+import { planCluster, type ClusterInput, type ClusterPlan } from "./plan";
 import { namesOfPlatforms, platformNamed } from "../../components/platforms";
-import { checkMasters, clusterKeys, controlPlaneKeys } from "../../components/cluster/schema";
+import { clusterKeys } from "../../components/cluster/schema";
 import { requirePackages } from "../packages";
 import { clusterSpec, type ClusterSpec } from "./spec";
 
@@ -25,7 +26,7 @@ export function loadCluster(document: SpecDocument, options: LoadOptions): Clust
     settings;
   const folder = fromSpec(document.folder, settings.assets);
   const early = collectFaults();
-  const assets = readAssets(folder, settings.baseDomain, early.report, options.identityOnly);
+  const assets = readFolder(folder, settings.baseDomain, early.report, options.identityOnly);
   const bootstrapFile = join(folder, "bootstrap.ign");
   // A missing bootstrap.ign is no fault yet, because the stack may have removed that stage.
   if (!options.identityOnly && wantsBootstrap && existsSync(bootstrapFile))
@@ -33,29 +34,40 @@ export function loadCluster(document: SpecDocument, options: LoadOptions): Clust
   faults.push(...early.faults);
 
   const { faults: later, report } = collectFaults();
-  const masters = settings.controlPlane?.count ?? controlPlaneKeys.count.fallback;
-  checkMasters(masters, ["controlPlane", "count"], report);
   const timeout = options.timeout ?? settings.timeout ?? clusterKeys.timeout.fallback;
-  const timeoutSeconds = secondsOf(timeout, ["timeout"], report);
-  const context = {
+  const input: ClusterInput = {
     ...assets,
-    masters,
-    timeoutSeconds,
+    definition,
+    settings,
+    assetsFolder: folder,
+    platformName,
+    wantsBootstrap,
+    protect,
+    timeoutSeconds: secondsOf(timeout, ["timeout"], report),
     folder: document.folder,
     env: options.env,
     offline: options.offline,
     identityOnly: options.identityOnly,
     requirePackages: () => requirePackages(platformName, packages),
   };
-  const backend = definition.load(settings, context, report);
+  const plan = planCluster(input, undefined);
+  if (isFaultyForEveryStack(plan)) later.push(...plan.contradictions, ...plan.faults);
 
   // A value under a misspelt key, or in assets that cannot be read, is not also reported as missing.
   const hasCause = faults.length > 0;
   faults.push(...later.filter(({ code }) => !(hasCause && code === "missing")));
   if (faults.length > 0) throw faultsError(faults, document.locate);
-  return clusterSpec(
-    { ...context, assetsFolder: folder, platformName, backend, wantsBootstrap, protect },
-    document.locate,
+  return clusterSpec(plan, document.locate);
+}
+
+/** The other faults are reported once the state is known, which may remember the manifests or be older than them. */
+function isFaultyForEveryStack(plan: ClusterPlan): boolean {
+  if (plan.faults.length === 0) return false;
+  if (plan.remembered) return planCluster({ ...plan, manifests: undefined }, undefined).faults.length > 0;
+  const required = plan.definition.assets?.required ?? [];
+  const mayBeRemembered = !existsSync(join(plan.assetsFolder, "bootstrap.ign")) || plan.identityOnly;
+  return !plan.faults.every(
+    ({ path, code }) => mayBeRemembered && code === "missing" && required.includes(`${path[0]}`),
   );
 }
 

@@ -1,48 +1,36 @@
-import type { InventoryHost } from "../../components/fleet/inventory/inventory";
+import * as pulumi from "@pulumi/pulumi";
 import type { ClusterMemory } from "../../components/cluster/memory";
 import { recallCluster, StagedCluster } from "../../components/cluster/staged-cluster";
-import type { Path } from "../../lib/faults";
+import { faultsError, type Locate } from "../../lib/faults";
 import type { Env } from "../../lib/process";
 import type { ClusterPlan } from "./plan";
 
-/** The outputs of a cluster's stack, as `pulumi stack output --json` gives them. */
-export interface ClusterOutputs {
-  apiUrl: string;
-  internalApiUrl: string;
-  ids: Record<"vnet" | "bootstrap" | "cluster", Record<string, string>>;
-  inventory: object;
-  hosts: InventoryHost[];
-  memory: ClusterMemory;
-}
+export type { ClusterOutputs } from "../../components/cluster/outputs";
 
 interface Run {
+  /** Throws what is wrong with the spec, for a stack that remembers this. */
+  plan(earlier: ClusterMemory | undefined): ClusterPlan;
   env: Env;
   /** Reads bootstrap.ign, if the spec wants that stage. */
   bootstrapIgnition(): string | undefined;
-  locate: (path: Path) => string;
+  locate: Locate;
 }
 
 /** The component's name in every stack. */
 const RESOURCE = "openshift";
 
-export async function clusterProgram(plan: ClusterPlan, run: Run): Promise<Record<keyof ClusterOutputs, unknown>> {
-  const { identity, masterIgnition, masters } = plan;
+export async function clusterProgram(run: Run): Promise<Record<string, unknown>> {
+  const { locate } = run;
   const earlier = await recallCluster();
+  const { identity, masterIgnition, masters, protect, backend, remembered, contradictions } = run.plan(earlier);
   const bootstrapIgnition = earlier?.bootstrapRemoved ? undefined : run.bootstrapIgnition();
-  const { platform, providers } = plan.backend.build(run.env);
-  const { apiUrl, internalApiUrl, ids, inventory, hosts, memory } = new StagedCluster(
+  for (const fault of contradictions) void pulumi.log.warn(faultsError([fault], locate).message);
+  const built = backend.build(run.env);
+  const platform = { ...built.platform, assets: { memory: remembered, contradictions: () => [] } };
+  const { apiUrl, internalApiUrl, ids, addresses, inventory, hosts, memory } = new StagedCluster(
     RESOURCE,
-    {
-      identity,
-      platform,
-      bootstrapIgnition,
-      masterIgnition,
-      masters,
-      earlier,
-      protect: plan.protect,
-      locate: run.locate,
-    },
-    { providers },
+    { identity, platform, bootstrapIgnition, masterIgnition, masters, earlier, protect, locate },
+    { providers: built.providers },
   );
-  return { apiUrl, internalApiUrl, ids, inventory, hosts, memory };
+  return { apiUrl, internalApiUrl, ids, ...(addresses && { addresses }), inventory, hosts, memory };
 }

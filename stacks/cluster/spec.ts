@@ -1,38 +1,77 @@
 import { join } from "node:path";
-import { badInput } from "../../lib/errors";
-import { collectFaults, faultsError, type Path } from "../../lib/faults";
+import { readIgnitionFile } from "../../components/cluster/assets/folder";
+import type { ClusterMemory } from "../../components/cluster/memory";
 import { platformNamed } from "../../components/platforms";
+import { badInput } from "../../lib/errors";
+import { collectFaults, faultsError, type Fault, type Locate } from "../../lib/faults";
+import type { StoredState } from "../../lib/stored-state";
 import type { Spec } from "../spec";
-import { readIgnitionFile } from "./assets";
-import type { ClusterPlan } from "./plan";
+import { planCluster, type ClusterPlan } from "./plan";
 
 export interface ClusterSpec extends Spec {
   kind: "cluster";
+  /** The plan of a new cluster. */
   plan: ClusterPlan;
+  /** The plan of the cluster in a stack that remembers this. */
+  planFor(earlier: ClusterMemory | undefined): ClusterPlan;
   /** The same spec with `bootstrap: false`. */
   withoutBootstrap(): ClusterSpec;
 }
 
-export function clusterSpec(plan: ClusterPlan, locate: (path: Path) => string): ClusterSpec {
-  const { identity, backend, wantsBootstrap } = plan;
+export function clusterSpec(plan: ClusterPlan, locate: Locate): ClusterSpec {
+  const { identity, backend, wantsBootstrap, identityOnly, offline } = plan;
+  const refuse = (faults: Fault[]): void => {
+    if (faults.length > 0) throw faultsError(faults, locate);
+  };
   const bootstrapIgnition = (): string | undefined => {
     if (!wantsBootstrap) return undefined;
     const { faults, report } = collectFaults();
     const text = readIgnitionFile(join(plan.assetsFolder, "bootstrap.ign"), report);
-    if (faults.length > 0) throw faultsError(faults, locate);
+    refuse(faults);
     return text;
   };
+
+  // A backend holds its clients and their logins, so each is made once.
+  const plans = new Map<string, ClusterPlan>();
+  const planFor = (earlier: ClusterMemory | undefined): ClusterPlan => {
+    if (!earlier) return plan;
+    const key = JSON.stringify(earlier);
+    return plans.get(key) ?? plans.set(key, planCluster(plan, earlier)).get(key)!;
+  };
+  const checkedPlan = (earlier: ClusterMemory | undefined): ClusterPlan => {
+    const chosen = planFor(earlier);
+    // Without the state, nobody knows whether the cluster is new.
+    refuse([...(earlier || offline ? [] : chosen.contradictions), ...chosen.faults]);
+    return chosen;
+  };
+  const backendIn = (state: StoredState): ClusterPlan["backend"] => planFor(memoryIn(state)).backend;
+
   return {
     ...backend,
     kind: "cluster",
     plan,
+    planFor,
     platform: platformNamed(plan.platformName)!,
     defaultStack: identity.infraId,
     withoutBootstrap: () => clusterSpec({ ...plan, wantsBootstrap: false }, locate),
-    render: () => backend.render(bootstrapIgnition()),
+    render() {
+      const rendered = checkedPlan(undefined).backend.render(bootstrapIgnition());
+      for (const fault of plan.contradictions)
+        console.warn(`warning: ${faultsError([fault], locate).message}. A new cluster is refused.`);
+      return rendered;
+    },
+    custody: {
+      async survey(state, purpose) {
+        if (purpose === "up" && !identityOnly) checkedPlan(memoryIn(state));
+        return backendIn(state).custody.survey(state, purpose);
+      },
+      findLasting: (state) => backendIn(state).custody.findLasting(state),
+      findLeftovers: (state) => backendIn(state).custody.findLeftovers(state),
+    },
+    wouldDelete: backend.wouldDelete && ((state) => backendIn(state).wouldDelete!(state)),
     program(engineEnv = plan.env) {
       const { clusterProgram } = require("./program") as typeof import("./program");
-      return clusterProgram(plan, { env: engineEnv, bootstrapIgnition, locate });
+      return clusterProgram({ plan: checkedPlan, env: engineEnv, bootstrapIgnition, locate });
     },
     async findMarked({ expired }) {
       if (expired) throw badInput("--expired goes with a fleet. A cluster has no time to live.");
@@ -40,4 +79,10 @@ export function clusterSpec(plan: ClusterPlan, locate: (path: Path) => string): 
     },
     protect: plan.protect,
   };
+}
+
+/** What `recallCluster` will give the program. */
+export function memoryIn({ resources }: StoredState): ClusterMemory | undefined {
+  const memory = resources.find(({ type }) => type === "pulumi:pulumi:Stack")?.outputs?.memory;
+  return (memory as Partial<ClusterMemory> | undefined)?.fixed ? (memory as ClusterMemory) : undefined;
 }

@@ -1,22 +1,31 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { ClusterIdentity } from "../../components/cluster/identity";
-import { isRecord, type Data } from "../../lib/merge";
-import { isDnsLabel } from "../../lib/names";
-import { messageOf } from "../../lib/errors";
-import { quote, type Report } from "../../lib/faults";
+import type { ClusterIdentity } from "../identity";
+import { isRecord, type Data } from "../../../lib/merge";
+import { isDnsLabel } from "../../../lib/names";
+import { messageOf } from "../../../lib/errors";
+import { collectFaults, quote, type Fault, type Report } from "../../../lib/faults";
+import { readManifests, type Manifests } from "./manifests";
+import { textAt } from "./values";
 
+/** What `openshift-install create ignition-configs` left in a folder. */
 export interface Assets {
   identity: ClusterIdentity;
   metadata: Data;
   masterIgnition: string;
+  /** Undefined if there is no sound worker.ign. */
+  workerIgnition?: string;
+  /** Undefined if bootstrap.ign is gone or holds no install-config. */
+  manifests?: Manifests;
+  /** The manifests that are there and cannot be read. */
+  unreadable: Fault[];
 }
 
 const AT = ["assets"];
 const FIX = "name the folder that openshift-install create ignition-configs wrote";
 
-/** Reads all but bootstrap.ign, which only a cluster that still has its bootstrap stage needs. */
-export function readAssets(
+/** No fault of bootstrap.ign as a whole is reported, since only a cluster that still has its bootstrap stage needs it. */
+export function readFolder(
   folder: string,
   givenDomain: string | undefined,
   report: Report,
@@ -24,6 +33,10 @@ export function readAssets(
 ): Assets {
   const metadata = readJson(join(folder, "metadata.json"), report)?.data;
   const masterIgnition = readIgnitionFile(join(folder, "master.ign"), identityOnly ? () => undefined : report) ?? "";
+  const workerIgnition = readIgnitionFile(join(folder, "worker.ign"), () => undefined);
+  const bootstrapConfig = readJson(join(folder, "bootstrap.ign"), () => undefined)?.data;
+  const { faults: unreadable, report: reportUnreadable } = collectFaults();
+  const manifests = bootstrapConfig && readManifests(bootstrapConfig, reportUnreadable);
   const name = (key: string, fits: (text: string) => boolean): string => {
     const value = metadata?.[key];
     if (typeof value === "string" && fits(value)) return value;
@@ -36,19 +49,21 @@ export function readAssets(
   // Older installers write the domain nowhere but in the address that master.ign points at.
   const pointedAt = /https:\/\/api-int\.([\w.-]+):22623\//.exec(masterIgnition)?.[1];
   const inAssets = pointedAt?.startsWith(`${clusterName}.`) ? pointedAt.slice(clusterName.length + 1) : undefined;
-  const baseDomain = givenDomain?.toLowerCase().replace(/\.$/, "") ?? inAssets ?? "";
-  if (givenDomain === undefined && inAssets === undefined) {
+  const configured = textAt(manifests?.installConfig, "baseDomain");
+  const baseDomain = givenDomain?.toLowerCase().replace(/\.$/, "") ?? inAssets ?? configured ?? "";
+  if (givenDomain === undefined && baseDomain === "") {
     if (clusterName && masterIgnition && !identityOnly)
       report(["baseDomain"], "is missing, and master.ign does not name it", "missing");
   } else if (!isDomain(baseDomain)) {
-    report(["baseDomain"], `${quote(givenDomain)} is not a domain, such as example.com`);
+    report(["baseDomain"], `${quote(givenDomain ?? baseDomain)} is not a domain, such as example.com`);
   } else if (inAssets && inAssets !== baseDomain) {
     report(
       ["baseDomain"],
       `is ${quote(givenDomain)}, but the machines will look for api-int.${pointedAt}; leave it out`,
     );
   }
-  return { identity: { infraId, clusterName, baseDomain }, metadata: metadata ?? {}, masterIgnition };
+  const identity = { infraId, clusterName, baseDomain };
+  return { identity, metadata: metadata ?? {}, masterIgnition, workerIgnition, manifests, unreadable };
 }
 
 /** No message quotes the content, which holds the cluster's keys. */
