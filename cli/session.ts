@@ -71,7 +71,11 @@ export async function openSession(
   const backend = findBackend(options);
   const choose = async (): Promise<Session> => {
     const { spec, stack: stackName, formerStacks } = await findStack(source, options, backend);
-    const stack = new Stack(stackName, backend, { platform, readOnly: purpose === "preview" });
+    const stack = new Stack(stackName, backend, {
+      platform,
+      pluginEnv: spec.pluginEnv,
+      readOnly: purpose === "preview",
+    });
     const { file, parameters } = source;
     const [records, isStackNamed] = [new StackRecords(backend), options.stack !== undefined];
     const chosen = { spec, file, parameters, stack, stackName, isStackNamed, formerStacks, records, base };

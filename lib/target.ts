@@ -1,5 +1,6 @@
 import type { Custody } from "./custody";
 import type { Marked } from "./marked";
+import type { Env } from "./process";
 import type { StoredState } from "./stored-state";
 
 /** Where a spec's objects are, for the kinds whose default stack does not say it all. */
@@ -30,6 +31,8 @@ export interface Target {
   hasCredentials(): boolean;
   /** Fails, quickly and clearly, when the cluster or cloud cannot be reached. `down` needs less of it. */
   preflight(purpose?: "down"): Promise<void>;
+  /** What the CLI adds to the environment of each engine run, to give a provider a login that the state must not hold. */
+  pluginEnv?: () => Promise<Env>;
   custody: Custody;
   placement?: Placement;
   /** `run` calls this before the update. What is brought up then ends with this process, even if that is killed. */

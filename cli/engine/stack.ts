@@ -20,6 +20,7 @@ import { isTestedPulumi } from "./versions";
 
 export interface StackOptions {
   platform?: Pick<Partial<Platform>, "engineEnv" | "resources">;
+  pluginEnv?: Spec["pluginEnv"];
   /** The folder that Pulumi runs in. Default: a scratch folder. */
   project?: string;
   /** The state is read once, and nothing is written to the backend, so another command may be using the stack. */
@@ -155,7 +156,7 @@ export class Stack {
     const backend = isInPlace ? this.backend : findBackend({ state: join(this.folder, "backend") }, {});
     const name = isInPlace ? this.name : this.name!.split("/").at(-1);
     prepareBackend(backend);
-    const stack = new Stack(name, backend, { platform: this.options.platform });
+    const stack = new Stack(name, backend, { platform: this.options.platform, pluginEnv: this.options.pluginEnv });
     // A stack with no passphrase yet has no secrets, and a preview stores none, so any passphrase will do.
     stack.env.PULUMI_CONFIG_PASSPHRASE =
       this.env.PULUMI_CONFIG_PASSPHRASE ?? (this.env.PULUMI_CONFIG_PASSPHRASE_FILE ? undefined : "preview");
@@ -187,6 +188,7 @@ export class Stack {
   }
 
   private async run(operation: Operation, { onEvent: show, interrupt, skipCheckpoints }: RunOptions): Promise<void> {
+    Object.assign(this.env, await this.options.pluginEnv?.());
     const env = { ...this.updateEnv(), ...(skipCheckpoints && { PULUMI_SKIP_CHECKPOINTS: "true" }) };
     const errors: EngineEvent[] = [];
     const onEvent = (event: EngineEvent): void => {
