@@ -33,7 +33,11 @@ export async function bringUpFleet(
   const toUpdate: FleetSpec = { ...spec, program: (env) => spec.program({ ...env, [CLI_WAIT]: wait }) };
 
   for (;;) {
-    const outputs = await run.update<FleetOutputs>(toUpdate, { onEvent, note });
+    const outputs = await run.update<FleetOutputs>(toUpdate, { onEvent, note }).catch(async (error: unknown) => {
+      const isExplicable = error instanceof MusterError && !interrupt.aborted;
+      // The first error is worth more than one that comes of asking about it.
+      throw (isExplicable && (await spec.explain?.(error).catch(() => undefined))) || error;
+    });
     const { hosts: routed, moved } = await confirmHosts(spec.connect(), outputs, {
       conditionOf: conditionsFor(spec, wait),
       via: spec.via,

@@ -1,5 +1,6 @@
 import type { ComponentResource, ComponentResourceOptions, Output } from "@pulumi/pulumi";
 import type { z } from "zod";
+import type { MusterError } from "../../lib/errors";
 import type { Report } from "../../lib/faults";
 import type { Data } from "../../lib/merge";
 import type { Env } from "../../lib/process";
@@ -58,6 +59,8 @@ export interface FleetBackend extends Target {
   /** Creates the machines. `env` is the engine's. */
   create(parent: ComponentResource, name: string, env: Env): FleetResources;
   connect(): LiveFleet;
+  /** A better error for an update that has failed, such as one with the exit status for no room. */
+  explain?(error: MusterError & { causes?: { name?: string; text: string }[] }): Promise<MusterError | undefined>;
   /** The name of the fleet that a state records. */
   nameIn?: (state: StoredState) => string | undefined;
   /** The URNs that `run` removes from a stack that had something lasting before it. Default: none. */

@@ -37,7 +37,8 @@ export function planFleet<Options extends GuestOptions, Machine extends Resolved
   resolve: (key: string, own: Options & HostNaming, defaults: Partial<Options>, report: Report) => Machine,
   report: Report,
 ): FleetPlan<Machine> {
-  const { name = defaultName, ttl, protect = fleetKeys.protect.fallback } = settings;
+  const { name = defaultName, protect = fleetKeys.protect.fallback } = settings;
+  const ttl = settings.ttl === "never" ? undefined : settings.ttl;
   if (name === "") report(["name"], "is empty; leave it out to name the fleet after the CI job");
   if (ttl !== undefined) secondsOf(ttl, ["ttl"], report);
   if (protect && ttl !== undefined)

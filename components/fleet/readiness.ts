@@ -30,6 +30,8 @@ export interface HostStatus extends Diagnosis {
 export interface HostWatch {
   /** Whom it asks, such as "the cluster at https://example.com". */
   source: string;
+  /** Follows "No room" in an error, such as "on AWS". Default: "in the cluster". */
+  place?: string;
   /** Keeps the statuses current until the signal aborts. */
   follow(signal: AbortSignal): Promise<unknown>;
   /** Asked often, so it must answer at once. Undefined until the platform has listed the VMs. */
@@ -77,12 +79,17 @@ export async function waitForHosts(watch: HostWatch, options: WaitOptions): Prom
     const lost = unready().filter(({ state, since }) => now - since >= graceSeconds(state, limits));
     const isLate = now - began >= timeoutSeconds - LAST_CALL_SECONDS;
     if (lost.length === 0) return statuses !== undefined && unready().every(({ isOptional }) => isOptional && isLate);
-    throw unreadyError(`${lost.length} of ${latest.size} hosts cannot be used`, (await watch.explain?.(lost)) ?? lost);
+    const explained = (await watch.explain?.(lost)) ?? lost;
+    throw unreadyError(watch, `${lost.length} of ${latest.size} hosts cannot be used`, explained);
   };
   const onTimeout = (): MusterError => {
     const after = `after ${formatDuration(limits.timeoutSeconds)}`;
     if (latest.size === 0) return new MusterError(`Timed out ${after}: ${watch.source} did not list the VMs.`);
-    return unreadyError(`timed out ${after}, with ${unready().length} of ${latest.size} hosts not ready`, unready());
+    return unreadyError(
+      watch,
+      `timed out ${after}, with ${unready().length} of ${latest.size} hosts not ready`,
+      unready(),
+    );
   };
   const stop = new AbortController();
   const either = signal ? AbortSignal.any([signal, stop.signal]) : stop.signal;
@@ -101,15 +108,13 @@ function graceSeconds(state: Diagnosis["state"], limits: WaitLimits): number {
   return state === "waiting" ? Infinity : 0;
 }
 
-function unreadyError(summary: string, statuses: HostStatus[]): MusterError {
+function unreadyError({ place = "in the cluster" }: HostWatch, summary: string, statuses: HostStatus[]): MusterError {
   const isNoRoom = statuses.every(({ state }) => state === "noRoom");
   const entries = statuses.map(({ host, cause, next }, i) => {
     const advice = next && next !== statuses[i + 1]?.next ? next.split("\n") : [];
     return [`  ${host} ${cause}`, ...advice].join("\n    ");
   });
-  const message = [`${isNoRoom ? "No room in the cluster" : "The fleet is incomplete"}: ${summary}.`, ...entries].join(
-    "\n",
-  );
+  const message = [`${isNoRoom ? `No room ${place}` : "The fleet is incomplete"}: ${summary}.`, ...entries].join("\n");
   const hosts = statuses.map(({ host }) => host);
   return isNoRoom
     ? new MusterError(message, ExitStatus.noRoom, { code: "noRoom", hosts })

@@ -139,7 +139,9 @@ export const fleetKeys = {
     ),
   ttl: text
     .optional()
-    .describe("How long a fleet with no owner may live before muster sweep --expired takes it. Default: for ever."),
+    .describe(
+      "How long a fleet with no owner may live before muster sweep --expired takes it, or never. Default: 12h on a cloud, else never.",
+    ),
   protect: setting(z.boolean(), false, "Refuses an edit that would delete a disk, and down, until it is taken out."),
   catalog: z
     .record(z.string(), z.record(z.string(), text))
