@@ -2,7 +2,7 @@ import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
 import { mergePatch } from "../../../lib/merge";
-import { writeAssets, type Assets } from "../../support/assets";
+import { writeAssets, type Assets, type Install } from "../../support/assets";
 import { ROOT } from "../../support/files";
 import { MUSTER, type Job } from "../support/job";
 
@@ -18,13 +18,14 @@ export class TestCluster {
     example: string,
     name: string,
     changes: object = {},
+    install?: Install,
   ) {
-    this.assets = writeAssets(job.path("assets"), name);
+    this.assets = writeAssets(job.path("assets"), name, {}, install);
     // The sandbox's API server plays the cluster that is being installed.
     cpSync(job.sandbox.controlPlane.kubeconfig("admin"), job.path("assets/auth/kubeconfig"));
     job.env.MUSTER_CLUSTER_KUBECONFIG = undefined;
     this.spec = parse(readFileSync(join(ROOT, "examples", example), "utf8"));
-    this.edit(changes);
+    this.edit({ assets: "assets", ...changes });
   }
 
   get infraId() {

@@ -1,5 +1,7 @@
 import { readdirSync, rmSync } from "node:fs";
 import { collectionPath } from "../../../lib/kube/objects";
+import type { SandboxOptions } from "../../../sandbox/sandbox";
+import { infraIdOf, type Install, type InstallNames } from "../../support/assets";
 import { ok } from "../../support/program";
 import { useOwnSandbox, type Job } from "../support/job";
 import { TestCluster } from "./cluster";
@@ -8,6 +10,12 @@ import { TestCluster } from "./cluster";
 export interface PlatformFixture {
   /** The file in examples/. */
   example: string;
+  /** What the installer would write. The main cluster has the newer naming, and its neighbour the older. */
+  install?(names: InstallNames, job: Job): Install | Promise<Install>;
+  /** Each name that the cluster's machines and machine sets look up, as `assets.install` has it, and whether it exists. */
+  lookedUp?(cluster: TestCluster): Promise<Record<string, boolean>>;
+  /** What the sandbox must have beside its defaults. */
+  sandbox?: Partial<SandboxOptions>;
   /** Adjusts a new job, and returns a merge patch for the example. The two clusters must share what clusters can. */
   prepare?(job: Job, role: "main" | "neighbour"): object | Promise<object>;
   /** Everything of this cluster that exists, by a name that holds "bootstrap" for that stage, with a version. */
@@ -32,7 +40,7 @@ const STAGES = ["VnetStage", "BootstrapStage", "ClusterStage"];
 
 /** The promises that hold on every platform, as one cluster's life beside a neighbour's. The tests run in order. */
 export function clusterContract(platform: PlatformFixture) {
-  const newJob = useOwnSandbox();
+  const newJob = useOwnSandbox(platform.sandbox);
   let main: TestCluster;
   let neighbour: TestCluster;
   let previewed: string;
@@ -43,7 +51,13 @@ export function clusterContract(platform: PlatformFixture) {
   beforeAll(async () => {
     const create = async (role: "main" | "neighbour") => {
       const job = await newJob({ pod: false });
-      return new TestCluster(job, platform.example, role, await platform.prepare?.(job, role));
+      const changes = await platform.prepare?.(job, role);
+      const names = {
+        clusterName: role,
+        infraId: infraIdOf(role),
+        naming: role === "main" ? "newer" : "older",
+      } as const;
+      return new TestCluster(job, platform.example, role, changes, await platform.install?.(names, job));
     };
     [main, neighbour] = [await create("main"), await create("neighbour")];
   });
@@ -92,6 +106,15 @@ export function clusterContract(platform: PlatformFixture) {
     expect((await ok(neighbour.muster("up"))).stderr).not.toMatch(/created|updated|replaced|deleted/);
     expect(await platform.objects(neighbour)).toEqual(before);
   });
+
+  if (platform.lookedUp)
+    test("every name that the assets look up exists, in the older and the newer naming", async () => {
+      for (const cluster of [main, neighbour]) {
+        const names = Object.entries(await platform.lookedUp!(cluster));
+        expect(names).not.toEqual([]);
+        expect(names.filter(([, exists]) => !exists)).toEqual([]);
+      }
+    });
 
   test("a bootstrap machine that is created again can still get its Ignition", async () => {
     const host = `${neighbour.infraId}-bootstrap`;
