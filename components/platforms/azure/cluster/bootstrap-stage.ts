@@ -7,7 +7,7 @@ import { IgnitionAccess } from "../resources/classes";
 import { createMachine } from "./machine";
 import { CONTAINERS, IGNITION_BLOB, SECURITY_RULES } from "../custody/part-names";
 import { fixedSettings } from "./plan";
-import { pointerConfig } from "./pointer";
+import { pointerConfig } from "../../../cluster/pointer";
 import { nameOf } from "./renderer";
 import { StageScope } from "./scope";
 import { createPublicIp, INBOUND_TCP } from "./subnets";

@@ -1,8 +1,9 @@
 import { DURATION_HELP } from "../../../../lib/duration";
 import { quote, type Path, type Report } from "../../../../lib/faults";
-import { canHalve, cidrProblem, LONGEST_PREFIX, overlap } from "./cidr";
+import { canHalve, cidrProblem, LONGEST_PREFIX, overlap } from "../../../cluster/cidr";
 import { planArm, usesBaseZone, type ArmTarget, type PlainArmPlan } from "./plan";
-import { CUSTOM_DATA_BYTES, pointerConfig, readCertificates } from "./pointer";
+import { pointerConfig, readCertificates } from "../../../cluster/pointer";
+import { CUSTOM_DATA_BYTES } from "./profile";
 import { networkKeys, type ArmSettings } from "./schema";
 import { checkTags } from "./tags";
 

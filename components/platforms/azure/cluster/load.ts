@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { CUSTOM_DATA_BYTES } from "./pointer";
+import { CUSTOM_DATA_BYTES } from "./profile";
 import type { ArmClient } from "../connection/client";
 import type { ArmCloud } from "../connection/cloud";
 import { findCredentials, readCredentials } from "../connection/credentials";

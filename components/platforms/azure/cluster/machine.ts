@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { badInput } from "../../../../lib/errors";
 import { lift } from "../../../pulumi/lift";
-import { CUSTOM_DATA_BYTES } from "./pointer";
+import { CUSTOM_DATA_BYTES } from "./profile";
 import type { AzureResource } from "./renderer";
 import type { StageScope } from "./scope";
 import type { ArmNetwork } from "./vnet-stage";

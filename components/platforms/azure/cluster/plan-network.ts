@@ -1,6 +1,6 @@
 import type { Input } from "@pulumi/pulumi";
 import { lift } from "../../../pulumi/lift";
-import { canHalve, halves } from "./cidr";
+import { canHalve, halves } from "../../../cluster/cidr";
 import { azureKeys, networkKeys, sharedKeys, type ArmArgs } from "./schema";
 
 export interface NetworkPlan {

@@ -13,7 +13,7 @@ import {
   type ImagePlan,
 } from "./plan-machines";
 import { planNetwork, type NetworkPlan } from "./plan-network";
-import { readCertificates, type FetchOptions } from "./pointer";
+import { readCertificates, type FetchOptions } from "../../../cluster/pointer";
 import type { Profile } from "./profile";
 import type { ArmArgs } from "./schema";
 import { ownedTag } from "./tags";

@@ -1,5 +1,8 @@
 import type { ArmCloud } from "../connection/cloud";
 
+/** What Azure takes as a VM's custom data, before base64. */
+export const CUSTOM_DATA_BYTES = 65_535;
+
 /** What a cloud can do. The topology asks this, and never which cloud it is on. */
 export interface Profile {
   name: string;

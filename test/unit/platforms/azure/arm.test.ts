@@ -1,8 +1,8 @@
 import { rootCertificates } from "node:tls";
 import fc from "fast-check";
-import { cidrProblem, halves, overlap } from "../../../../components/platforms/azure/cluster/cidr";
+import { cidrProblem, halves, overlap } from "../../../../components/cluster/cidr";
 import { readCredentials } from "../../../../components/platforms/azure/connection/credentials";
-import { pointerConfig, readCertificates } from "../../../../components/platforms/azure/cluster/pointer";
+import { pointerConfig, readCertificates } from "../../../../components/cluster/pointer";
 import { bodyOf, changesBetween } from "../../../../components/platforms/azure/stack-hub/wire";
 import { mergePatch } from "../../../../lib/merge";
 

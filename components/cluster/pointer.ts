@@ -1,17 +1,13 @@
 import { X509Certificate } from "node:crypto";
-import type { ArmSettings } from "./schema";
-
-/** What Azure takes as a VM's custom data, before base64. */
-export const CUSTOM_DATA_BYTES = 65_535;
 
 /** What a machine needs to fetch its Ignition config. */
 export interface FetchOptions {
   /** The CAs to trust. Each entry is one certificate, as PEM. */
   certificates: string[];
-  proxy?: ArmSettings["proxy"];
+  proxy?: { httpProxy?: string; httpsProxy?: string; noProxy?: string[] };
 }
 
-/** A small Ignition config that points at one that is too large to be custom data. */
+/** A small Ignition config that points at one that is too large for the cloud to hand to a machine. */
 export function pointerConfig(source: string, sha512: string, { certificates, proxy }: FetchOptions): string {
   const certificateAuthorities = certificates.map((pem) => ({
     source: `data:text/plain;charset=utf-8;base64,${Buffer.from(pem).toString("base64")}`,

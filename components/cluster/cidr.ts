@@ -1,5 +1,5 @@
 import { IPv4, IPv6 } from "ipaddr.js";
-import { quote } from "../../../../lib/faults";
+import { quote } from "../../lib/faults";
 
 /** Why the text is not an IPv4 range, if it is not. */
 export function cidrProblem(text: string): string | undefined {
