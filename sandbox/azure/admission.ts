@@ -6,7 +6,7 @@ import { at, entries, type Properties, type Resource } from "./resource";
 /** The profile 2020-09-01-hybrid. A type that matches nothing here is not on a stamp. */
 const STAMP_VERSIONS: [RegExp, string[]][] = [
   [/^Microsoft\.Resources\//i, ["2018-05-01", "2019-10-01"]],
-  [/^Microsoft\.Network\/dnszones/i, ["2016-04-01"]],
+  [/^Microsoft\.Network\/dnszones(?!\/AAAA)/i, ["2016-04-01"]],
   [/^Microsoft\.Network\/(virtualNetworks|network(SecurityGroups|Interfaces)|loadBalancers|publicIP)/i, ["2018-11-01"]],
   [/^Microsoft\.Compute\/(virtualMachines|availabilitySets|images)$/i, ["2020-06-01"]],
   [/^Microsoft\.Compute\/disks$/i, ["2019-07-01"]],

@@ -25,7 +25,7 @@ export class AzureSandbox {
     await Promise.all([this.public, this.stamp].map((cloud) => cloud.start({ tls, tlsFiles, folder })));
 
     const noProxy = [env.NO_PROXY ?? env.no_proxy, "127.0.0.1"].filter(Boolean).join();
-    const realAccount = Object.keys(env).filter((name) => name.startsWith("ARM_"));
+    const realAccount = Object.keys(env).filter((name) => /^(ARM_|ACTIONS_ID_TOKEN_)/.test(name));
     return {
       ...Object.fromEntries(realAccount.map((name) => [name, undefined])),
       ...PRINCIPAL,

@@ -22,7 +22,7 @@ export async function startAzurite(
     "--disableTelemetry",
     "--silent",
   ];
-  const tlsFlags = tlsFiles ? ["--cert", tlsFiles.cert, "--key", tlsFiles.key] : [];
+  const tlsFlags = tlsFiles ? ["--cert", tlsFiles.cert, "--key", tlsFiles.key, "--oauth", "basic"] : [];
   const env = { AZURITE_ACCOUNTS: `${account.name}:${account.key}` };
   const server = start(process.execPath, [findAzurite(), ...flags, ...tlsFlags], { cwd: folder, env });
   let [printed, hasEnded] = ["", false];

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../../lib/errors";
 import { dropUnfitMetadata } from "./admission";
+import type { Extension, Provisioning } from "./extension";
 import { Refusal } from "./http";
 import { fetchIgnition } from "./ignition";
 import { at, entries, parentOf, type Properties, type Resource } from "./resource";
@@ -14,10 +15,9 @@ export interface Boot {
   ignition?: string;
 }
 
-/** Work that goes on after the request has been answered. */
-type Provisioning = () => Promise<void>;
-
 const CUSTOM_DATA_BYTES = 65_535;
+/** The installer waits this long between a private zone and its link. */
+const NEW_ZONE_MS = 30_000;
 const FIXED_IN_A_VM = ["zones", "properties.storageProfile.imageReference", "properties.availabilitySet"];
 
 /** What Azure's resource providers do beyond storing a resource. */
@@ -26,17 +26,26 @@ export class Providers {
   readonly accounts = new Map<string, StorageAccount>();
   /** By the VM's name. */
   readonly boots = new Map<string, Boot>();
+  private readonly zoneBirths = new Map<string, number>();
   private addresses = 0;
 
   constructor(
     private readonly store: Store,
     private readonly options: StorageOptions,
+    private readonly extensions: Extension[] = [],
   ) {}
 
   /** Fills in what Azure decides, or refuses. */
-  prepare(resource: Resource, earlier?: Resource): Provisioning | void {
+  prepare(resource: Resource, earlier?: Resource): Provisioning | undefined {
+    const instead = this.extensions.map((extension) => extension.prepare?.(resource, earlier)).find(Boolean);
+    const usual = this.prepareByType(resource, earlier);
+    return instead || usual || undefined;
+  }
+
+  private prepareByType(resource: Resource, earlier?: Resource): Provisioning | void {
     const { type, properties } = resource;
-    const keep = (key: string, make: () => unknown): unknown => (properties[key] = earlier?.properties[key] ?? make());
+    const keep = (key: string, make: () => unknown): unknown =>
+      (properties[key] = earlier?.properties[key] ?? properties[key] ?? make());
     if (/dnszones\//i.test(type)) return dropUnfitMetadata(resource);
     switch (type.split("/").at(-1)) {
       case "publicIPAddresses": {
@@ -54,7 +63,13 @@ export class Providers {
       case "roleAssignments":
         return this.refuseDuplicate(resource);
       case "storageAccounts":
-        return earlier ? void keep("primaryEndpoints", () => undefined) : () => this.openAccount(resource);
+        if (!earlier) return () => this.openAccount(resource);
+        this.accounts.get(resource.name)?.configure(properties);
+        return void keep("primaryEndpoints", () => undefined);
+      case "privateDnsZones":
+        return void (earlier ?? this.zoneBirths.set(resource.id, Date.now()));
+      case "virtualNetworkLinks":
+        return this.refuseNewZone(parentOf(resource.id)!);
       case "images":
       case "versions":
         return () => this.requireVhd(resource);
@@ -66,6 +81,7 @@ export class Providers {
   /** Removes a resource, and what goes with it. */
   async remove(id: string): Promise<void> {
     for (const resource of this.store.remove(id)) {
+      for (const extension of this.extensions) await extension.removed?.(resource);
       if (resource.type.endsWith("/storageAccounts")) {
         await this.accounts.get(resource.name)?.stop();
         this.accounts.delete(resource.name);
@@ -86,6 +102,13 @@ export class Providers {
       throw new Refusal(409, "RoleAssignmentExists", "The role assignment already exists.");
   }
 
+  /** Azure does this only at times. The stand-in does it whenever a zone is new and has taken no record. */
+  private refuseNewZone(zoneId: string): void {
+    const isNew = Date.now() - (this.zoneBirths.get(zoneId) ?? 0) < NEW_ZONE_MS;
+    if (isNew && this.store.within(`${zoneId}/A`).length === 0)
+      throw new Refusal(404, "ParentResourceNotFound", `${zoneId} has not been replicated yet.`);
+  }
+
   private newAddress(): string {
     const number = this.addresses++;
     return `127.200.${Math.floor(number / 250)}.${(number % 250) + 4}`;
@@ -94,7 +117,8 @@ export class Providers {
   private assignAddresses(list: string, resource: Resource, earlier: Properties = {}): void {
     for (const { name, properties } of entries(resource, list).filter((entry) => entry.properties.subnet)) {
       const before = entries(earlier, list).find((entry) => entry.name === name);
-      properties.privateIPAddress = before?.properties.privateIPAddress ?? this.newAddress();
+      properties.privateIPAddress =
+        before?.properties.privateIPAddress ?? properties.privateIPAddress ?? this.newAddress();
     }
   }
 
@@ -102,6 +126,7 @@ export class Providers {
     if (this.accounts.has(name)) throw new Refusal(409, "StorageAccountAlreadyTaken", `${name} is taken.`);
     const account = new StorageAccount(name, this.options);
     this.accounts.set(name, account);
+    account.configure(properties);
     await account.start();
     properties.primaryEndpoints = { blob: account.endpoint };
   }
@@ -128,7 +153,8 @@ export class Providers {
       if (!isNewData && !changed) return;
       throw new Refusal(409, "PropertyChangeNotAllowed", `Changing ${changed ?? "customData"} is not allowed.`);
     }
-    if (!shown.adminPassword) throw new Refusal(400, "InvalidParameter", "A VM needs a password or a key.");
+    if (!shown.adminPassword && !at(shown, "linuxConfiguration.ssh.publicKeys.0"))
+      throw new Refusal(400, "InvalidParameter", "A VM needs a password or a key.");
     if (Buffer.byteLength(customData) > CUSTOM_DATA_BYTES)
       throw new Refusal(400, "InvalidParameter", "The custom data is too large.");
     if (this.store.get(diskId)) throw new Refusal(409, "Conflict", `The disk ${diskId} already exists.`);

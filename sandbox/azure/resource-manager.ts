@@ -1,13 +1,16 @@
 import { randomUUID } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../lib/errors";
 import { admitBody, admitVersion } from "./admission";
+import type { Extension, Provisioning } from "./extension";
 import { listen, Refusal, type Answer, type Listener } from "./http";
 import { describeProvider, listCollection, pageOf } from "./lists";
 import { Login, PRINCIPAL } from "./login";
 import { Providers } from "./providers";
-import { parentOf, typeOf, type Properties } from "./resource";
+import { findRace } from "./races";
+import { parentOf, typeOf, type Properties, type Resource } from "./resource";
 import type { SasRequest, StorageOptions } from "./storage";
 import { Store } from "./store";
 
@@ -18,6 +21,16 @@ export const BASE_ZONE = `${SUBSCRIPTION}/resourceGroups/dns/providers/Microsoft
 const AT_ONCE = { "retry-after": "0" };
 /** An operation ends in Azure whether or not its client, which may have been killed, ever asks about it. */
 const BUSY_MS = 2000;
+/** A rule or a subnet takes long enough that a write which does not wait for it meets it. */
+const NETWORK_WRITE_MS = 250;
+
+/** A request with a body, as it came. */
+export interface Write {
+  method: string;
+  id: string;
+  apiVersion: string;
+  body: Properties;
+}
 
 interface Operation {
   id: string;
@@ -36,6 +49,9 @@ export class ResourceManager {
   readonly login: Login;
   /** Statuses that the next requests get in place of an answer. */
   readonly hiccups: number[] = [];
+  /** Every PUT and POST, the refused ones too. */
+  readonly writes: Write[] = [];
+  private readonly extensions: Extension[] = [];
   private readonly operations = new Map<string, Operation>();
   private listener?: Listener;
 
@@ -54,8 +70,14 @@ export class ResourceManager {
     this.store.save(this.store.draft(id, { ...this.store.get(id), ...rest, properties }));
   }
 
-  async start(options: Omit<StorageOptions, "isStamp">): Promise<void> {
-    this.providers = new Providers(this.store, { ...options, isStamp: this.isStamp });
+  /** May be called before or after `start`. */
+  extend(extension: Extension): void {
+    this.extensions.push(extension);
+  }
+
+  async start(options: Omit<StorageOptions, "isStamp" | "login">): Promise<void> {
+    const { store, isStamp, login, extensions } = this;
+    this.providers = new Providers(store, { ...options, isStamp, login }, extensions);
     this.listener = await listen(options.tls, (request, response) => {
       void this.answer(request)
         .catch((error): Answer => failure(asRefusal(error)))
@@ -69,20 +91,28 @@ export class ResourceManager {
     if (!this.listener) return;
     this.listener.close();
     await Promise.all([...this.providers.accounts.values()].map((account) => account.stop()));
+    for (const extension of this.extensions) await extension.stop?.();
   }
 
   private async answer(request: IncomingMessage): Promise<Answer> {
     const [url, body] = [new URL(request.url!, this.origin), await text(request)];
-    const loginAnswer = this.login.answer(url, body);
+    const loginAnswer = this.login.answer(url, body, request.headers.authorization);
     if (loginAnswer) return loginAnswer;
-    this.login.authorize(request.headers.authorization);
+    this.login.authorize(request.headers.authorization, this.origin);
     const hiccup = this.hiccups.shift();
     if (hiccup) return { ...failure(new Refusal(hiccup, "TryAgain", "Try again.")), headers: AT_ONCE };
     const id = decodeURI(url.pathname);
     const operation = this.operations.get(id);
     if (operation) return this.poll(id, operation);
 
-    admitVersion(typeOf(id), url.searchParams.get("api-version"), this.isStamp);
+    const [method, apiVersion] = [request.method!, url.searchParams.get("api-version")];
+    admitVersion(typeOf(id), apiVersion, this.isStamp);
+    if (body && (method === "PUT" || method === "POST"))
+      this.writes.push({ method, id, apiVersion: apiVersion!, body: JSON.parse(body) as Properties });
+    for (const extension of this.extensions) {
+      const answer = await extension.answer?.({ method, id, url, body });
+      if (answer) return answer;
+    }
     if (request.method === "GET") return this.get(id, url);
     if (request.method === "POST") return this.act(id, JSON.parse(body) as SasRequest);
     this.requireWritable(id, request);
@@ -119,16 +149,30 @@ export class ResourceManager {
     if (etag && (headers["if-none-match"] === "*" || ![undefined, etag].includes(headers["if-match"])))
       throw new Refusal(412, "PreconditionFailed", `${id} is not as the request expects.`);
     const network = /^.*\/(virtualNetworks|networkSecurityGroups)\/[^/]+\//.exec(`${id}/`)?.[0];
-    const isBusy = (other: Operation): boolean =>
-      other.polls === 0 && Date.now() - other.began < BUSY_MS && `${other.id}/`.startsWith(network!);
-    if (network && [...this.operations.values()].some(isBusy))
+    if (network && this.busyIds().some((other) => `${other}/`.startsWith(network)))
       throw new Refusal(409, "AnotherOperationInProgress", `Another operation on ${network} is in progress.`);
+  }
+
+  private busyIds(): string[] {
+    const isBusy = ({ polls, began, result }: Operation): boolean =>
+      (polls === 0 || !result) && Date.now() - began < BUSY_MS;
+    return [...this.operations.values()].filter(isBusy).map(({ id }) => id);
+  }
+
+  /** How long a write to a network takes, and whether it fails for another that is under way. */
+  private networkWork(resource: Resource): Provisioning | undefined {
+    const race = findRace(
+      resource,
+      this.busyIds().flatMap((id) => this.store.get(id) ?? []),
+    );
+    if (race) return () => Promise.reject(race);
+    return /\/(subnets|securityRules)$/.test(resource.type) ? () => sleep(NETWORK_WRITE_MS) : undefined;
   }
 
   private put(id: string, body: Properties): Answer {
     admitBody(typeOf(id), body, this.isStamp);
     const resource = this.store.draft(id, body);
-    const provision = this.providers.prepare(resource, this.store.get(id));
+    const provision = this.providers.prepare(resource, this.store.get(id)) ?? this.networkWork(resource);
     this.store.save(resource);
     if (/\/resourceGroups$|\/dnszones\//.test(resource.type)) return { status: 201, body: this.store.get(id) };
     const settle = (provisioningState: string): void => {

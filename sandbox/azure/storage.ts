@@ -2,13 +2,16 @@ import { createHmac, randomBytes } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { request } from "node:https";
 import { startAzurite, type Azurite } from "./azurite";
-import { call, listen, type Listener, type Tls } from "./http";
+import { call, listen, Refusal, type Listener, type Tls } from "./http";
+import { STORAGE_AUDIENCE, type Login } from "./login";
+import type { Properties } from "./resource";
 
 export interface StorageOptions {
   tls: Tls;
   tlsFiles: Tls;
   folder: string;
   isStamp: boolean;
+  login: Login;
 }
 
 /** The arguments of ListAccountSas and ListServiceSas. */
@@ -16,15 +19,18 @@ export type SasRequest = Record<string, string | undefined>;
 
 const SAS_VERSION = "2015-04-05";
 const NEWEST_ON_A_STAMP = "2019-07-07";
-/** What every copy from outside the account yields. */
-const STAND_IN_VHD = "sandbox/any.vhd";
+/** What a copy yields. No source is fetched, so its file name says what it is: `block.vhd` is no page blob. */
+const STAND_INS = { page: "sandbox/any.vhd", block: "sandbox/block.vhd" };
+/** Has the account's key in the sandbox's own requests, which no setting of the account refuses. */
+const OWN_REQUEST = "x-sandbox-key";
 
 /**
- * A storage account: an Azurite of its own, which checks every signature, behind a front. The front does the two
- * things that Azurite cannot: refuse the versions that a stamp lacks, and copy from a URL elsewhere.
+ * A storage account: an Azurite of its own, which checks every signature, behind a front. The front does what
+ * Azurite cannot: refuse the versions that a stamp lacks, shared keys and tokens without a role, and copy from elsewhere.
  */
 export class StorageAccount {
   readonly key = randomBytes(64).toString("base64");
+  private allowsSharedKey = true;
   private azurite?: Azurite;
   private front?: Listener;
 
@@ -37,12 +43,17 @@ export class StorageAccount {
     return `${this.front?.origin}/${this.name}/`;
   }
 
+  configure({ allowSharedKeyAccess }: Properties): void {
+    this.allowsSharedKey = allowSharedKeyAccess !== false;
+  }
+
   async start(): Promise<void> {
     const { tls, tlsFiles, folder } = this.options;
     this.azurite = await startAzurite(this, folder, tlsFiles);
     this.front = await listen(tls, (incoming, response) => this.forward(incoming, response));
     await this.send("PUT", "sandbox?restype=container");
-    await this.send("PUT", `${STAND_IN_VHD}?`, { "x-ms-blob-type": "PageBlob", "x-ms-blob-content-length": "512" });
+    await this.send("PUT", `${STAND_INS.page}?`, { "x-ms-blob-type": "PageBlob", "x-ms-blob-content-length": "512" });
+    await this.send("PUT", `${STAND_INS.block}?`, { "x-ms-blob-type": "BlockBlob" });
   }
 
   async stop(): Promise<void> {
@@ -54,7 +65,11 @@ export class StorageAccount {
   send(method: string, path: string, headers: Record<string, string> = {}): ReturnType<typeof call> {
     const rights = { signedServices: "b", signedResourceTypes: "sco", signedPermission: "rwdlc" };
     const token = this.accountSas({ ...rights, signedExpiry: "2999-01-01T00:00:00Z" });
-    return call(`${this.endpoint}${path}&${token}`, { method, headers, ca: this.options.tls.cert });
+    return call(`${this.endpoint}${path}&${token}`, {
+      method,
+      headers: { ...headers, [OWN_REQUEST]: this.key },
+      ca: this.options.tls.cert,
+    });
   }
 
   accountSas(given: SasRequest): string {
@@ -77,14 +92,34 @@ export class StorageAccount {
     return new URLSearchParams(given).toString();
   }
 
+  private findRefusal({ url, headers }: IncomingMessage): Refusal | undefined {
+    const { isStamp, login } = this.options;
+    if (isStamp && String(headers["x-ms-version"] ?? "") > NEWEST_ON_A_STAMP)
+      return new Refusal(400, "InvalidHeaderValue", `A stamp knows no x-ms-version after ${NEWEST_ON_A_STAMP}.`);
+    if (headers.authorization && !login.accepts(headers.authorization, STORAGE_AUDIENCE))
+      return new Refusal(401, "InvalidAuthenticationInfo", "The token is not one for storage, or has expired.");
+    if (headers.authorization && !login.hasBlobRole)
+      return new Refusal(403, "AuthorizationPermissionMismatch", "This request is not authorized.");
+    const query = new URL(url!, this.endpoint).searchParams;
+    if (!this.allowsSharedKey && query.has("sig") && !query.has("skoid") && headers[OWN_REQUEST] !== this.key)
+      return new Refusal(403, "KeyBasedAuthenticationNotPermitted", "This account takes no shared key.");
+    if (/\/redirect\.vhd/.test(String(headers["x-ms-copy-source"])))
+      return new Refusal(409, "CannotVerifyCopySource", "Found");
+    return undefined;
+  }
+
   private forward(incoming: IncomingMessage, response: ServerResponse): void {
     const { method, url, headers } = incoming;
-    if (this.options.isStamp && String(headers["x-ms-version"] ?? "") > NEWEST_ON_A_STAMP) {
-      const message = `A stamp knows no x-ms-version after ${NEWEST_ON_A_STAMP}.`;
-      response.writeHead(400).end(`<Error><Code>InvalidHeaderValue</Code><Message>${message}</Message></Error>`);
+    const refusal = this.findRefusal(incoming);
+    if (refusal) {
+      const { status, code, message } = refusal;
+      response.writeHead(status, { "x-ms-error-code": code });
+      response.end(`<Error><Code>${code}</Code><Message>${message}</Message></Error>`);
       return;
     }
-    if (headers["x-ms-copy-source"]) headers["x-ms-copy-source"] = this.endpoint + STAND_IN_VHD;
+    const source = headers["x-ms-copy-source"];
+    if (source)
+      headers["x-ms-copy-source"] = this.endpoint + STAND_INS[source.includes("/block.vhd") ? "block" : "page"];
     const options = { method, headers, path: url, ca: this.options.tls.cert, agent: false };
     const outgoing = request(this.azurite!.origin, options, (reply) =>
       reply.pipe(response.writeHead(reply.statusCode!, reply.headers)),

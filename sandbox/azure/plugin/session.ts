@@ -5,9 +5,9 @@ import { at, type Properties } from "../resource";
 
 // The plugin's side of Resource Manager. It tries nothing again, so that a wrong order shows.
 
-const { ARM_METADATA_HOSTNAME, ARM_TENANT_ID, ARM_CLIENT_ID, ARM_CLIENT_SECRET, MUSTER_AZURE_CA_FILE } = process.env;
-const ORIGIN = `https://${ARM_METADATA_HOSTNAME}`;
-const ca = readFileSync(MUSTER_AZURE_CA_FILE!);
+const { env } = process;
+const ORIGIN = `https://${env.ARM_METADATA_HOSTNAME}`;
+const ca = readFileSync(env.MUSTER_AZURE_CA_FILE!);
 let token: Promise<string> | undefined;
 
 /** The reply, or undefined for a 404 to anything but a PUT. */
@@ -40,8 +40,21 @@ export async function arm(method: string, id: string, body?: Properties): Promis
 }
 
 async function logIn(): Promise<string> {
-  const form = { client_id: ARM_CLIENT_ID!, client_secret: ARM_CLIENT_SECRET!, scope: `${ORIGIN}/.default` };
-  const url = `${ORIGIN}/${ARM_TENANT_ID}/oauth2/v2.0/token`;
+  const form = { client_id: env.ARM_CLIENT_ID!, ...(await proof()), scope: `${ORIGIN}/.default` };
+  const url = `${ORIGIN}/${env.ARM_TENANT_ID}/oauth2/v2.0/token`;
   const reply = await send("POST", url, {}, new URLSearchParams(form).toString());
   return at<string>(JSON.parse(reply!.text), "access_token")!;
+}
+
+/** In the real plugin's order. */
+async function proof(): Promise<Record<string, string>> {
+  if (env.ARM_CLIENT_SECRET) return { client_secret: env.ARM_CLIENT_SECRET };
+  if (env.ARM_USE_OIDC !== "true") throw new Error("azure-native would log in through az, which the sandbox lacks.");
+  if (env.ARM_OIDC_TOKEN) return { client_assertion: env.ARM_OIDC_TOKEN };
+  if (env.ARM_OIDC_TOKEN_FILE_PATH)
+    return { client_assertion: readFileSync(env.ARM_OIDC_TOKEN_FILE_PATH, "utf8").trim() };
+  const url = new URL(env.ACTIONS_ID_TOKEN_REQUEST_URL!);
+  url.searchParams.set("audience", env.ARM_OIDC_AUDIENCE ?? "api://AzureADTokenExchange");
+  const reply = await send("GET", url.href, { authorization: `Bearer ${env.ACTIONS_ID_TOKEN_REQUEST_TOKEN}` });
+  return { client_assertion: at<string>(JSON.parse(reply!.text), "value")! };
 }

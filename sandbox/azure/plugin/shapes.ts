@@ -23,6 +23,7 @@ const ROUTES: Record<string, string | undefined> = {
   StorageAccount: account,
   BlobContainer: `${account}/blobServices/default/containers/:containerName`,
   Blob: `${account}/blobServices/default/containers/:containerName/blobs/:blobName`,
+  Disk: "Compute/disks/:diskName",
   Image: "Compute/images/:imageName",
   Gallery: gallery,
   GalleryImage: `${gallery}/images/:galleryImageName`,
@@ -33,6 +34,15 @@ const ROUTES: Record<string, string | undefined> = {
 };
 
 const OUTSIDE_PROPERTIES = ["location", "tags", "sku", "kind", "plan", "zones", "identity"];
+
+/** The properties that have another name on the wire. */
+const WIRE_NAMES: Record<string, Record<string, string> | undefined> = {
+  RecordSet: { ttl: "TTL", aRecords: "ARecords", cnameRecord: "CNAMERecord" },
+  StorageAccount: { enableHttpsTrafficOnly: "supportsHttpsTrafficOnly" },
+};
+const SDK_NAMES = new Map(
+  Object.values(WIRE_NAMES).flatMap((names) => Object.entries(names!).map(([sdk, wire]) => [wire, sdk])),
+);
 
 /** With `:name` for each input that is a part of it. */
 export function routeOf(kind: string): string {
@@ -56,7 +66,8 @@ export function toBody(kind: string, inputs: Properties): Properties {
   };
   for (const [key, value] of Object.entries(inputs)) {
     if (OUTSIDE_PROPERTIES.includes(key)) body[key] = value;
-    else if (!namingInputs(kind).includes(key)) body.properties[key] = Array.isArray(value) ? value.map(nest) : value;
+    else if (!namingInputs(kind).includes(key))
+      body.properties[WIRE_NAMES[kind]?.[key] ?? key] = Array.isArray(value) ? value.map(nest) : value;
   }
   if (isMap(inputs.identity)) {
     const ids = (inputs.identity.userAssignedIdentities ?? []) as string[];
@@ -68,5 +79,10 @@ export function toBody(kind: string, inputs: Properties): Properties {
 export function toOutputs({ properties, ...rest }: Properties): Properties {
   const lift = (value: unknown): unknown =>
     Array.isArray(value) ? value.map((entry: unknown) => (isMap(entry) ? toOutputs(entry) : entry)) : value;
-  return { ...Object.fromEntries(Object.entries(properties ?? {}).map(([key, value]) => [key, lift(value)])), ...rest };
+  return {
+    ...Object.fromEntries(
+      Object.entries(properties ?? {}).map(([key, value]) => [SDK_NAMES.get(key) ?? key, lift(value)]),
+    ),
+    ...rest,
+  };
 }
