@@ -3,6 +3,7 @@ import { poll } from "../../../../lib/poll";
 import type { Env } from "../../../../lib/process";
 import type { Data } from "../../../../lib/merge";
 import { digest } from "../../../../lib/names";
+import { host } from "../../../pulumi/host";
 import { apiVersion, forcedEndpoint, requireSameCloud, type ArmCloud } from "./cloud";
 import { readCredentials } from "./credentials";
 import { logIn } from "./login";
@@ -41,10 +42,11 @@ export class ArmClient {
 
   /** One for each cloud, so that a process logs in once. */
   static connect(cloud: ArmCloud): ArmClient {
+    const { env } = host();
     // A destroy or a refresh runs no program, so only here can it be told that it points elsewhere.
-    requireSameCloud(cloud, { ...cloud, endpoint: forcedEndpoint(cloud.apiProfile, process.env) ?? cloud.endpoint });
+    requireSameCloud(cloud, { ...cloud, endpoint: forcedEndpoint(cloud.apiProfile, env) ?? cloud.endpoint });
     const key = digest(cloud, 64);
-    if (!clients.has(key)) clients.set(key, new ArmClient(cloud, process.env));
+    if (!clients.has(key)) clients.set(key, new ArmClient(cloud, env));
     return clients.get(key)!;
   }
 
@@ -55,9 +57,9 @@ export class ArmClient {
     this.transport = new Transport(cloud);
   }
 
-  /** Fails unless the credentials are good. */
-  async token(): Promise<string> {
-    return (await (this.tokens ??= logIn(this.cloud, readCredentials(this.env), this.transport)))();
+  /** Fails unless the credentials are good. The default audience is Resource Manager. */
+  async token(audience?: string): Promise<string> {
+    return (await (this.tokens ??= logIn(this.cloud, readCredentials(this.env), this.transport)))(audience);
   }
 
   /** The resource, or undefined when there is none. */
@@ -154,12 +156,14 @@ export class ArmClient {
   }
 
   private async send(request: Request, tolerate: number[] = []): Promise<Reply> {
-    const headers = {
-      ...request.headers,
-      authorization: `Bearer ${await this.token()}`,
-      "content-type": "application/json",
+    const attempt = async (): Promise<Reply> => {
+      const authorization = `Bearer ${await this.token()}`;
+      const headers = { ...request.headers, authorization, "content-type": "application/json" };
+      return this.transport.send({ ...request, headers });
     };
-    const reply = await this.transport.send({ ...request, headers });
+    // A token can expire while the transport is retrying.
+    const first = await attempt();
+    const reply = first.status === 401 ? await attempt() : first;
     if (reply.status < 300 || tolerate.includes(reply.status)) return reply;
     throw new MusterError(`Azure refused ${request.method} ${withoutQuery(request.url)}: ${refusalText(reply)}`);
   }

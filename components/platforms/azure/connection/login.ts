@@ -2,36 +2,48 @@ import {
   AzureCliCredential,
   ClientAssertionCredential,
   ClientSecretCredential,
+  type AccessToken,
   type TokenCredential,
 } from "@azure/identity";
 import { messageOf, MusterError } from "../../../../lib/errors";
 import { serviceVersion, type ArmCloud } from "./cloud";
-import type { Credentials } from "./credentials";
+import { expiryOf, RENEWAL_HELP, type Credentials } from "./credentials";
+import { federatedToken } from "./federated-token";
 import { refusalText, tlsOptions, type Transport } from "./transport";
 
 interface Metadata {
   authentication?: { loginEndpoint?: string; audiences?: string[] };
 }
 
-/** Asks the cloud where to log in, and returns a source of access tokens. */
-export async function logIn(
-  cloud: ArmCloud,
-  credentials: Credentials,
-  transport: Transport,
-): Promise<() => Promise<string>> {
-  const { loginEndpoint, audience } = await discover(cloud, transport);
+/** Gives an access token that has some minutes left. The default audience is Resource Manager. */
+export type Tokens = (audience?: string) => Promise<string>;
+
+const RENEW_BEFORE_MS = 120_000;
+
+/** Asks the cloud where to log in. */
+export async function logIn(cloud: ArmCloud, credentials: Credentials, transport: Transport): Promise<Tokens> {
+  const { loginEndpoint, audience: manager } = await discover(cloud, transport);
   const credential = credentialFor(cloud, credentials, loginEndpoint);
-  const scope = `${audience.replace(/\/$/, "")}/.default`;
-  const fetchToken = (): ReturnType<TokenCredential["getToken"]> =>
-    credential.getToken(scope).catch((error) => {
+  const fetchToken = (audience: string): Promise<AccessToken | null> =>
+    credential.getToken(`${audience.replace(/\/$/, "")}/.default`).catch((error) => {
       const reason = messageOf(error).split("\n")[0];
-      throw new MusterError(`Cannot log in at ${loginEndpoint}: ${reason}. Check the ARM_ variables.`);
+      throw new MusterError(`Cannot log in at ${loginEndpoint}: ${reason}. ${loginHelp(credentials)}.`);
     });
-  let current = await fetchToken();
-  return async () => {
-    if (!current || current.expiresOnTimestamp < Date.now() + 120_000) current = await fetchToken();
-    return current!.token;
+  const latest = new Map<string, Promise<AccessToken | null>>();
+  return async (audience = manager) => {
+    // Each call waits for the one before it, so that requests in parallel log in once.
+    const next = Promise.resolve(latest.get(audience)?.catch(() => null)).then((known) =>
+      known && known.expiresOnTimestamp > Date.now() + RENEW_BEFORE_MS ? known : fetchToken(audience),
+    );
+    latest.set(audience, next);
+    return (await next)!.token;
   };
+}
+
+function loginHelp(credentials: Credentials): string {
+  const expiry = expiryOf(credentials);
+  if (!expiry || expiry.getTime() > Date.now()) return "Check the ARM_ variables";
+  return `ARM_OIDC_TOKEN expired at ${expiry.toISOString()}, and cannot be renewed. ${RENEWAL_HELP}`;
 }
 
 async function discover(cloud: ArmCloud, transport: Transport): Promise<{ loginEndpoint: string; audience: string }> {
@@ -59,5 +71,10 @@ function credentialFor(cloud: ArmCloud, credentials: Credentials, loginEndpoint:
   const options = { authorityHost, disableInstanceDiscovery: true, tlsOptions: tlsOptions(cloud) };
   return credentials.way === "secret"
     ? new ClientSecretCredential(tenantId, credentials.clientId, credentials.secret, options)
-    : new ClientAssertionCredential(tenantId, credentials.clientId, credentials.assertion, options);
+    : new ClientAssertionCredential(
+        tenantId,
+        credentials.clientId,
+        () => federatedToken(credentials.source, cloud),
+        options,
+      );
 }

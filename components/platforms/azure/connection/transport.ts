@@ -8,6 +8,7 @@ export interface Request {
   url: string;
   headers?: Record<string, string>;
   body?: string;
+  allowInsecureConnection?: boolean;
 }
 
 export type Reply = rest.PipelineResponse;

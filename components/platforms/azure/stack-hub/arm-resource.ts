@@ -1,5 +1,6 @@
 import type { dynamic } from "@pulumi/pulumi";
 import { messageOf, MusterError } from "../../../../lib/errors";
+import { host } from "../../../pulumi/host";
 import { ArmClient, provisioningState, type ArmObject } from "../connection/client";
 import { resourceId, type ArmCloud } from "../connection/cloud";
 import { describeId, idOf, taggedIdOf } from "../custody/ids";
@@ -74,7 +75,7 @@ export const armResourceProvider: dynamic.ResourceProvider<ArmResourceInputs, Ar
   async delete(id, state) {
     const client = ArmClient.connect(state.cloud);
     const live = await client.settled(id);
-    if (await hasChangedHands(client, id, state, live)) return console.warn(changedHandsError(id).message);
+    if (await hasChangedHands(client, id, state, live)) return host().print(changedHandsError(id).message);
     if (live && state.kind === "ResourceGroup") await refuseOtherClusters(client, live);
     if (live) await client.delete(id, state.kind === "RecordSet" && live.etag ? { "if-match": live.etag } : undefined);
     await deleteDisk(client, state);
