@@ -71,13 +71,6 @@ function createPrivateZone(
     { ...global, privateZoneName: clusterDomain(scope.plan.identity) },
     { dependsOn: publicRecord },
   );
-  const networkLink = scope.add("VirtualNetworkLink", "network-link", {
-    ...global,
-    privateZoneName: nameOf(privateZone),
-    virtualNetworkLinkName: `${scope.infraId}-network-link`,
-    virtualNetwork: { id: vnetId },
-    registrationEnabled: false,
-  });
   const record = (name: string): CustomResource =>
     scope.add("PrivateRecordSet", `private-${name}-record`, {
       ...scope.inGroup,
@@ -87,5 +80,15 @@ function createPrivateZone(
       ttl: TTL,
       metadata: scope.recordTags,
     });
-  return { privateZone, networkLink, privateApiRecord: record("api"), apiIntRecord: record("api-int") };
+  const records = { privateApiRecord: record("api"), apiIntRecord: record("api-int") };
+  const link = {
+    ...global,
+    privateZoneName: nameOf(privateZone),
+    virtualNetworkLinkName: `${scope.infraId}-network-link`,
+    virtualNetwork: { id: vnetId },
+    registrationEnabled: false,
+  };
+  // Azure can refuse the link of a zone that it has only just created. One that has taken records is ready.
+  const networkLink = scope.add("VirtualNetworkLink", "network-link", link, { dependsOn: Object.values(records) });
+  return { privateZone, networkLink, ...records };
 }

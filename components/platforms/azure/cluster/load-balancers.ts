@@ -1,4 +1,4 @@
-import { interpolate, type Input, type Output } from "@pulumi/pulumi";
+import { interpolate, type Input, type Output, type Resource } from "@pulumi/pulumi";
 import { API_PORT, MACHINE_CONFIG_PORT } from "../../../cluster/identity";
 import type { AzureResource } from "./renderer";
 import type { StageScope } from "./scope";
@@ -17,6 +17,7 @@ interface LoadBalancerArgs {
   frontend: { name: string } & ({ subnet: { id: Input<string> } } | { publicIPAddress: { id: Input<string> } });
   services: (typeof API)[];
   isOutboundOnly?: boolean;
+  dependsOn?: Resource;
 }
 
 const API = { name: "api-internal", port: API_PORT, healthPath: "/readyz" };
@@ -32,13 +33,18 @@ const CLUSTER_EDITS = [
   "tags",
 ];
 
-export function createLoadBalancers(scope: StageScope, masterSubnet: Input<string>): LoadBalancers {
+export function createLoadBalancers(
+  scope: StageScope,
+  masterSubnet: Input<string>,
+  lastSubnet?: Resource,
+): LoadBalancers {
   const { infraId, plan } = scope;
   const { isPrivate, outboundType } = plan.network;
   const internal = createLoadBalancer(scope, "internal-lb", {
     name: `${infraId}-internal`,
     frontend: { name: "internal-lb-ip-v4", subnet: { id: masterSubnet } },
     services: [API, MACHINE_CONFIG],
+    dependsOn: lastSubnet,
   });
   const pool = (balancer: AzureResource<"LoadBalancer">): Output<string> =>
     interpolate`${balancer.id}/backendAddressPools/${infraId}`;
@@ -57,7 +63,7 @@ export function createLoadBalancers(scope: StageScope, masterSubnet: Input<strin
 }
 
 function createLoadBalancer(scope: StageScope, key: string, given: LoadBalancerArgs): AzureResource<"LoadBalancer"> {
-  const { name, frontend, services, isOutboundOnly } = given;
+  const { name, frontend, services, isOutboundOnly, dependsOn } = given;
   const isStandard = scope.plan.profile.standardLoadBalancers;
   const part = (path: string): { id: Input<string> } => ({
     id: scope.id(`Microsoft.Network/loadBalancers/${name}/${path}`),
@@ -97,5 +103,5 @@ function createLoadBalancer(scope: StageScope, key: string, given: LoadBalancerA
     })),
     outboundRules: isOutboundOnly ? [outboundRule] : undefined,
   };
-  return scope.add("LoadBalancer", key, args, { ignoreChanges: CLUSTER_EDITS });
+  return scope.add("LoadBalancer", key, args, { dependsOn, ignoreChanges: CLUSTER_EDITS });
 }

@@ -38,9 +38,11 @@ export function vnetStage(stage: Stage, plan: ArmPlan, renderer: Renderer): Stag
   const scope = new StageScope(stage, shared);
   const resourceGroup = group?.id ?? idIn(plan.cloud, plan.group.name);
 
-  const securityGroup = createSecurityGroup(scope);
-  const subnets = existingSubnets(plan) ?? createSubnets(scope, securityGroup);
-  const balancers = createLoadBalancers(scope, subnets.masterSubnet);
+  const firewall = createSecurityGroup(scope);
+  const securityGroup = firewall.group;
+  const existing = existingSubnets(plan);
+  const { subnets, lastWrite } = existing ? { subnets: existing } : createSubnets(scope, firewall);
+  const balancers = createLoadBalancers(scope, subnets.masterSubnet, lastWrite);
   const account = createStorageAccount(scope);
   const image = createImage(scope, account);
   const identityId = plan.profile.managedIdentities ? createIdentity(scope, resourceGroup, subnets).id : undefined;

@@ -121,10 +121,12 @@ async function findMissing(client: ArmClient, borrowed: ExistingResource[]): Pro
     .map(({ id, setting }) => `${id} does not exist. muster does not create it; check ${setting}.`);
 }
 
-async function findTakenRecords(client: ArmClient, { records, infraId }: ClaimInputs): Promise<string[]> {
+async function findTakenRecords(client: ArmClient, { cloud, records, infraId }: ClaimInputs): Promise<string[]> {
   if (!records) return [];
   const { zoneId, names } = records;
-  const ids = names.flatMap((name) => ["A", "AAAA", "CNAME"].map((type) => `${zoneId}/${type}/${name}`));
+  // A stamp has no IPv6, and refuses the type.
+  const types = cloud.apiProfile === "current" ? ["A", "AAAA", "CNAME"] : ["A", "CNAME"];
+  const ids = names.flatMap((name) => types.map((type) => `${zoneId}/${type}/${name}`));
   const found = await Promise.all(ids.map((id) => client.get(id)));
   return found
     .filter((record) => record !== undefined && !isOwned(record.properties?.metadata, infraId))
