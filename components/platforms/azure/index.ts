@@ -22,6 +22,9 @@ export const azure: Platform = {
   ...shared,
   cluster: () => (require("./public/definition") as typeof import("./public/definition")).azure,
   packages: ["@pulumi/azure-native", ...CLIENT_PACKAGES],
+  get engineEnv() {
+    return (require("./connection/credentials") as typeof import("./connection/credentials")).providerEnv(process.env);
+  },
 };
 
 export const azureStack: Platform = {

@@ -5,6 +5,7 @@ import { digest } from "../../../lib/names";
 import { capture, shellQuote } from "../../../lib/process";
 import { ANSIBLE, goArch, os, release, TOOL_SETS, type Tool } from "../../../toolchain/tools";
 import { conda, download, goBuild, pip } from "../../../toolchain/ways";
+import { bicep } from "./bicep-tool";
 
 /** Debian's Python with Debian's cloud-init, which is only unpacked: installed, it would run at this machine's boot. */
 const cloudInit: Tool = {
@@ -141,6 +142,7 @@ export const TEST_TOOLS = [
   debianGuest,
   ignitionValidate,
   actionlint,
+  bicep,
   molecule,
   // It comes with GitLab's schema.
   fromPip("check-jsonschema", "0.40.0"),
