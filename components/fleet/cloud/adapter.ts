@@ -42,7 +42,7 @@ export interface CloudAdapter<Fleet = Data, Machine = Data, Late extends keyof F
   /** Whether the environment has anything to log in with. It contacts nothing. */
   hasCredentials(place: Place, env: Env): boolean;
   /** It logs in when it is first asked something, with credentials from `env` alone. */
-  connect(place: Place, env: Env): CloudClient<Machine>;
+  connect(place: Place, env: Env): CloudClient<Machine, Fleet>;
 
   /** Creates the provider, the network and the VMs with the cloud's typed package. Returns the VMs in the hosts' order. */
   create(fleet: FleetToCreate<Given<Fleet, Late>, Machine>): CreatedVm[];
@@ -86,6 +86,7 @@ export interface Image {
   details?: Record<string, string | number | boolean>;
 }
 
+/** It is kept in state with any further fields that the adapter gives it. */
 export interface Size {
   /** Set if the cloud's API takes something other than the name. */
   id?: string;
@@ -95,9 +96,16 @@ export interface Size {
 }
 
 /** The cloud's API. Its errors are `MusterError`s that say what to do. */
-export interface CloudClient<Machine = Data> {
+export interface CloudClient<Machine = Data, Fleet = Data> {
   /** Logs in, and says whose things it sees there. */
   account(): Promise<Account>;
+  /** What the CLI adds to the engine's environment before each run, such as a token for the provider. */
+  pluginEnv?(): Promise<Env>;
+  /**
+   * The ids behind the names in the fleet's section, as JSON. It throws `badInput` for one that does not exist. The answer
+   * is kept in state, and asked for again only when the section changes.
+   */
+  findNetwork?(settings: Fleet, earlier?: Data): Promise<Data>;
   /** Undefined if there is no such image. It throws `badInput` for one that the machine cannot boot. */
   findImage(machine: MachineRequest<Machine>): Promise<Image | undefined>;
   /**
@@ -171,6 +179,8 @@ export interface FleetToCreate<Settings, Machine> {
   /** The engine's. Take no credential from it: the provider reads those by itself. */
   env: Env;
   settings: Settings;
+  /** What `findNetwork` has answered. It is empty in a preview that asks no cloud. */
+  network: Output<Data>;
   /** For everything that can have tags. They may change, and that must replace nothing. */
   tags: Output<Tags>;
   /** To be opened: these TCP ports to these CIDR ranges, which may be IPv6, and everything among the hosts. */
