@@ -1,5 +1,5 @@
 name: muster
-description: KubeVirt VMs and a complete Ansible inventory, from one spec
+description: VMs and a complete Ansible inventory, from one spec
 # Without this line Pulumi would load the library, register nothing, and plan to delete everything.
 main: index.ts
 runtime:
@@ -12,5 +12,7 @@ options:
   refresh: always
 plugins:
   providers:
-    # Pulumi would otherwise download the plugin of every package in node_modules. This gets Azure's on first use.
-    - { name: azure-native, path: components/platforms/azure/plugin }
+    # Pulumi would otherwise download the plugin of every package in node_modules. These get a cloud's on first use.
+    - { name: aws, path: toolchain/clone-plugins }
+    - { name: azure-native, path: toolchain/clone-plugins }
+    - { name: openstack, path: toolchain/clone-plugins }

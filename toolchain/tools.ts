@@ -1,7 +1,19 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { conda, copyLaunchers, download, goBuild, inTurn, LAUNCHERS, pip, type Download, type Way } from "./ways";
+import {
+  conda,
+  copyLaunchers,
+  download,
+  goBuild,
+  inTurn,
+  LAUNCHERS,
+  linkAs,
+  pip,
+  pythonAs,
+  type Download,
+  type Way,
+} from "./ways";
 
 export interface Tool {
   name: string;
@@ -26,6 +38,10 @@ const KUBERNETES = "1.34.3";
 const ETCD = "3.6.5";
 export const ANSIBLE = "2.18.19";
 const HELM = "4.2.0";
+const BRIDGE = "1.1.3";
+const TERRAFORM_AWS = "6.46.0";
+const TERRAFORM_OPENSTACK = "3.4.0";
+const MOTO = "5.2.7";
 
 export const os = process.platform;
 export const goArch = process.arch === "x64" ? "amd64" : process.arch;
@@ -51,6 +67,30 @@ function hasProviderPlugin(): boolean {
   return existsSync(join(plugins, `resource-kubernetes-v${version}`, "pulumi-resource-kubernetes"));
 }
 
+/** The same for each program that is built from Pulumi's packages, so that Go compiles those once. */
+const PULUMI_FLAGS = [
+  "-tags=osusergo,grpcnotrace",
+  ...unoptimized(
+    "github.com/aws",
+    "github.com/Azure",
+    "cloud.google.com",
+    "google.golang.org/api",
+    "gocloud.dev/secrets",
+  ),
+  ...unoptimized(
+    "github.com/envoyproxy",
+    "github.com/cncf",
+    "google.golang.org/grpc/internal/xds",
+    "github.com/hashicorp/vault",
+  ),
+  ...unoptimized("github.com/pb33f", "github.com/alecthomas", "go.opentelemetry.io/collector", "github.com/go-git"),
+  ...unoptimized(
+    "github.com/pulumi/pulumi/pkg/v3/codegen",
+    "github.com/pulumi/pulumi/pkg/v3/cmd",
+    "github.com/pulumi/esc",
+  ),
+];
+
 export const PULUMI_TOOL: Tool = {
   name: "pulumi",
   version: PULUMI,
@@ -69,31 +109,7 @@ export const PULUMI_TOOL: Tool = {
     // With the launchers beside it, or every run would warn about them.
     inTurn(
       goBuild("pulumi", "pulumi", "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi", [
-        "-tags=osusergo,grpcnotrace",
-        ...unoptimized(
-          "github.com/aws",
-          "github.com/Azure",
-          "cloud.google.com",
-          "google.golang.org/api",
-          "gocloud.dev/secrets",
-        ),
-        ...unoptimized(
-          "github.com/envoyproxy",
-          "github.com/cncf",
-          "google.golang.org/grpc/internal/xds",
-          "github.com/hashicorp/vault",
-        ),
-        ...unoptimized(
-          "github.com/pb33f",
-          "github.com/alecthomas",
-          "go.opentelemetry.io/collector",
-          "github.com/go-git",
-        ),
-        ...unoptimized(
-          "github.com/pulumi/pulumi/pkg/v3/codegen",
-          "github.com/pulumi/pulumi/pkg/v3/cmd",
-          "github.com/pulumi/esc",
-        ),
+        ...PULUMI_FLAGS,
         `-ldflags=-s -w -X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v${PULUMI}`,
       ]),
       copyLaunchers,
@@ -188,6 +204,67 @@ const helm: Tool = {
   help: "https://helm.sh/docs/intro/install/",
 };
 
+const bridgePackage = "github.com/pulumi/pulumi-terraform-bridge/v3/dynamic";
+const bridge: Tool = {
+  name: "pulumi-resource-terraform-provider",
+  version: BRIDGE,
+  programs: ["pulumi-resource-terraform-provider"],
+  ways: [
+    download(
+      release(
+        "pulumi/pulumi-terraform-provider",
+        BRIDGE,
+        `pulumi-resource-terraform-provider-v${BRIDGE}-${os}-${goArch}.tar.gz`,
+        `pulumi-terraform-provider_${BRIDGE}_checksums.txt`,
+        0,
+      ),
+    ),
+    goBuild("bridge", "pulumi-resource-terraform-provider", bridgePackage, [
+      ...PULUMI_FLAGS,
+      `-ldflags=-s -w -X google.golang.org/protobuf/reflect/protoregistry.conflictPolicy=ignore -X ${bridgePackage}/version.version=v${BRIDGE}`,
+    ]),
+  ],
+  help: "https://github.com/pulumi/pulumi-terraform-provider/releases",
+};
+
+/** `releases` is the URL of the folder that holds this version's files. */
+function terraformProvider(cloud: string, version: string, releases: string, otherwise: Way): Tool {
+  const name = `terraform-provider-${cloud}`;
+  const prefix = `${releases}/${name}_${version}`;
+  const archive = { url: `${prefix}_${os}_${goArch}.zip`, checksumUrl: `${prefix}_SHA256SUMS`, program: name };
+  return { name, version, programs: [name], ways: [download(archive), otherwise], help: releases };
+}
+
+const terraformAws = terraformProvider(
+  "aws",
+  TERRAFORM_AWS,
+  `https://releases.hashicorp.com/terraform-provider-aws/${TERRAFORM_AWS}`,
+  inTurn(
+    conda(`terraform-provider-aws=${TERRAFORM_AWS}`),
+    linkAs(
+      "terraform-provider-aws",
+      `plugins/registry.terraform.io/hashicorp/aws/${TERRAFORM_AWS}/${os}_${goArch}/terraform-provider-aws_v${TERRAFORM_AWS}`,
+    ),
+  ),
+);
+
+const openStackRepository = "github.com/terraform-provider-openstack/terraform-provider-openstack";
+const terraformOpenStack = terraformProvider(
+  "openstack",
+  TERRAFORM_OPENSTACK,
+  `https://${openStackRepository}/releases/download/v${TERRAFORM_OPENSTACK}`,
+  goBuild("bridge", "terraform-provider-openstack", `${openStackRepository}/v3`, PULUMI_FLAGS),
+);
+
+const moto: Tool = {
+  name: "moto",
+  version: MOTO,
+  programs: ["moto-python"],
+  // The extra `server` would bring what a hundred other services need.
+  ways: [inTurn(pip(`moto[s3,ssm]==${MOTO}`, "flask==3.*", "flask-cors==6.*"), pythonAs("moto-python"))],
+  help: `a script of that name, which runs a Python that has moto[server] ${MOTO}`,
+};
+
 /** Pulumi, and the tools with these names, which a platform lists. */
 export function toolsFor(names: string[]): Tool[] {
   const named = (name: string): Tool => {
@@ -202,4 +279,11 @@ const core = toolsFor([provider.name]);
 const sandbox = [...core, etcd, controlPlane, kubectl, ansible];
 
 /** What `muster toolchain` installs for each of its arguments. */
-export const TOOL_SETS = { core, ci: [...core, ansible], nova: [...core, helm], sandbox };
+export const TOOL_SETS = {
+  core,
+  ci: [...core, ansible],
+  nova: [...core, helm],
+  sandbox,
+  "sandbox-aws": [...sandbox, bridge, terraformAws, moto],
+  "sandbox-openstack": [...sandbox, bridge, terraformOpenStack],
+};

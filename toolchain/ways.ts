@@ -1,12 +1,22 @@
 import { createHash } from "node:crypto";
-import { chmodSync, copyFileSync, createWriteStream, mkdirSync, rmSync } from "node:fs";
+import {
+  chmodSync,
+  copyFileSync,
+  createWriteStream,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { symlink } from "node:fs/promises";
 import type { IncomingMessage } from "node:http";
 import { totalmem } from "node:os";
 import { basename, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { findOnPath, PACKAGE_ROOT } from "../lib/files";
-import { capture } from "../lib/process";
+import { capture, shellQuote } from "../lib/process";
 import { webRequest } from "../lib/web-request";
 
 /** One way to get a tool. It fills an empty folder so that the programs are in its `bin`, or throws why it cannot. */
@@ -16,12 +26,14 @@ export interface Way {
 }
 
 export interface Download {
-  /** A program, or a .tar.gz that holds programs. */
+  /** A program, a .tar.gz that holds programs, or a .zip that holds one. */
   url: string;
   /** Where the makers publish its checksum. */
   checksumUrl: string;
   /** How many folders deep the programs lie in the archive. */
   depth?: number;
+  /** For a .zip, the name to give its program. The name that it has there starts with this one. */
+  program?: string;
 }
 
 export function download(...files: Download[]): Way {
@@ -30,17 +42,28 @@ export function download(...files: Download[]): Way {
     async install(folder) {
       const bin = binOf(folder);
       for (const file of files) {
-        const isArchive = file.url.endsWith(".tar.gz");
+        const isArchive = /\.(tar\.gz|zip)$/.test(file.url);
         const path = join(isArchive ? folder : bin, basename(file.url));
         await fetchVerified(file, path);
         if (!isArchive) chmodSync(path, 0o755);
         else {
-          await capture("tar", ["-xzf", path, "-C", bin, "--no-same-owner", `--strip-components=${file.depth ?? 0}`]);
+          await unpack(file, path, bin);
           rmSync(path);
         }
       }
     },
   };
+}
+
+async function unpack({ depth = 0, program }: Download, archive: string, bin: string): Promise<void> {
+  if (!program)
+    return void (await capture("tar", ["-xzf", archive, "-C", bin, "--no-same-owner", `--strip-components=${depth}`]));
+  // Whatever needs a .zip needs Python as well, and many images have no unzip.
+  await capture(required("python3"), ["-m", "zipfile", "--extract", archive, bin]);
+  const found = readdirSync(bin).find((name) => name.startsWith(program));
+  if (!found) throw new Error(`${basename(archive)} does not hold ${program}`);
+  renameSync(join(bin, found), join(bin, program));
+  chmodSync(join(bin, program), 0o755);
 }
 
 async function fetchVerified({ url, checksumUrl }: Download, path: string): Promise<void> {
@@ -110,6 +133,26 @@ export function pip(...requirements: string[]): Way {
       await capture(required("python3"), ["-m", "venv", folder]);
       const install = ["-m", "pip", "install", "--quiet", "--only-binary=:all:"];
       await capture(join(folder, "bin", "python"), [...install, ...requirements]);
+    },
+  };
+}
+
+/** For a package that keeps its program elsewhere than in `bin`. `path` starts at the tool's folder. */
+export function linkAs(program: string, path: string): Way {
+  return {
+    description: "linking its program",
+    install: (folder) => symlink(join("..", path), join(binOf(folder), program)),
+  };
+}
+
+/** Gives the Python that `pip` has set up a name of its own, which can be on PATH without hiding the user's. */
+export function pythonAs(program: string): Way {
+  return {
+    description: "naming its Python",
+    install(folder) {
+      const script = `#!/bin/sh\nexec ${shellQuote(join(folder, "bin", "python"))} "$@"\n`;
+      writeFileSync(join(binOf(folder), program), script, { mode: 0o755 });
+      return Promise.resolve();
     },
   };
 }
