@@ -6,6 +6,7 @@ import { badInput, MusterError } from "../lib/errors";
 import { writeByRename } from "../lib/files";
 import { poll } from "../lib/poll";
 import { shellQuote, type Env } from "../lib/process";
+import { splitScripts } from "../sandbox/cloud-script";
 import { parseScript } from "../sandbox/kubevirt/script";
 import { parseDelays } from "../sandbox/operators/delays";
 import { startSandbox, type Sandbox } from "../sandbox/sandbox";
@@ -21,6 +22,7 @@ interface Options {
   state?: string;
   ciJob?: boolean;
   vm?: string[];
+  aws?: boolean;
   openstack?: boolean;
   operators?: string;
 }
@@ -33,6 +35,9 @@ interface Running {
 
 /** Time for a `muster run` inside to tear down. */
 const GRACE_SECONDS = 60;
+
+/** Each runs only with the flag of its name. */
+const OPTIONAL_CLOUDS = ["aws", "openstack"] as const;
 
 export async function exec(command: string[], options: Options): Promise<number> {
   await prepare(options);
@@ -87,28 +92,34 @@ async function prepare(options: Options): Promise<void> {
   scriptsOf(options);
   if (options.operators !== undefined) parseDelays(options.operators);
   await ensureTools(TOOL_SETS.sandbox, say);
+  for (const cloud of OPTIONAL_CLOUDS) if (options[cloud]) await ensureTools(TOOL_SETS[`sandbox-${cloud}`], say);
 }
 
-function scriptsOf({ vm = [] }: Options): Record<string, string> {
-  const entries = vm.map((given): [string, string] => {
-    const [, host, steps] = /^([\w.-]+)=(.+)$/.exec(given) ?? [];
+function scriptsOf(options: Options): Record<string, string> {
+  const entries = (options.vm ?? []).map((given): [string, string] => {
+    const [, host, steps] = /^((?:\w+:)?[\w.-]+)=(.+)$/.exec(given) ?? [];
     if (!host || !steps) throw badInput(`--vm ${given} must be HOST=STEPS, such as worker-0=flap.`);
-    parseScript(steps);
+    const absent = OPTIONAL_CLOUDS.find((cloud) => host.startsWith(`${cloud}:`) && !options[cloud]);
+    if (absent) throw badInput(`--vm ${given} needs --${absent}.`);
     return [host, steps];
   });
-  return Object.fromEntries(entries);
+  const scripts = Object.fromEntries(entries);
+  for (const steps of Object.values(splitScripts(scripts).kubevirt)) parseScript(steps);
+  return scripts;
 }
 
 async function begin(options: Options, signal: AbortSignal): Promise<Sandbox> {
   const began = performance.now();
   say("Starting the sandbox: etcd, kube-apiserver, the garbage collector and stand-ins for KubeVirt and Azure.");
-  const { ciJob, openstack } = options;
+  const { ciJob, aws, openstack } = options;
   const operators = options.operators === undefined ? undefined : parseDelays(options.operators);
-  if (openstack) say("Also Keystone and Nova, which take longer.");
+  if (aws) say("Also moto, which stands in for AWS.");
+  if (openstack) say("Also OpenStack, which takes longer.");
   const settings = {
     env: withToolchain(process.env),
     ciJob,
     scripts: scriptsOf(options),
+    aws,
     openstack,
     operators,
     signal,
@@ -126,7 +137,7 @@ async function startDetached(options: Options): Promise<Running> {
   const flags = [
     `--state=${folder}`,
     ...(options.ciJob ? ["--ci-job"] : []),
-    ...(options.openstack ? ["--openstack"] : []),
+    ...OPTIONAL_CLOUDS.flatMap((cloud) => (options[cloud] ? `--${cloud}` : [])),
     ...(options.operators ? [`--operators=${options.operators}`] : []),
     ...(options.vm ?? []).map((vm) => `--vm=${vm}`),
   ];

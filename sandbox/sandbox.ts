@@ -4,8 +4,13 @@ import { delimiter, join } from "node:path";
 import { MusterError } from "../lib/errors";
 import { PACKAGE_ROOT } from "../lib/files";
 import { shellQuote, type Env } from "../lib/process";
+import { AwsSandbox } from "./aws/aws";
+import { withoutAwsAccount } from "./aws/no-account";
 import { AzureSandbox } from "./azure/azure";
+import { Bridge } from "./bridge/bridge";
 import { createJobNamespace, createJobPod } from "./ci-job";
+import { CloudGuests } from "./cloud-guests";
+import { splitScripts } from "./cloud-script";
 import { ControlPlane, NAMESPACE } from "./control-plane";
 import { playPods } from "./idle-pods";
 import { Kubelet } from "./kubelet/kubelet";
@@ -24,9 +29,11 @@ export interface SandboxOptions {
   env: Env;
   /** Act as a CI job does: under the shipped Role, with an owner pod. Default: as the administrator. */
   ciJob?: boolean;
-  /** Steps for the VMs of these hosts to play. */
+  /** Steps for the VMs of these hosts to play. A cloud's are under `CLOUD:HOST`. */
   scripts?: Record<string, string>;
-  /** Also run Keystone and Nova. */
+  /** Also run moto. */
+  aws?: boolean;
+  /** Also run OpenStack. */
   openstack?: boolean;
   /** Have no KubeVirt until an operator, this late, is asked for it. */
   operators?: Delays;
@@ -38,17 +45,22 @@ export interface Sandbox {
   env: Env;
   controlPlane: ControlPlane;
   azure: AzureSandbox;
+  aws?: AwsSandbox;
   openstack?: OpenStack;
   stop(): Promise<void>;
 }
 
 export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
-  const { env, ciJob, scripts = {}, operators, signal } = options;
+  const { env, ciJob, operators, signal } = options;
+  const scripts = splitScripts(options.scripts ?? {});
   if (process.platform !== "linux")
     throw new MusterError("The sandbox needs Linux. Run it in a Linux container or VM.");
   const folder = mkdtempSync(join(tmpdir(), "muster-sandbox-"));
   const controlPlane = new ControlPlane(join(folder, "cluster"), env);
   const kubelet = new Kubelet(join(folder, "pods"), env);
+  const guests = new CloudGuests(join(folder, "cloud-guests"), env, scripts.clouds);
+  const bridge = new Bridge(join(folder, "bridge"));
+  const aws = options.aws ? new AwsSandbox(join(folder, "aws"), guests) : undefined;
   const azure = new AzureSandbox(join(folder, "azure"));
   const newKubeVirt = (): KubeVirtStandIn => new KubeVirtStandIn(controlPlane, join(folder, "guests"), env);
   const kubevirt = operators ? new OperatorStandIns(controlPlane, operators, newKubeVirt) : newKubeVirt();
@@ -58,6 +70,9 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
   const stopped = new AbortController();
   const stop = async (): Promise<void> => {
     stopped.abort();
+    await bridge.stop();
+    guests.stop();
+    await aws?.stop();
     await azure.stop();
     await kubelet.stop();
     subresources.stop();
@@ -72,7 +87,7 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
     await controlPlane.startApiServer(signal);
     const admin = controlPlane.client("admin");
     await createJobNamespace(admin, NAMESPACE);
-    await scriptVms(admin, NAMESPACE, scripts);
+    await scriptVms(admin, NAMESPACE, scripts.kubevirt);
     await subresources.start(signal);
     const sshPort = await kubevirt.start(signal);
     const workloads = ["deployment-controller", "replicaset-controller"];
@@ -90,8 +105,15 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
       ...cloudEnv(folder, openstack?.cloud, env),
     };
     const command = commandEnv(folder, env);
-    const clouds = await azure.start(controlPlane.tls(), join(folder, "bin"), env);
-    return { env: { ...command, ...cluster, ...clouds, ...pod }, controlPlane, azure, openstack, stop };
+    const clouds = {
+      ...(await guests.start(sshPort)),
+      ...(await azure.start(controlPlane.tls(), join(folder, "bin"), env)),
+      ...withoutAwsAccount(env),
+      ...(await aws?.start(sshPort, env)),
+    };
+    const bridged = (["aws", "openstack"] as const).filter((cloud) => options[cloud]);
+    await bridge.start(bridged, join(folder, "bin"), env, aws?.url);
+    return { env: { ...command, ...cluster, ...clouds, ...pod }, controlPlane, azure, aws, openstack, stop };
   } catch (error) {
     await stop();
     throw error;

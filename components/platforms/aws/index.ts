@@ -1,21 +1,21 @@
 import type { Platform } from "../platform";
 
-const CLIENTS = [
-  "ec2",
-  "efs",
-  "elastic-load-balancing",
-  "elastic-load-balancing-v2",
-  "iam",
-  "route-53",
-  "s3",
-  "ssm",
-  "sts",
-];
-
 export const aws: Platform = {
   resources: {},
   review: () => (require("./review") as typeof import("./review")).awsReviewer,
-  packages: ["@pulumi/aws", "@aws-sdk/credential-providers", ...CLIENTS.map((name) => `@aws-sdk/client-${name}`)],
+  packages: [
+    "@pulumi/aws",
+    "@aws-sdk/credential-providers",
+    "@aws-sdk/client-ec2",
+    "@aws-sdk/client-efs",
+    "@aws-sdk/client-elastic-load-balancing",
+    "@aws-sdk/client-elastic-load-balancing-v2",
+    "@aws-sdk/client-iam",
+    "@aws-sdk/client-route-53",
+    "@aws-sdk/client-s3",
+    "@aws-sdk/client-ssm",
+    "@aws-sdk/client-sts",
+  ],
   tools: [],
   // The provider would otherwise end its search for credentials at the role of the machine that it runs on.
   engineEnv: { AWS_EC2_METADATA_DISABLED: process.env.AWS_EC2_METADATA_DISABLED || "true" },

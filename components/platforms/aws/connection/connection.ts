@@ -23,6 +23,9 @@ export interface Identity {
 
 const MAX_ATTEMPTS = 5;
 
+// On Node 20 the SDK would print nine lines in every run about its own later releases. It has no option for that.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
+
 /**
  * One region of the account that the environment's credentials lead to. A client's package is loaded when the client is
  * first used. Each client throws only errors that are fit to show: an `AwsError` for whatever AWS refuses.
