@@ -193,7 +193,9 @@ withState(withFleet(verb("restart <host>", "reboot a host")))
   .action(action(verbs.restart));
 verb("toolchain", "install the programs that are missing, and print the folder to put on PATH")
   .addArgument(
-    new Argument("[for]", "what they are needed for").choices(["core", "ci", "nova", "sandbox"]).default("core"),
+    new Argument("[for]", "what they are needed for")
+      .choices(["core", "ci", "nova", "sandbox", "sandbox-aws", "sandbox-openstack"])
+      .default("core"),
   )
   .action(action(verbs.toolchain));
 

@@ -136,7 +136,7 @@ function fromPip(name: string, version: string): Tool {
 }
 
 export const TEST_TOOLS = [
-  ...TOOL_SETS.sandbox,
+  ...new Set([...TOOL_SETS["sandbox-aws"], ...TOOL_SETS["sandbox-openstack"]]),
   ...TOOL_SETS.nova,
   cloudInit,
   debianGuest,
