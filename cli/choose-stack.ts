@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
 import { parse } from "node:path";
+import { DEFAULT_PLATFORM } from "../components/platforms";
 import { digest, dnsLabel } from "../lib/names";
 import { MusterError } from "../lib/errors";
 import { isRunning } from "../lib/process";
+import type { FleetSpec } from "../stacks/fleet/spec";
 import type { Spec } from "../stacks/spec";
 import { DamagedState } from "./engine/file-backend";
 import type { Stack } from "./engine/stack";
@@ -31,9 +33,7 @@ export interface Choice {
 export async function chooseStack(spec: Spec, around: Surroundings): Promise<Choice> {
   const { file, stackNamed, withDefaultName } = around;
   const { placement, defaultStack: base } = spec;
-  const records = around.records.filter(
-    ({ stack, pid }) => (stackNamed(stack).files?.exists ?? true) || isRunning(pid),
-  );
+  const records = liveRecords(around.records, stackNamed);
   const isUnnamed = placement?.ambient.includes("name");
   const matching = records.filter((record) => isRecordOf(record, spec, file));
   // Of several, this very file's comes first, and then one in this very namespace.
@@ -68,7 +68,14 @@ export async function chooseStack(spec: Spec, around: Surroundings): Promise<Cho
   );
 }
 
-function isRecordOf(record: StackRecord, { placement, defaultStack }: Spec, file: SpecFile): boolean {
+/** Without those whose stack is gone. */
+export function liveRecords(records: StackRecord[], stackNamed: (name: string) => Pick<Stack, "files">): StackRecord[] {
+  return records.filter(({ stack, pid }) => (stackNamed(stack).files?.exists ?? true) || isRunning(pid));
+}
+
+export function isRecordOf(record: StackRecord, spec: Spec, file: SpecFile): boolean {
+  const { placement, defaultStack, platformName = DEFAULT_PLATFORM } = spec as Spec & Partial<FleetSpec>;
+  if (spec.kind === "fleet" && (record.platform ?? DEFAULT_PLATFORM) !== platformName) return false;
   if (!placement) return record.base === defaultStack && record.name === undefined;
   const { namespace, owner, ambient, isNamedAfterFile } = placement;
   // A namespace that the environment gives may change without the spec meaning other machines.

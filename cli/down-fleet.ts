@@ -12,10 +12,10 @@ import { StackRecords } from "./stack-records";
 
 /** `down --fleet`: removes one fleet's objects, with no spec. A stack here that records it goes too. */
 export async function downFleet(options: FleetOptions & FileOptions & { yes?: boolean }): Promise<number> {
-  const { fleet: chosen, local } = await findFleet(options, { mayGuess: false });
+  const { fleet: chosen, local, platform, place } = await findFleet(options, { mayGuess: false });
   const { name, namespace, id } = chosen.summary;
-  const subject = `fleet ${nameOf(chosen.summary)} in the namespace ${namespace}`;
-  const directory = await openDirectory();
+  const subject = `fleet ${nameOf(chosen.summary)} in the ${place}`;
+  const directory = await openDirectory(platform);
   const findAgain = async (): Promise<typeof chosen | undefined> =>
     (await directory.list(namespace, local && [local.state])).find(
       ({ summary }) => summary.name === name && summary.id === id,

@@ -1,12 +1,14 @@
 import { badInput, MusterError } from "../lib/errors";
 import { removeAll } from "../lib/marked";
 import type { Leftover } from "../lib/custody";
+import { isFleet } from "../stacks/fleet/spec";
 import { driverFor } from "./drivers";
 import { outlastTrouble } from "./engine/retry";
 import { showEvents } from "./engine/show";
 import { mended } from "./engine/state";
 import { OutputFiles } from "./files";
 import { checkPlaces } from "./files/layout";
+import { findRecorded, locate } from "./fleet/locate";
 import type { FileOptions, FleetOptions, SpecOptions } from "./options";
 import { choosesStack, refuseUnspokenExposure, whyElsewhere } from "./parameters";
 import { Progress, say } from "./progress";
@@ -37,9 +39,12 @@ export async function down(specPath: string | undefined, options: Options): Prom
     throw badInput("Give down a spec, or a fleet's name with --fleet. muster list shows them.");
   const stray = (["namespace", "yes"] as const).find((flag) => options[flag] !== undefined);
   if (stray) throw badInput(`--${stray} goes only with --fleet; leave it out, since the spec says what is removed.`);
-  const source = readSpec(specPath, { ...options, identityOnly: true });
-  if (source.spec.protect) throw protectedError(specPath, source);
+  const given = readSpec(specPath, { ...options, identityOnly: true });
+  if (given.spec.protect) throw protectedError(specPath, given);
   checkPlaces(options);
+  // Forgetting asks no platform.
+  const isKnown = !options.forget || (isFleet(given.spec) && (await findRecorded(given, options)));
+  const source = isKnown ? (await locate(given, options, "down")).source : given;
   if (!options.forget) await source.spec.preflight("down");
   const session = await openSession(source, options, "down");
   const other = otherSpecOf(session);

@@ -1,16 +1,16 @@
 import { clusterInventory } from "../components/cluster/inventory";
 import { confirmHosts, waitingFor } from "../components/fleet/confirm";
-import type { ConnectedFleet } from "../components/fleet/definition";
+import type { ConnectedFleet, FleetDefinition } from "../components/fleet/definition";
 import type { Via } from "../components/fleet/reach/route";
 import { routerFor } from "../components/fleet/reach/routes";
 import { parseVia } from "../components/fleet/reach/via";
 import { fleetKeys } from "../components/fleet/schema";
-import { findPlatform } from "../components/platforms";
-import type { Platform } from "../components/platforms/platform";
+import { DEFAULT_PLATFORM, platformNamed, platformOfState } from "../components/platforms";
 import { parseDuration } from "../lib/duration";
 import { badInput, MusterError } from "../lib/errors";
-import { outputsOf, type StoredState } from "../lib/stored-state";
+import type { StoredState } from "../lib/stored-state";
 import type { ClusterOutputs } from "../stacks/cluster/program";
+import { requirePackages } from "../stacks/packages";
 import { ensureTools } from "../toolchain/install";
 import { PULUMI_TOOL } from "../toolchain/tools";
 import { revealState } from "./engine/reveal";
@@ -46,7 +46,8 @@ export async function exportFiles(options: Options): Promise<number> {
   const isCluster = hasCluster && "memory" in outputs && "hosts" in outputs && !options.output;
   if (isCluster && options.via !== undefined)
     throw badInput("--via does not go with a cluster, only with a fleet; leave it out.");
-  if (isCluster) await platformOf(state)?.fleet?.().connectTo(state);
+  // Only there are a cluster's machines a fleet's too, whose check refuses another cluster.
+  if (isCluster && platformOfState(state) === DEFAULT_PLATFORM) await definitionOf(state)?.connectTo(state);
   const { fleets: stored = [], leftOut = [] } = isCluster ? {} : findFleets(state, distrust ? [] : options.output);
   const fleets = await Promise.all(stored.map((fleet) => reach(fleet, options)));
 
@@ -71,13 +72,17 @@ export async function exportFiles(options: Options): Promise<number> {
   return 0;
 }
 
-function platformOf(state: StoredState): Platform | undefined {
-  return findPlatform(({ resources }) => Object.keys(resources).some((type) => outputsOf(state, type)));
+function definitionOf(state: StoredState): FleetDefinition | undefined {
+  const name = platformOfState(state);
+  if (name === undefined) return undefined;
+  const { packages, fleet } = platformNamed(name)!;
+  requirePackages(name, packages);
+  return fleet?.();
 }
 
 /** Refuses another cluster, and a route that cannot be used. */
 async function reach(fleet: StoredFleet, { via: flag, wait = "address" }: Options): Promise<ReachedFleet> {
-  const definition = platformOf(fleet.state)?.fleet?.();
+  const definition = definitionOf(fleet.state);
   const via = flag === undefined ? fleet.hosts?.[0]?.via : parseVia(flag, definition?.routes);
   const live = await definition?.connectTo(fleet.state);
   if (live && via) await routerFor(live, via, ["login", "ready"].includes(wait)).check();

@@ -1,17 +1,29 @@
 import type { FleetSummary } from "../components/fleet/directory";
-import { openDirectory } from "./fleet/directory";
+import { DEFAULT_PLATFORM } from "../components/platforms";
+import { askEach, namespacesToList, openDirectory, placeOf, platformsToList } from "./fleet/directory";
 import type { FleetOptions, FormatOptions } from "./options";
 import { say } from "./progress";
 import { printList, type Columns } from "./table";
 
-export async function list(options: Pick<FleetOptions, "namespace"> & FormatOptions): Promise<number> {
-  const directory = await openDirectory();
-  const { namespace = directory.defaultNamespace } = options;
-  const fleets = (await directory.list(namespace)).map(({ summary }) => summary);
+type Listed = FleetSummary & { platform: string };
+
+export async function list(options: FleetOptions & FormatOptions): Promise<number> {
+  const [platforms, empty] = [platformsToList(options), [] as string[]];
+  const { found: fleets, status } = await askEach(platforms, async (platform) => {
+    const directory = await openDirectory(platform);
+    const listOf = async (namespace: string): Promise<Listed[]> => {
+      const found = await directory.list(namespace);
+      if (found.length === 0) empty.push(placeOf(platform, directory, namespace));
+      return found.map(({ summary }) => ({ ...summary, platform }));
+    };
+    return (await Promise.all(namespacesToList(platform, directory, options).map(listOf))).flat();
+  });
   fleets.sort((a, b) => a.created.localeCompare(b.created) || a.name.localeCompare(b.name));
-  printList(fleets, fleetColumns(Date.now()), options);
-  if (fleets.length === 0) say(`The namespace ${namespace} has no fleets.`);
-  return 0;
+  const place: Columns<Listed> = { PLATFORM: ({ platform }) => platform, NAMESPACE: ({ namespace }) => namespace };
+  const isUsual = platforms.every((platform) => platform === DEFAULT_PLATFORM);
+  printList<Listed>(fleets, { ...(!isUsual && place), ...fleetColumns(Date.now()) }, options);
+  if (fleets.length === 0) for (const it of empty.sort()) say(`The ${it} has no fleets.`);
+  return status;
 }
 
 export function fleetColumns(now: number): Columns<FleetSummary> {

@@ -66,9 +66,15 @@ function fleetName(text: string): string {
   return text;
 }
 
+function withPlatform(command: Command): Command {
+  if (command.options.some(({ long }) => long === "--platform")) return command;
+  return command.option("--platform <a,b>", "where a fleet is, or is to be: kubevirt, qemu, openstack, aws or azure");
+}
+
 function withNamespace(command: Command): Command {
-  const help = "where to look, without a spec (default: the stack's, else POD_NAMESPACE or the kubeconfig's)";
-  return command.option("-n, --namespace <name>", help, namespaceName);
+  const help =
+    "the namespace, or on a cloud the region, to look in without a spec (default: the stack's, else the usual one)";
+  return withPlatform(command).option("-n, --namespace <name>", help, namespaceName);
 }
 
 function withFleet(command: Command, help: string = "which fleet (default: the one brought up from here)"): Command {
@@ -80,7 +86,7 @@ function collect(value: string, earlier: string[] = []): string[] {
 }
 
 function withParameters(command: Command): Command {
-  return command
+  return withPlatform(command)
     .option("--set <path=value>", "change one value of the spec, such as defaults.memory=8Gi (repeatable)", collect)
     .option("--name <name>", "the name of the fleet or the release, in place of the spec's");
 }
@@ -134,9 +140,11 @@ function withSandboxOptions(command: Command): Command {
 
 const { version } = require(join(PACKAGE_ROOT, "package.json")) as { version: string };
 const muster = new Command("muster")
-  .description("KubeVirt VMs, and an Ansible inventory in which every host has a working address.")
+  .description(
+    "VMs on KubeVirt, this machine or a cloud, and an Ansible inventory in which every host has a working address.",
+  )
   .version(version)
-  .addHelpText("after", "\nExit status: 0 done, 1 failed, 2 bad spec or usage, 75 no room in the cluster.")
+  .addHelpText("after", "\nExit status: 0 done, 1 failed, 2 bad spec or usage, 75 no room.")
   .exitOverride();
 const verb = (usage: string, description: string, parent: Command = muster): Command => {
   const command = parent.command(usage).description(description);
@@ -162,7 +170,7 @@ withFleet(
   .option("--yes", "with --fleet, delete its long-lived machines and disks too")
   .option("--forget", "drop the state alone, and remove nothing that it records")
   .action(action(verbs.down));
-verb("render <spec>", "check the spec and print its Kubernetes objects, without a cluster").action(
+verb("render <spec>", "check the spec and print what it stands for, without a cluster or a cloud").action(
   action(verbs.render),
 );
 withWait(verb("export", "write the inventory of a stack that plain Pulumi drives"), "address")

@@ -18,6 +18,7 @@ export interface WaitOptions {
 export interface SpecOptions {
   set?: string[];
   name?: string;
+  platform?: string;
 }
 
 export type UpOptions = SpecOptions & StateOptions & FileOptions & WaitOptions & { junit?: string };
@@ -28,6 +29,7 @@ export type RunOptions = UpOptions & { keepOnFailure?: string };
 export interface FleetOptions extends StateOptions {
   fleet?: string;
   namespace?: string;
+  platform?: string;
 }
 
 export interface FormatOptions {

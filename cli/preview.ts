@@ -1,10 +1,12 @@
 import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import type { Reviewer } from "../components/review";
+import { isFleet } from "../stacks/fleet/spec";
 import { badInput, MusterError } from "../lib/errors";
 import type { EngineEvent } from "./engine/events";
 import { outlastTrouble } from "./engine/retry";
 import { showDiagnostics } from "./engine/show";
+import { locate } from "./fleet/locate";
 import type { SpecOptions, StateOptions } from "./options";
 import { Progress } from "./progress";
 import { projectFileIn } from "./project";
@@ -51,18 +53,23 @@ function projectAt(target: string | undefined): string | undefined {
 }
 
 async function reviewProject(folder: string, options: Options): Promise<Reviewed> {
-  const flag = (["offline", "set", "name"] as const).find((key) => options[key] !== undefined);
+  const flag = (["offline", "set", "name", "platform"] as const).find((key) => options[key] !== undefined);
   if (flag) throw badInput(`--${flag} goes only with a spec. A Pulumi project has its own config and state.`);
   const findings = await previewProject(folder, options);
   return reviewProgram(findings.stack ?? options.stack ?? "", findings);
 }
 
 async function reviewSpec(specPath: string, options: Options): Promise<Reviewed> {
-  const { spec } = readSpec(specPath, { ...options, offline: true });
+  const given = readSpec(specPath, { ...options, offline: true });
+  const { spec } = options.offline ? given : (await locate(given, options, "preview")).source;
+  const readLive = (): Source => {
+    const source = readSpec(specPath, options);
+    return isFleet(spec) ? source.on(spec.platformName) : source;
+  };
   const findings =
     options.offline || !spec.hasCredentials()
       ? await previewOffline(spec, options.stack ?? spec.defaultStack)
-      : await previewLive(readSpec(specPath, options), options);
+      : await previewLive(readLive(), options);
   const review = buildReview(spec, findings.stack ?? options.stack ?? spec.defaultStack, findings);
   return { review, reviewer: spec.platform.review() };
 }

@@ -1,32 +1,35 @@
 import { parseDuration } from "../lib/duration";
-import { ExitStatus, messageOf, MusterError } from "../lib/errors";
+import { messageOf, MusterError } from "../lib/errors";
 import { withToolchain } from "../toolchain/install";
 import { requireCommand, runCommand } from "./command";
 import { destroy, tearDown } from "./down";
 import { driverFor } from "./drivers";
 import { mended } from "./engine/state";
 import { OutputFiles } from "./files";
+import { lacksRoom } from "./fleet/fall-back";
 import type { RunOptions, UpOptions } from "./options";
 import { reportError, say } from "./progress";
 import { loadState } from "./session";
-import { bringUp, prepare, type Prepared } from "./up";
+import { start, type Prepared } from "./up";
 
 /** Short enough to leave time for tearing down within the 30 s that a CI job usually gets before it is killed. */
 const GRACE_SECONDS = 10;
 
 export async function run(specPath: string, command: string[], options: RunOptions): Promise<number> {
   requireCommand(command, withToolchain(process.env));
-  const session = await prepare(specPath, options);
-  const { spec, files, interrupt, found } = session;
-  const doomed = Object.values(spec.wouldDelete?.(found.state) ?? {}).flat();
-  const lasting = await spec.custody.findLasting(found.state);
-  if (doomed.length > 0 && lasting.length > 0) {
-    throw new MusterError(
-      `run deletes nothing that was there before it, and this spec no longer has ${doomed.join(", ")}. Nothing was changed.\n` +
-        "If that is meant, run muster up first.",
-    );
-  }
-  spec.tether?.();
+  let lasting: string[] = [];
+  const { run: session, failure } = await start(specPath, options, "run", async ({ spec, found }) => {
+    const doomed = Object.values(spec.wouldDelete?.(found.state) ?? {}).flat();
+    lasting = await spec.custody.findLasting(found.state);
+    if (doomed.length > 0 && lasting.length > 0) {
+      throw new MusterError(
+        `run deletes nothing that was there before it, and this spec no longer has ${doomed.join(", ")}. Nothing was changed.\n` +
+          "If that is meant, run muster up first.",
+      );
+    }
+    spec.tether?.();
+  });
+  const { spec, files, interrupt } = session;
   const commandEnv = {
     ...withToolchain(process.env),
     ANSIBLE_INVENTORY: files.inventory,
@@ -34,17 +37,14 @@ export async function run(specPath: string, command: string[], options: RunOptio
   };
 
   const driver = driverFor(spec);
-  const start = (): Promise<number> => runCommand(command, commandEnv, interrupt, GRACE_SECONDS, session.file.isPiped);
+  const execute = (): Promise<number> =>
+    runCommand(command, commandEnv, interrupt, GRACE_SECONDS, session.file.isPiped);
 
-  let lacksRoom = false;
-  const status = await bringUp(session)
-    .then(() => (driver.attend ? driver.attend(session, start) : start()))
-    .catch((error) => {
-      lacksRoom = error instanceof MusterError && error.exitStatus === ExitStatus.noRoom;
-      return reportError(error);
-    });
+  const status = failure
+    ? reportError(failure)
+    : await (driver.attend ? driver.attend(session, execute) : execute()).catch(reportError);
   if (status !== 0 && options.keepOnFailure !== undefined && !interrupt.aborted) {
-    if (lacksRoom) say("The fleet is not kept, since it would hold the room that a retry needs.");
+    if (lacksRoom(failure)) say("The fleet is not kept, since it would hold the room that a retry needs.");
     else if (await keep(session, options.keepOnFailure, lasting)) return status;
   }
   const downStatus = await cleanUp(session, options, lasting).then(() => 0, reportError);

@@ -1,6 +1,7 @@
+import { DEFAULT_PLATFORM, platformOfState } from "../components/platforms";
 import { MusterError } from "../lib/errors";
 import type { StoredState } from "../lib/stored-state";
-import type { FleetSpec } from "../stacks/fleet/spec";
+import { isFleet, type FleetSpec } from "../stacks/fleet/spec";
 import type { Spec } from "../stacks/spec";
 import { ensureTools } from "../toolchain/install";
 import { toolsFor } from "../toolchain/tools";
@@ -97,8 +98,8 @@ export async function openSession(
 }
 
 export function formerStackLine(record: StackRecord, file: SpecFile): string {
-  const { stack, name, namespace } = record;
-  const what = name ? ` (${name} in the namespace ${namespace})` : "";
+  const { stack, name, namespace, platform } = record;
+  const what = name ? ` (${name} ${platform ? `on ${platform}, in` : "in the namespace"} ${namespace})` : "";
   const why = whyElsewhere(record, file);
   if (why)
     return `The stack ${stack}${what} ${why}, and stays as it is. To remove it: muster down <spec> --stack ${stack}`;
@@ -107,11 +108,26 @@ export function formerStackLine(record: StackRecord, file: SpecFile): string {
 
 export function recordSpec({ spec, file, parameters, stackName: stack, records, base }: Session): void {
   const { name, namespace, owner, ambient = [] } = spec.placement ?? {};
-  const { via } = spec as Partial<FleetSpec>;
+  const { via, platformName } = spec as Partial<FleetSpec>;
+  const platform = spec.kind === "fleet" && platformName !== DEFAULT_PLATFORM ? platformName : undefined;
   const protect = spec.protect ?? false;
   const given = parameters.variant && { parameters: parameters.remembered, variant: parameters.variant };
   const { pid } = process;
-  records.save({ format: 1, stack, base, file, name, namespace, owner, ambient, protect, via, ...given, pid });
+  records.save({
+    format: 1,
+    stack,
+    base,
+    file,
+    platform,
+    name,
+    namespace,
+    owner,
+    ambient,
+    protect,
+    via,
+    ...given,
+    pid,
+  });
 }
 
 /** The record of the stack, if that is another spec file's. */
@@ -145,6 +161,13 @@ export async function loadState(session: Session, purpose: Purpose): Promise<Loa
   if (kind && kind !== spec.kind) {
     throw new MusterError(
       `The stack ${stackName} is of the kind ${kind}, and this spec is of the kind ${spec.kind}. Nothing was changed. Name another stack with --stack.`,
+    );
+  }
+  const home = isFleet(spec) ? platformOfState(state) : undefined;
+  if (isFleet(spec) && home !== undefined && home !== spec.platformName) {
+    throw new MusterError(
+      `The stack ${stackName} is on ${home}, and this spec is for ${spec.platformName}. Nothing was changed.\n` +
+        `If it is this spec's stack, give --platform ${home}. If not, name another stack with --stack.`,
     );
   }
   await choosePassphrase(

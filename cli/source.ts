@@ -1,4 +1,7 @@
+import { badInput } from "../lib/errors";
 import { PIPED, readDocument } from "../stacks/document";
+import { parsePlatforms } from "../stacks/fleet/platforms";
+import { isFleet } from "../stacks/fleet/spec";
 import { loadSpec } from "../stacks/load";
 import { applyParameters } from "../stacks/parameters/apply";
 import { flagParameters } from "../stacks/parameters/flags";
@@ -16,6 +19,8 @@ export interface Source {
   parameters: Parameters;
   /** Loads it again, with these further options. */
   reload(options?: Pick<LoadOptions, "defaultName">): Spec;
+  /** The same fleet on one platform, whether or not it lists that. */
+  on: (platform: string) => Source;
 }
 
 /** One command may read its spec twice. */
@@ -27,8 +32,8 @@ function warn(line: string): void {
 }
 
 export function readSpec(path: string, options: Omit<LoadOptions, "env"> & SpecOptions = {}): Source {
-  const { stack, timeout, via, offline, identityOnly } = options;
-  const loading = { env: process.env, stack, timeout, via, offline, identityOnly };
+  const { stack, timeout, via, offline, identityOnly, platform, checksAllSections } = options;
+  const loading: LoadOptions = { env: process.env, stack, timeout, via, offline, identityOnly, checksAllSections };
   const changes = flagParameters(options);
   const written = readDocument(path);
   const file = specFile(path, written);
@@ -36,8 +41,24 @@ export function readSpec(path: string, options: Omit<LoadOptions, "env"> & SpecO
   const stem = path === PIPED ? (stack ?? `stdin-${file.digest.slice(0, 6)}`) : written.stem;
   const document = applyParameters({ ...written, stem }, changes, { ...loading, warn });
   const parameters = parametersOf(document);
-  const reload: Source["reload"] = (further) => remembering(loadSpec(document, { ...loading, ...further }), parameters);
-  const spec = reload();
+  const { kind = "fleet" } = document.data;
+  if (platform !== undefined && (kind === "cluster" || kind === "nova"))
+    throw badInput(`--platform does not go with a ${kind}, only with a fleet; leave it out.`);
+  if (platform !== undefined) loading.platforms = parsePlatforms(platform, "--platform");
+  const sourceOn = (on?: string): Source => {
+    const reload: Source["reload"] = (further) =>
+      remembering(loadSpec(document, { ...loading, on, ...further }), parameters);
+    const spec = reload();
+    const source: Source = {
+      spec,
+      file,
+      parameters,
+      reload,
+      on: (name) => (isFleet(spec) && spec.platformName === name ? source : sourceOn(name)),
+    };
+    return source;
+  };
+  const source = sourceOn();
   refuseUnread(document, loading);
-  return { spec, file, parameters, reload };
+  return source;
 }

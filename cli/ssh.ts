@@ -13,7 +13,7 @@ import { choosePassphrase } from "./engine/passphrase";
 import { revealState } from "./engine/reveal";
 import { scratchFolder } from "./engine/scratch";
 import { chooseRoute } from "./fleet/choose-route";
-import { fleetDefinition, type LocalStack } from "./fleet/directory";
+import { fleetDefinition, platformsToList, type LocalStack } from "./fleet/directory";
 import { findFleet, nameOf } from "./fleet/find";
 import { catchInterrupts } from "./interrupt";
 import type { FleetOptions } from "./options";
@@ -28,10 +28,13 @@ interface Options extends FleetOptions {
 
 export async function ssh(name: string, command: string[], options: Options): Promise<number> {
   const { identity } = options;
-  const chosen = options.via === undefined ? undefined : parseVia(options.via, fleetDefinition().routes);
+  const routes = (): string[] => platformsToList(options).flatMap((it) => fleetDefinition(it).routes ?? []);
+  // A slip shows before any platform is asked.
+  if (options.via !== undefined) parseVia(options.via, routes());
   if (identity !== undefined && !existsSync(identity)) throw badInput(`--identity ${identity}: there is no such file.`);
   if (!findOnPath("ssh")) throw new MusterError("muster ssh needs ssh on PATH. Install OpenSSH's client.");
-  const { fleet, local } = await findFleet(options, { host: name, mayGuess: true });
+  const { fleet, local, platform } = await findFleet(options, { host: name, mayGuess: true });
+  const chosen = options.via === undefined ? undefined : parseVia(options.via, fleetDefinition(platform).routes);
 
   // A kept login needs no passphrase, and also has the hosts of a start that failed.
   const kept = await fleet.loginTo(name);

@@ -25,6 +25,8 @@ export interface StackRecord {
   /** The spec's default stack, which `stack` differs from if another spec had that name first. */
   base: string;
   file: SpecFile;
+  /** Set for a fleet that is not on the default platform. */
+  platform?: string;
   name?: string;
   namespace?: string;
   owner?: string;

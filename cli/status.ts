@@ -12,9 +12,9 @@ const COLUMNS: Columns<HostReport> = {
 };
 
 export async function status(options: FleetOptions & FormatOptions): Promise<number> {
-  const { fleet } = await findFleet(options, { mayGuess: true });
+  const { fleet, place } = await findFleet(options, { mayGuess: true });
   const reports = await fleet.report();
-  say(`Fleet ${nameOf(fleet.summary)} in the namespace ${fleet.summary.namespace}.`);
+  say(`Fleet ${nameOf(fleet.summary)} in the ${place}.`);
   printList(reports, COLUMNS, options);
   if (options.format === "json") return 0;
   for (const { host, next } of reports) for (const line of next?.split("\n") ?? []) say(printable(`${host}: ${line}`));

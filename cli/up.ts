@@ -2,19 +2,32 @@ import { existsSync } from "node:fs";
 import { badInput, MusterError } from "../lib/errors";
 import { removeAll } from "../lib/marked";
 import type { Survey } from "../lib/custody";
+import type { FleetSpec } from "../stacks/fleet/spec";
 import type { Spec } from "../stacks/spec";
+import { tearDown } from "./down";
 import type { UpRun } from "./driver-interface";
 import { driverFor } from "./drivers";
 import { outlastTrouble } from "./engine/retry";
 import { mended } from "./engine/state";
 import { OutputFiles } from "./files";
 import { checkPlaces } from "./files/layout";
+import { lacksRoom, takeNext, whyItStays, withAdvice } from "./fleet/fall-back";
+import { locate } from "./fleet/locate";
 import { createRoleKey } from "./fleet/role-key";
-import { catchInterrupts, unlessInterrupted } from "./interrupt";
+import { catchInterrupts, interruptedError, unlessInterrupted } from "./interrupt";
 import type { RunOptions, UpOptions } from "./options";
 import { refuseUnspokenExposure, refuseUnspokenLoss } from "./parameters";
 import { say } from "./progress";
-import { loadState, openSession, otherSpecOf, readSpec, recordSpec, type LoadedState, type Session } from "./session";
+import {
+  loadState,
+  openSession,
+  otherSpecOf,
+  readSpec,
+  recordSpec,
+  type LoadedState,
+  type Session,
+  type Source,
+} from "./session";
 
 /** A run that has passed every check that comes before the engine. Nothing has changed yet. */
 export interface Prepared extends Omit<UpRun<Spec>, "update"> {
@@ -28,14 +41,70 @@ export interface SurveyedState extends LoadedState {
 }
 
 export async function up(specPath: string, options: UpOptions): Promise<number> {
-  const run = await prepare(specPath, options);
-  await bringUp(run);
+  const { run, failure } = await start(specPath, options, "up");
+  if (failure) throw failure;
   if (driverFor(run.spec).login && existsSync(run.files.inventory)) console.log(run.files.inventory);
   return 0;
 }
 
-export async function prepare(specPath: string, options: RunOptions): Promise<Prepared> {
-  const source = readSpec(specPath, options);
+/**
+ * Brings a spec up on the first of its platforms that has room, and removes what it made on those before. It throws if
+ * nothing needs removing, and else returns the failure. `beforeUpdate` may still refuse, on each platform.
+ */
+export async function start(
+  specPath: string,
+  options: RunOptions,
+  verb: "up" | "run",
+  beforeUpdate?: (run: Prepared) => Promise<void>,
+): Promise<{ run: Prepared; failure?: Error }> {
+  const given = readSpec(specPath, options);
+  const wait = checkFlags(given, options);
+  const located = await locate(given, options, "up");
+  const [others, hasChoice] = [[...located.others], located.others.length > 0];
+  let { source, isFound } = located;
+  for (;;) {
+    const { platformName } = source.spec as FleetSpec;
+    const moveOn = (error: MusterError, next: string, step: string): void => {
+      say(`${error.message}\n${platformName} has no room, so muster ${step}tries ${next}.`);
+      [source, isFound] = [given.on(next), false];
+    };
+    let run: Prepared;
+    try {
+      run = await prepare(source, specPath, options, wait);
+    } catch (error) {
+      if (!hasChoice || isFound || !(error instanceof MusterError)) throw error;
+      if (!source.spec.hasCredentials())
+        throw withAdvice(
+          error,
+          `Only a lack of room leads to the next platform. To start there: --platform ${others.join()}`,
+        );
+      const next = lacksRoom(error) ? takeNext(given, others) : undefined;
+      if (next === undefined) throw error;
+      moveOn(error, next, "");
+      continue;
+    }
+    await beforeUpdate?.(run);
+    const obstacle = hasChoice ? await whyItStays(run.spec as FleetSpec, run.found.state, verb) : undefined;
+    const failure = await bringUp(run).then(
+      () => undefined,
+      (error: Error) => error,
+    );
+    if (!hasChoice || !lacksRoom(failure)) return { run, failure };
+    if (obstacle) {
+      const advice = `The fleet stays on ${platformName}, as ${obstacle}. To move it, run muster down first.`;
+      return { run, failure: withAdvice(failure, advice) };
+    }
+    const next = takeNext(given, others);
+    if (next === undefined) say(`${platformName} has no room, and is the last to try. Removing what was made there.`);
+    else moveOn(failure, next, "removes what it made there and ");
+    await tearDown(run, options, await loadState(run, "down"));
+    if (run.interrupt.aborted) throw interruptedError(run.interrupt);
+    if (next === undefined) throw failure;
+  }
+}
+
+/** Returns what to wait for. */
+function checkFlags(source: Source, options: RunOptions): string {
   const driver = driverFor(source.spec);
   const { waits } = driver;
   const wait = options.wait ?? waits[0];
@@ -48,8 +117,16 @@ export async function prepare(specPath: string, options: RunOptions): Promise<Pr
   };
   const [flag] = Object.entries(unfit).find(([, isUnfit]) => isUnfit) ?? [];
   if (flag) throw badInput(`${flag} does not go with a ${source.spec.kind}, only with a fleet; leave it out.`);
-  if (options.keepOnFailure !== undefined) driver.checkKeep?.(source.spec);
+  if (options.keepOnFailure !== undefined) {
+    const { listed } = source.spec as Partial<FleetSpec>;
+    for (const { spec } of listed?.map(source.on) ?? [source]) driver.checkKeep?.(spec);
+  }
   checkPlaces(options);
+  return wait;
+}
+
+async function prepare(source: Source, specPath: string, options: RunOptions, wait: string): Promise<Prepared> {
+  const driver = driverFor(source.spec);
   await source.spec.preflight();
   await driver.checkRoute?.(source.spec, wait);
   const session = await openSession(source, options, "up");
@@ -94,7 +171,7 @@ export async function surveyForUpdate(session: Session, purpose: "up" | "preview
   return { ...loaded, survey };
 }
 
-export async function bringUp(run: Prepared): Promise<void> {
+async function bringUp(run: Prepared): Promise<void> {
   const { stack, files, interrupt } = run;
   const driver = driverFor(run.spec);
   let found: SurveyedState | undefined = run.found;

@@ -2,6 +2,9 @@ import * as pulumi from "@pulumi/pulumi";
 import { badInput } from "../lib/errors";
 import { faultsError } from "../lib/faults";
 import { parseText, readDocument, type Parameter, type SpecDocument } from "./document";
+import { parsePlatforms } from "./fleet/platforms";
+import { isFleet } from "./fleet/spec";
+import { keepingToPlatform } from "./fleet/stay";
 import { loadSpec } from "./load";
 import { applyParameters } from "./parameters/apply";
 import { decidesWhatLasts } from "./parameters/lasting";
@@ -19,18 +22,33 @@ export function configuredSpec(): Spec {
     : value.includes("\n")
       ? parseText(value, origin)
       : readDocument(value);
+  const platforms = config.get("platform");
   const options = {
+    platforms: platforms ? parsePlatforms(platformsAsText(platforms), `${PROJECT}:platform`) : undefined,
     env: process.env,
     stack: pulumi.getStack(),
     config: (key: string) => pulumi.runtime.getConfig(key),
   };
   const overrides = readOverrides(written);
   const document = applyParameters(written, overrides, { ...options, warn: (line) => void pulumi.log.warn(line) });
-  const spec = loadSpec(document, options);
-  refuseAmbient(spec, document);
+  const first = loadSpec(document, options);
+  if (platforms && !isFleet(first))
+    throw badInput(`${PROJECT}:platform does not go with a ${first.kind}. Run: pulumi config rm ${PROJECT}:platform`);
+  const loadOn = (on: string): Spec => {
+    const loaded = loadSpec(document, { ...options, on });
+    refuseAmbient(loaded, document);
+    return loaded;
+  };
+  refuseAmbient(first, document);
+  const spec = isFleet(first) ? keepingToPlatform(first, loadOn) : first;
   if (overrides.length === 0) return spec;
   (require("./parameters/unread") as typeof import("./parameters/unread")).refuseUnread(document, options);
   return (require("./parameters/conceal") as typeof import("./parameters/conceal")).concealing(spec, overrides);
+}
+
+/** Pulumi hands a list over as JSON. */
+function platformsAsText(value: string): string {
+  return value.replace(/^\[(.*)\]$/s, (_, items: string) => items.replaceAll('"', ""));
 }
 
 function readOverrides({ data }: SpecDocument): Parameter[] {
