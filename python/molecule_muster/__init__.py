@@ -1,1 +1,1 @@
-"""A Molecule driver that gets its KubeVirt VMs from muster."""
+"""A Molecule driver that gets its VMs from muster."""

@@ -22,9 +22,9 @@ KUBEVIRT_NAME = "muster-as-kubevirt" if find_spec("molecule_kubevirt") else "kub
 
 
 class Muster(Driver):
-    """Gives each platform a KubeVirt VM, with its host keys pinned."""
+    """Gives each platform a VM, with its host keys pinned."""
 
-    title = "KubeVirt VMs from muster"
+    title = "VMs from muster"
     _name = "muster"
 
     @property

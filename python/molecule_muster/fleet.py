@@ -38,7 +38,7 @@ class Fleet:
         """Bring the VMs up. If that fails, keep the diagnostics where Molecule does not clear them."""
         shutil.rmtree(self._diagnostics, ignore_errors=True)
         try:
-            self._run("up")
+            self._run("up", *self._platform_flags())
         finally:
             self._keep_diagnostics()
 
@@ -46,7 +46,12 @@ class Fleet:
         """Remove the VMs that were made, even if the scenario now has another name or namespace."""
         written = self.ssh_config.read_text(encoding="utf-8") if self.ssh_config.exists() else ""
         stack = re.match(r'# Written by muster for the stack "(.+)"', written)
-        self._run("down", *([f"--stack={stack[1]}"] if stack else []))
+        self._run("down", *([f"--stack={stack[1]}"] if stack else self._platform_flags()))
+
+    def _platform_flags(self) -> list[str]:
+        """Molecule passes no flag on to a driver, so MUSTER_PLATFORM stands for --platform."""
+        env = self._config.provisioner.env if self._config.provisioner else {}
+        return [f"--platform={env['MUSTER_PLATFORM']}"] if env.get("MUSTER_PLATFORM") else []
 
     def _keep_diagnostics(self) -> None:
         saved = self._out / "diagnostics"
@@ -82,7 +87,7 @@ class Fleet:
         # Molecule exits with this code, so a pipeline can retry on "no room" alone.
         code = muster.returncode if muster.returncode >= 0 else 128 - muster.returncode
         if code != 0:
-            why = ", as the cluster had no room" if code == NO_ROOM else ""
+            why = ", as there was no room" if code == NO_ROOM else ""
             raise ScenarioFailureError(f"muster {verb} ended with the status {code}{why}.", code=code)
 
 

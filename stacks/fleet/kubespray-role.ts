@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { z } from "zod";
+import { DEFAULT_PLATFORM } from "../../components/platforms";
 import { quote, type Fault, type Report } from "../../lib/faults";
 import type { Data } from "../../lib/merge";
 import { labelValue } from "../../lib/names";
@@ -48,6 +49,7 @@ export const ROLE_KEYS_OF: Record<string, string[]> = {
   memoryRequestRatio: ["memory_allocation_ratio"],
   scratchDisks: ["releases_disk_size"],
   ipFamily: ["ipv4_stack"],
+  addressVars: ["ipv6_stack", "ipv4_stack"],
 };
 
 const JOB_LABELS = {
@@ -81,7 +83,7 @@ export function readRoleVm(given: Data, report: Report): RoleVm | undefined {
 }
 
 /** The machine that the role makes, in the keys of a spec. */
-export function roleMachine(vm: RoleVm, index: number, env: Env): Data {
+export function roleMachine(vm: RoleVm, index: number, env: Env, platform: string): Data {
   const { cloud_image: image, vm_cpu_cores: cores } = vm;
   const isFullName = image.includes("/");
   const system = isFullName ? image.replace(/^.*\/(vm-)?|[:@].*/g, "") : image;
@@ -89,20 +91,25 @@ export function roleMachine(vm: RoleVm, index: number, env: Env): Data {
   const jobLabels = Object.entries(JOB_LABELS).flatMap(([label, variable]) =>
     env[variable] ? [[label, labelValue(env[variable])] as const] : [],
   );
-  return {
+  const machine = {
     names: [name],
     image: isFullName ? image : `quay.io/kubespray/vm-${image}`,
     bootFormat: system.startsWith("flatcar") ? "ignition" : "cloud-init",
-    cpu: { cores, sockets: vm.vm_cpu_sockets, threads: vm.vm_cpu_threads },
     memory: `${vm.vm_memory}Mi`,
-    cpuRequestRatio: vm.cpu_allocation_ratio,
-    memoryRequestRatio: vm.memory_allocation_ratio,
     scratchDisks: [{ name: "releases", size: vm.releases_disk_size, mountPath: "/tmp/releases" }],
     groups: vm.node_groups,
     vars: { ansible_groups: vm.node_groups, inventory_name: name },
+    ...roleAddresses(vm),
+  };
+  // The role limits a VM to its cores. The rest tells a cluster how to schedule and show it.
+  if (platform !== DEFAULT_PLATFORM) return { ...machine, cpu: cores };
+  return {
+    ...machine,
+    cpu: { cores, sockets: vm.vm_cpu_sockets, threads: vm.vm_cpu_threads },
+    cpuRequestRatio: vm.cpu_allocation_ratio,
+    memoryRequestRatio: vm.memory_allocation_ratio,
     labels: { "kubevirt.io/os": labelValue(system), "kubevirt.io/size": "small", ...Object.fromEntries(jobLabels) },
     annotations: { ansible_groups: vm.node_groups.join(","), inventory_name: name },
-    ...roleAddresses(vm),
     patch: {
       spec: {
         domain: {

@@ -1,11 +1,14 @@
+import { DEFAULT_PLATFORM } from "../../components/platforms";
 import { collectFaults, quote, type Path, type Report } from "../../lib/faults";
 import { isRecord, type Data } from "../../lib/merge";
 import { suggest } from "../../lib/schema";
 import type { SpecDocument } from "../document";
+import { valueAt } from "../paths";
 import type { LoadOptions } from "../spec";
 import { refuseTags } from "../tags";
 import { readRoleVm, ROLE_KEYS_OF, roleKeys, roleLogin, roleMachine, templateProblem } from "./kubespray-role";
-import type { FleetSpec } from "./spec";
+import { loadOnPlatforms } from "./platforms";
+import type { FleetSpec, PlatformChoice } from "./spec";
 import { loadTranslation, sortedByName, type TranslatedMachine } from "./translation";
 
 const GROUPS: Record<string, string[]> = {
@@ -36,12 +39,19 @@ export function isKubesprayFile({ data }: SpecDocument): boolean {
 
 /** Reads a Molecule file, or a Kubespray CI case as the fleet that Kubespray's packet-ci role would make of it. */
 export function loadKubespray(document: SpecDocument, options: LoadOptions): FleetSpec {
+  const { key, items } = readLayout(document.data, () => undefined);
+  if (key === "platforms" && (items.length > 0 || options.identityOnly))
+    return (require("./molecule") as typeof import("./molecule")).loadMolecule(document, items, options);
+  // A case is also Ansible's variables, where `platform` may mean anything.
+  const named = { written: undefined, at: [], locate: document.locate };
+  return loadOnPlatforms(named, options, (choice) => loadCase(choice, document, options));
+}
+
+function loadCase(choice: PlatformChoice, document: SpecDocument, options: LoadOptions): FleetSpec {
+  const { platformName } = choice;
   const { name: topName, ...data } = document.data;
   const { faults, report } = collectFaults();
   const { key: layoutKey, items } = readLayout(data, report);
-  if (layoutKey === "platforms" && (items.length > 0 || options.identityOnly))
-    return (require("./molecule") as typeof import("./molecule")).loadMolecule(document, items, options);
-
   if (!options.identityOnly) refuseTags(document, isRead);
   // To the role, `name` in a file with one unnamed VM is that host's.
   const isFromFlag = document.parameters?.some(({ path }) => path[0] === "name");
@@ -59,11 +69,27 @@ export function loadKubespray(document: SpecDocument, options: LoadOptions): Fle
       IPV6_NETWORK_KEYS.includes(String(setting))
         ? [...keyAt(String(setting)), ...rest]
         : keyAt(ROLE_KEYS_OF[setting]?.[0] ?? "name");
-    return [{ index, machine: { ...roleMachine(vm, index, options.env), ...Object.fromEntries(network) }, writtenAt }];
+    return [
+      {
+        index,
+        machine: { ...roleMachine(vm, index, options.env, platformName), ...Object.fromEntries(network) },
+        writtenAt,
+      },
+    ];
   });
-  const settings = { name: isHostsName ? undefined : topName, ssh: roleLogin(options) };
-  const translation = { machines: sortedByName(machines), layoutKey, settings, writtenAt: () => undefined, faults };
-  return loadTranslation(translation, document, options);
+  const own = platformName === DEFAULT_PLATFORM ? {} : fleetKeysIn(data, platformName);
+  const ssh = { ...roleLogin(options), ...(isRecord(own.ssh) && own.ssh) };
+  const settings = { ...own, name: isHostsName ? undefined : topName, ssh };
+  const writtenAt = (path: Path): Path | undefined =>
+    valueAt(own, path.slice(0, path[0] === "ssh" ? 2 : 1)) === undefined ? undefined : path;
+  const translation = { machines: sortedByName(machines), layoutKey, settings, writtenAt, faults };
+  return loadTranslation(choice, translation, document, options);
+}
+
+/** What the role has no word for, and another platform needs. It is usually given with `--set`. */
+function fleetKeysIn(data: Data, platform: string): Data {
+  const keys = [platform, "catalog", "catalogFile", "defaults", "ssh", "ttl"];
+  return Object.fromEntries(Object.entries(data).filter(([key]) => keys.includes(key)));
 }
 
 /** The rest of such a file is for Ansible, which knows its own tags. */

@@ -100,6 +100,7 @@ export function isPluginKey(key: string, value: unknown): boolean {
 export function readPluginKeys(
   keys: Data,
   own: Data,
+  isKubeVirt: boolean,
   report: Report,
   ignore: Report,
 ): { machine: Data; wishes: FleetWishes } {
@@ -113,7 +114,8 @@ export function readPluginKeys(
   if (given.running !== undefined && given.runStrategy) ignore(["runStrategy"], "is not used, as running is set");
   const runStrategy = given.running === undefined ? given.runStrategy : given.running ? "Always" : "Halted";
   const { resources, ...size } = sizeOf(given);
-  const spec = instanceSpec(given, own, resources);
+  // Requests and limits have given the size by now, and only a cluster takes them as such.
+  const spec = instanceSpec(given, own, isKubeVirt ? resources : undefined);
   const machine = definedOnly({
     ...size,
     ...bootDataOf(given, own, report),

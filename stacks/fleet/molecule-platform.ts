@@ -1,3 +1,4 @@
+import { DEFAULT_PLATFORM } from "../../components/platforms";
 import { under } from "../../lib/checks";
 import type { Path, Report } from "../../lib/faults";
 import { isRecord, type Data } from "../../lib/merge";
@@ -22,6 +23,8 @@ interface Context {
   defaults: Data;
   defaultImage?: string;
   env: Env;
+  /** muster's platform, such as aws. */
+  platformName: string;
 }
 
 const SIZING = ["memory", "cpu", "cpuRequestRatio", "memoryRequestRatio"];
@@ -35,12 +38,12 @@ export function isPlatformKey(key: string): boolean {
 
 /** `unused` is told of each key that changes nothing. */
 export function readPlatform(given: Data, index: number, context: Context, faults: Report, unused: Report): Platform {
-  const { top, defaults, defaultImage } = context;
+  const { top, defaults, defaultImage, platformName } = context;
   const at = ["platforms", index];
   const [report, ignore] = [under(at, faults), under(at, unused)];
   // molecule-kubevirt's files have "" for what is not set.
   const item = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null && value !== ""));
-  const hasCloudImage = "cloud_image" in given || ("cloud_image" in top && !("image" in item));
+  const hasCloudImage = "cloud_image" in given || ("cloud_image" in top && !("image" in item || "os" in item));
   const keyAt = (key: string): Path => (key in given || !(key in top) ? [...at, key] : [key]);
 
   const own: Data = {};
@@ -57,13 +60,13 @@ export function readPlatform(given: Data, index: number, context: Context, fault
   if ("children" in item) own.groups = [own.groups ?? [], item.children].flat();
   if (item.name === undefined && !hasCloudImage) report(["name"], "is missing; name the host");
 
-  const plugin = readPluginKeys(plugins, { ...defaults, ...own }, report, ignore);
+  const plugin = readPluginKeys(plugins, { ...defaults, ...own }, platformName === DEFAULT_PLATFORM, report, ignore);
   const isPluginsOwn = (setting: string): boolean => PLUGIN_KEYS_OF[setting]?.some((key) => key in plugins) ?? false;
   const roleGiven = { ...top, ...given };
   const isRolesOwn = (setting: string): boolean =>
     ROLE_KEYS_OF[setting]?.some((key) => key in roleGiven && (key !== "cloud_image" || hasCloudImage)) ?? false;
   const isSetElsewhere = (setting: string): boolean => [own, plugin.machine, defaults].some((it) => setting in it);
-  const role = roleLayer(roleGiven, index, context.env, hasCloudImage, isRolesOwn, isSetElsewhere, (path, message) =>
+  const role = roleLayer(roleGiven, index, context, hasCloudImage, isRolesOwn, isSetElsewhere, (path, message) =>
     faults([...keyAt(String(path[0])), ...path.slice(1)], message),
   );
   for (const setting of ["image", ...SIZING].filter((it) => isRolesOwn(it) && it in own)) {
@@ -75,7 +78,7 @@ export function readPlatform(given: Data, index: number, context: Context, fault
 
   const mixed = [plugin.machine, { vars }, own].reduce(overlay, role);
   const machine = withRootVolume(mixed, plugins, { image: defaultImage, ...defaults }, ignore);
-  if (defaultImage && !("image" in machine) && !("image" in defaults)) machine.image = defaultImage;
+  if (defaultImage && ![machine, defaults].some((it) => "image" in it || "os" in it)) machine.image = defaultImage;
   if (isOfMoleculesExample(item)) {
     machine.groups = ["molecule"];
     machine.scratchDisks ??= [{ name: "emptydisk", size: "2Gi" }];
@@ -110,7 +113,7 @@ function isOfMoleculesExample(item: Data): boolean {
 function roleLayer(
   given: Data,
   index: number,
-  env: Env,
+  { env, platformName }: Context,
   hasCloudImage: boolean,
   isWritten: (setting: string) => boolean,
   isSetElsewhere: (setting: string) => boolean,
@@ -118,14 +121,14 @@ function roleLayer(
 ): Data {
   const vm = readRoleVm(hasCloudImage ? given : { ...given, cloud_image: "platform" }, report);
   if (!vm) return {};
-  const machine = roleMachine(vm, index, env);
+  const machine = roleMachine(vm, index, env, platformName);
   if (!hasCloudImage) {
     const written = Object.entries(machine).filter(([setting]) => setting === "names" || isWritten(setting));
     return { ...Object.fromEntries(written), ...roleAddresses(vm) };
   }
   for (const setting of [...SIZING, "groups"].filter((it) => !isWritten(it) && isSetElsewhere(it)))
     delete machine[setting];
-  if (!machine.cpu || !machine.cpuRequestRatio)
+  if (machine.patch && (!machine.cpu || !machine.cpuRequestRatio))
     machine.patch = { spec: { domain: { devices: { blockMultiQueue: true } } } };
   return machine;
 }

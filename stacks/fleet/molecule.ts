@@ -1,14 +1,17 @@
+import { DEFAULT_PLATFORM } from "../../components/platforms";
 import { collectFaults, faultsError, quote, type Path, type Report } from "../../lib/faults";
 import { isRecord, type Data } from "../../lib/merge";
 import type { Env } from "../../lib/process";
 import type { SpecDocument } from "../document";
+import { valueAt } from "../paths";
 import type { LoadOptions } from "../spec";
 import { refuseTags } from "../tags";
 import { roleKeys, roleLogin } from "./kubespray-role";
 import { DEFAULT_IMAGE, DEFAULT_USER } from "./molecule-kubevirt";
 import { isPlatformKey, readPlatform, type Platform } from "./molecule-platform";
 import { asInScenario, scenarioFleetName } from "./molecule-scenario";
-import type { FleetSpec } from "./spec";
+import { loadOnPlatforms } from "./platforms";
+import type { FleetSpec, PlatformChoice } from "./spec";
 import { loadTranslation, sortedByName } from "./translation";
 
 /** The names that muster's driver answers to. Any other driver's options are its own. */
@@ -20,7 +23,15 @@ const warned = new Set<string>();
 
 /** Reads a molecule.yml: each platform is one VM, and `driver.options` has the keys of the fleet. */
 export function loadMolecule(given: SpecDocument, items: Data[], options: LoadOptions): FleetSpec {
+  const { platform: written } = readDriver(given.data, options.env, () => undefined).options;
+  const named = { written, at: [...OPTIONS, "platform"], locate: asInScenario(given, options.env).locate };
+  return loadOnPlatforms(named, options, (choice) => loadOn(choice, given, items, options));
+}
+
+function loadOn(choice: PlatformChoice, given: SpecDocument, items: Data[], options: LoadOptions): FleetSpec {
   const { env, identityOnly } = options;
+  const { platformName } = choice;
+  const isKubeVirt = platformName === DEFAULT_PLATFORM;
   const document = asInScenario(given, env);
   const { name, ...data } = document.data;
   if (!identityOnly) refuseTags(document, isRead);
@@ -28,15 +39,23 @@ export function loadMolecule(given: SpecDocument, items: Data[], options: LoadOp
   const driver = readDriver(data, env, report);
   const defaults = isRecord(driver.options.defaults) ? driver.options.defaults : {};
   const isPlugins = driver.name === "kubevirt";
-  const context = { top: data, defaults, env, defaultImage: isPlugins ? DEFAULT_IMAGE : undefined };
+  const context = { top: data, defaults, env, platformName, defaultImage: isPlugins ? DEFAULT_IMAGE : undefined };
   const platforms = items.map((item, index) => readPlatform(item, index, context, report, unused.report));
 
-  const fromPlatforms = sharedSettings(platforms, driver.options, env, report, unused.report);
+  const { timeout, ...placing } = sharedSettings(
+    platforms,
+    driver.options,
+    env,
+    report,
+    isKubeVirt ? unused.report : () => undefined,
+  );
   const ownSsh = isRecord(driver.options.ssh) ? driver.options.ssh : {};
   const { user = isPlugins ? DEFAULT_USER : undefined, privateKey } = roleLogin(options);
-  const via = platforms.some(({ wishes }) => wishes.wantsNodePort) ? "nodePort" : undefined;
+  const via = isKubeVirt && platforms.some(({ wishes }) => wishes.wantsNodePort) ? "nodePort" : undefined;
   const settings = {
-    ...fromPlatforms,
+    // A namespace and a Service say where a VM is in a cluster, and not what it is.
+    ...(isKubeVirt && placing),
+    timeout,
     ...driver.options,
     ...(name !== undefined && { name }),
     ssh: { user, via, ...(!("privateKeyFile" in ownSsh) && { privateKey }), ...ownSsh },
@@ -54,7 +73,7 @@ export function loadMolecule(given: SpecDocument, items: Data[], options: LoadOp
   const machines = hasOnlyCloudImages ? sortedByName(platforms) : platforms;
   const defaultName = options.defaultName ?? scenarioFleetName(given, env, hasOnlyCloudImages);
   const translation = { machines, layoutKey: "platforms", settings, writtenAt, faults };
-  return loadTranslation(translation, document, { ...options, defaultName });
+  return loadTranslation(choice, translation, document, { ...options, defaultName });
 }
 
 function warn(lines: string): void {
@@ -91,17 +110,23 @@ function readDriver({ driver }: Data, env: Env, report: Report): { name?: string
 /** What molecule-kubevirt has for each platform, and a fleet only once. */
 function sharedSettings(platforms: Platform[], options: Data, env: Env, report: Report, unused: Report): Data {
   const placed = platforms.filter(({ wishes }) => wishes.namespace);
-  const namespace = options.namespace ?? placed[0]?.wishes.namespace;
+  const inSection = valueAt(options, [DEFAULT_PLATFORM, "namespace"]);
+  const namespace = options.namespace ?? inSection ?? placed[0]?.wishes.namespace;
   for (const { index } of placed.filter(({ wishes }) => wishes.namespace !== namespace)) {
     const message = `differs from ${quote(namespace)}, and a scenario's VMs share one namespace; keep one, or split the scenario`;
     report(["platforms", index, "namespace"], message);
   }
   // Kubernetes lets a pod own only what is in its own namespace.
   const isAway = placed[0] && env.POD_UID && env.POD_NAMESPACE && env.POD_NAMESPACE !== namespace;
-  if (isAway && !("owner" in options)) {
+  const hasOwner = "owner" in options || valueAt(options, [DEFAULT_PLATFORM, "owner"]) !== undefined;
+  if (isAway && !hasOwner) {
     const message = `is not the job's, so the pod does not own the VMs, and a job that is killed leaves them`;
     unused(["platforms", placed[0]!.index, "namespace"], message);
   }
   const seconds = Math.max(...platforms.map(({ wishes }) => wishes.seconds ?? 0));
-  return { namespace, ...(isAway && { owner: false }), ...(seconds > 0 && { timeout: `${seconds}s` }) };
+  return {
+    ...(inSection === undefined && { namespace }),
+    ...(isAway && !hasOwner && { owner: false }),
+    ...(seconds > 0 && { timeout: `${seconds}s` }),
+  };
 }

@@ -1,12 +1,15 @@
-import { platformNamed } from "../../components/platforms";
-import type { Platform } from "../../components/platforms/platform";
+import { DEFAULT_PLATFORM, fleetPlatformNames, platformNamed } from "../../components/platforms";
 import { collectFaults, faultsError, type Fault, type Path, type Report } from "../../lib/faults";
 import type { Data } from "../../lib/merge";
 import { atWrittenKey, inlineFile } from "../../lib/named-files";
 import { parseShape } from "../../lib/schema";
 import type { SpecDocument } from "../document";
+import { valueAt } from "../paths";
 import type { LoadOptions } from "../spec";
-import { fleetSpec, type FleetSpec } from "./spec";
+import { withOsForImage } from "./image-names";
+import { mapLevels, narrow } from "./narrow";
+import { explainUnknownKey } from "./sections";
+import { fleetSpec, isIdentity, type FleetSpec, type PlatformChoice } from "./spec";
 
 /** One VM of another tool's file, in the keys of a spec's machine. */
 export interface TranslatedMachine {
@@ -36,13 +39,11 @@ const LOGIN_VARIABLES: Record<string, string> = {
   port: "MUSTER_SSH_PORT",
 };
 
-function kubeVirt(): Platform {
-  return platformNamed("kubevirt")!;
-}
-
 /** The fault that a spec would get for this key of a machine. There is none for a key that it has. */
 export function unknownKeyFault(key: string): Fault | undefined {
-  return parseShape(kubeVirt().fleet!().schema, { kind: "fleet", machines: { any: { [key]: null } } }).faults[0];
+  if (fleetPlatformNames().includes(key)) return undefined;
+  const { schema } = platformNamed(DEFAULT_PLATFORM)!.fleet!();
+  return parseShape(schema, { kind: "fleet", machines: { any: { [key]: null } } }).faults[0];
 }
 
 function nameOf({ machine }: TranslatedMachine): string {
@@ -55,16 +56,26 @@ export function sortedByName(machines: TranslatedMachine[]): TranslatedMachine[]
 }
 
 /** Checks a translation as any spec is checked, and points each fault at what the user wrote. */
-export function loadTranslation(translation: Translation, document: SpecDocument, options: LoadOptions): FleetSpec {
-  const { identityOnly } = options;
+export function loadTranslation(
+  choice: PlatformChoice,
+  translation: Translation,
+  document: SpecDocument,
+  options: LoadOptions,
+): FleetSpec {
+  const [{ identityOnly }, { platformName }] = [options, choice];
   if (translation.faults.length > 0 && !identityOnly) throw faultsError(translation.faults, document.locate);
   const machines = new Map(translation.machines.map((it) => [`item-${it.index}`, it]));
-  const data = {
+  const whole = {
     ...translation.settings,
     kind: "fleet",
     machines: Object.fromEntries([...machines].map(([key, { machine }]) => [key, machine])),
   };
-  const writtenAt = (path: Path): Path => {
+  const withOs = mapLevels(whole, (level, at) => (at.length > 0 ? withOsForImage(level, platformName) : level));
+  const { data, ...narrowed } = narrow(withOs, platformName, document.folder);
+  const writtenAt = (narrowedPath: Path): Path => {
+    const resolved = narrowed.writtenAt(narrowedPath);
+    const isFromImage = resolved.at(-1) === "os" && valueAt(whole, resolved) === undefined;
+    const path = isFromImage ? [...resolved.slice(0, -1), "image"] : resolved;
     const [section, key, ...rest] = path;
     if (section === "machines") return machines.get(String(key))?.writtenAt(rest) ?? [translation.layoutKey];
     return translation.writtenAt(path) ?? [(section === "ssh" && LOGIN_VARIABLES[String(key)]) || section!];
@@ -78,16 +89,20 @@ export function loadTranslation(translation: Translation, document: SpecDocument
       document.locate,
     );
   // Down must work after an edit has broken the file.
-  const { schema, identityKeys } = kubeVirt().fleet!();
-  const matters = ({ path }: Fault): boolean => !identityOnly || ["name", ...identityKeys].includes(String(path[0]));
+  const matters = ({ path }: Fault): boolean => !identityOnly || isIdentity(path, platformName);
 
+  const { schema } = platformNamed(platformName)!.fleet!();
   const shape = parseShape(schema, data);
+  const early = [
+    ...narrowed.faults,
+    ...shape.faults.map((fault) => explainUnknownKey(fault, data, platformName, true)),
+  ];
   const settings = shape.value ?? (identityOnly ? parseShape(schema, { ...data, machines: {} }).value : undefined);
-  if (!settings || shape.faults.some(matters)) throw refuse(shape.faults);
+  if (!settings || early.some(matters)) throw refuse(early);
 
   const { faults, report } = collectFaults();
   if (!identityOnly) readFiles(settings, document.folder, report);
-  const spec = fleetSpec({ platformName: "kubevirt" }, settings, document, options, report);
+  const spec = fleetSpec(choice, settings, document, options, report);
   if (faults.some(matters)) throw refuse(faults.filter(matters));
   return spec;
 }
