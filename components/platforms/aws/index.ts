@@ -1,7 +1,9 @@
 import type { Platform } from "../platform";
+import { clusterDefinition, clusterResources } from "./cluster";
 
 export const aws: Platform = {
-  resources: {},
+  cluster: clusterDefinition,
+  resources: clusterResources,
   review: () => (require("./review") as typeof import("./review")).awsReviewer,
   packages: [
     "@pulumi/aws",

@@ -1,4 +1,5 @@
 import type { Reviewer } from "../../review";
+import { CLUSTER_INTERNAL_KINDS } from "./cluster";
 
 interface InstanceInputs {
   instanceType?: string;
@@ -7,6 +8,7 @@ interface InstanceInputs {
 
 export const awsReviewer: Reviewer = {
   primaryKinds: /^Instance$/,
+  internalKinds: CLUSTER_INTERNAL_KINDS,
 
   machineOf({ kind, name, inputs }) {
     if (kind !== "Instance") return undefined;

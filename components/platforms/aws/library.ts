@@ -1,0 +1,1 @@
+export { aws, type AwsArgs, type AwsSettings } from "./cluster/library";
