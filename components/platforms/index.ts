@@ -5,6 +5,7 @@ import type { Platform } from "./platform";
 const PLATFORMS = new Map<string, () => Platform>([
   ["kubevirt", () => (require("./kubevirt") as typeof import("./kubevirt")).kubeVirt],
   ["aws", () => (require("./aws") as typeof import("./aws")).aws],
+  ["openstack", () => (require("./openstack") as typeof import("./openstack")).openStack],
   ["azure", () => (require("./azure") as typeof import("./azure")).azure],
   ["azurestack", () => (require("./azure") as typeof import("./azure")).azureStack],
 ]);

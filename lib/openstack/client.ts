@@ -27,6 +27,16 @@ export interface CallOptions {
 /** The deadline passed, and the cloud never gave a final answer. */
 export class CloudUnavailable extends MusterError {}
 
+/** A service's final answer was an error. */
+export class Refused extends MusterError {
+  constructor(
+    message: string,
+    readonly status: number,
+  ) {
+    super(message);
+  }
+}
+
 const SERVICES: Record<Service, { title: string; version: string }> = {
   compute: { title: "Nova", version: "v2.1" },
   network: { title: "Neutron", version: "v2.0" },
@@ -51,6 +61,16 @@ export class OpenStackClient {
     this.login = options.session && Promise.resolve(options.session);
   }
 
+  /** The next call logs in again. */
+  forgetSession(): void {
+    this.login = undefined;
+  }
+
+  /** A service's URL, with its version. */
+  urlOf(service: Service): Promise<string> {
+    return this.retrying(async () => this.tryUrl(service, await this.session()));
+  }
+
   session(): Promise<Session> {
     return this.retrying(() => this.tryLogin());
   }
@@ -71,7 +91,8 @@ export class OpenStackClient {
       if (options.tolerate?.includes(reply.status)) return {};
       if (reply.status !== 401 || !mayLogInAgain) {
         const hint = reply.status === 403 && this.options.forbiddenHint;
-        throw new MusterError(`${title} refused ${method} ${path}: ${refusal(reply)}${hint ? ` ${hint}` : ""}`);
+        const message = `${title} refused ${method} ${path}: ${refusal(reply)}`;
+        throw new Refused(hint ? `${message} ${hint}` : message, reply.status);
       }
       [this.login, mayLogInAgain] = [undefined, false];
       return attempt();
@@ -121,7 +142,6 @@ export class OpenStackClient {
     }
   }
 
-  /** A service's URL, with its version. */
   private async tryUrl(service: Service, session: Session): Promise<string | undefined> {
     const known = this.urls.get(service);
     if (known) return known;

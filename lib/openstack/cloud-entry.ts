@@ -8,6 +8,8 @@ import type { CloudFiles } from "./cloud-files";
 export interface CloudEntry {
   /** Where they came from, for messages. */
   origin: string;
+  /** Its name in clouds.yaml. Undefined if it is from the variables. */
+  name?: string;
   isFromFile: boolean;
   settings: Partial<Record<string, string>>;
   /** A profile that it names and no file has. */
@@ -51,7 +53,7 @@ export function findEntry(name: string | undefined, env: Env, files: CloudFiles,
   if (isEnvCloud && (fromEnv.auth_url || (fromEnv.endpoint && fromEnv.token)))
     return { origin: "the OS_* variables", isFromFile: false, settings: fromEnv };
 
-  const { origin, entry } = chooseFromFiles(wanted, env, files);
+  const { origin, chosenName, entry } = chooseFromFiles(wanted, env, files);
   const profileName = entry.profile ?? entry.cloud;
   const profiles = files.read(profileName ? files.find("clouds-public") : undefined, "public-clouds");
   const profile = profiles[String(profileName)];
@@ -79,6 +81,7 @@ export function findEntry(name: string | undefined, env: Env, files: CloudFiles,
   const replaced = overrides.filter(([key]) => own[key] && !given[key]).map(([key]) => `OS_${key.toUpperCase()}`);
   return {
     origin: replaced.length > 0 ? `${origin}, with ${replaced.join(" and ")} over it` : origin,
+    name: chosenName,
     isFromFile: true,
     settings: { ...own, ...Object.fromEntries(overrides) },
     ...(Boolean(profileName) && !isRecord(profile) && { unknownProfile: String(profileName) }),
@@ -91,7 +94,11 @@ export function keystoneOf(settings: Settings): string | undefined {
   return url && `${url.replace(/(\/v3)?\/*$/, "")}/v3`;
 }
 
-function chooseFromFiles(wanted: string | undefined, env: Env, files: CloudFiles): { origin: string; entry: Data } {
+function chooseFromFiles(
+  wanted: string | undefined,
+  env: Env,
+  files: CloudFiles,
+): { origin: string; chosenName?: string; entry: Data } {
   const paths = [files.find("clouds", env.OS_CLIENT_CONFIG_FILE), files.find("secure", env.OS_CLIENT_SECURE_FILE)];
   const file = paths.find(Boolean);
   if (!file) {
@@ -105,7 +112,7 @@ function chooseFromFiles(wanted: string | undefined, env: Env, files: CloudFiles
   const names = Object.keys(clouds);
   const chosen = wanted ?? (names.length === 1 ? names[0] : undefined);
   const entry = chosen === undefined ? undefined : clouds[chosen];
-  if (isRecord(entry)) return { origin: `the cloud "${chosen}" in ${file}`, entry };
+  if (isRecord(entry)) return { origin: `the cloud "${chosen}" in ${file}`, chosenName: chosen, entry };
   if (names.length === 0) throw badInput(`${file} has no cloud. Add one under clouds.`);
   if (chosen !== undefined && names.includes(chosen))
     throw badInput(`The cloud "${chosen}" in ${file} has no settings. Indent its auth under it.`);

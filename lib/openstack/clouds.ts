@@ -23,11 +23,15 @@ export interface EndpointChoice {
 export interface Cloud extends Login {
   /** Where these settings came from, for messages. */
   origin: string;
+  /** Its name in clouds.yaml. Undefined if it is from the variables. */
+  name?: string;
   /** Keystone's URL, ending in /v3. With a fixed token, Nova's. */
   authUrl: string;
   /** Nova's. */
   region?: string;
   endpoints: Record<Service, EndpointChoice>;
+  /** The absolute paths that `tls` was read from. */
+  tlsFiles: { cacert?: string; cert?: string; key?: string };
   tls: { ca?: string; cert?: string; key?: string; rejectUnauthorized: boolean };
 }
 
@@ -67,11 +71,12 @@ export function loadCloud(name: string | undefined, env: Env, region?: string): 
   const login = loginOf(entry, need, faults);
   const cloud = {
     origin,
+    name: entry.name,
     authUrl: login.fixed?.url ?? keystoneOf(settings) ?? "",
     ...login,
     region: endpoints.compute.region,
     endpoints,
-    tls: tlsOf(settings, files, faults),
+    ...tlsOf(settings, files, faults),
   };
   if (faults.length === 0) return cloud;
   const hint = unknownProfile
@@ -80,22 +85,28 @@ export function loadCloud(name: string | undefined, env: Env, region?: string): 
   throw badInput(`Cannot log in to OpenStack with ${origin}: ${faults.join("; ")}.${hint}`);
 }
 
-function tlsOf(settings: CloudEntry["settings"], files: CloudFiles, faults: string[]): Cloud["tls"] {
-  const read = (key: string): string | undefined => {
-    if (!settings[key]) return undefined;
+function tlsOf(settings: CloudEntry["settings"], files: CloudFiles, faults: string[]): Pick<Cloud, "tls" | "tlsFiles"> {
+  const { insecure = "", verify = "true", cacert, cert, key } = settings;
+  const rejectUnauthorized = !YES.test(insecure) && !NO.test(verify);
+  // A `verify` that is neither true nor false is the path of the authorities.
+  const authorities = rejectUnauthorized ? (cacert ?? (YES.test(verify) ? undefined : verify)) : undefined;
+  const locate = (path: string | undefined): string | undefined => path && files.locate(path);
+  const tlsFiles = { cacert: locate(authorities), cert: locate(cert), key: cert && locate(key) };
+  return { tlsFiles, tls: readTls(tlsFiles, rejectUnauthorized, faults) };
+}
+
+export function readTls(paths: Cloud["tlsFiles"], rejectUnauthorized: boolean, faults: string[]): Cloud["tls"] {
+  const read = (key: keyof Cloud["tlsFiles"]): string | undefined => {
+    const path = paths[key];
+    if (!path) return undefined;
     try {
-      const path = files.locate(settings[key]);
       // The authorities may be a folder of certificates.
-      const paths = statSync(path).isDirectory() ? readdirSync(path).map((it) => join(path, it)) : [path];
-      return paths.flatMap((it) => (statSync(it).isDirectory() ? [] : readFileSync(it, "utf8"))).join("\n");
+      const files = statSync(path).isDirectory() ? readdirSync(path).map((it) => join(path, it)) : [path];
+      return files.flatMap((it) => (statSync(it).isDirectory() ? [] : readFileSync(it, "utf8"))).join("\n");
     } catch (error) {
       return void faults.push(`${key} cannot be read (${messageOf(error)})`);
     }
   };
-  const { insecure = "", verify = "true" } = settings;
-  const rejectUnauthorized = !YES.test(insecure) && !NO.test(verify);
-  // A `verify` that is neither true nor false is the path of the authorities.
-  const ca = rejectUnauthorized ? read(settings.cacert || YES.test(verify) ? "cacert" : "verify") : undefined;
-  const cert = read("cert");
+  const [ca, cert] = [read("cacert"), read("cert")];
   return { ca, cert, key: cert && (read("key") ?? cert), rejectUnauthorized };
 }

@@ -1,0 +1,81 @@
+import { Instance } from "@pulumi/openstack/compute/instance";
+import { FloatingIp } from "@pulumi/openstack/networking/floatingIp";
+import { Port } from "@pulumi/openstack/networking/port";
+import { all, mergeOptions, output, type Output } from "@pulumi/pulumi";
+import type { CreatedVm, HostToCreate } from "../../../fleet/cloud/adapter";
+import { createProvider } from "../connection/provider";
+import { disksOf } from "./disks";
+import type { FoundNetwork } from "./find-network";
+import { createFirewall, createNetwork, type Firewall, type Fleet, type HostNetwork, type Shared } from "./network";
+import { choiceOf } from "./place";
+import { hasFloatingIps, type MachineSettings } from "./schema";
+import { descriptionOf, FLOATING, neutronTags, novaTags } from "./tags";
+
+export function create(fleet: Fleet): CreatedVm[] {
+  const provider = createProvider(fleet.resourceName, choiceOf(fleet.place), fleet.env, { parent: fleet.parent });
+  const shared: Shared = {
+    fleet,
+    found: foundOrNamed(fleet),
+    marks: { tags: fleet.tags.apply(neutronTags), description: fleet.tags.apply(descriptionOf) },
+    options: { ...fleet.options, provider },
+  };
+  const [network, firewall] = [createNetwork(shared), createFirewall(shared)];
+  return fleet.hosts.map((host) => createHost(host, shared, network, firewall));
+}
+
+/** A preview that asks no cloud shows the spec's names in the place of ids. */
+function foundOrNamed({ network: found, settings }: Fleet): Output<FoundNetwork> {
+  const { network, subnet, externalNetwork, securityGroups } = settings;
+  const named = {
+    networkId: network,
+    subnetId: subnet,
+    externalName: externalNetwork,
+    securityGroupIds: securityGroups,
+  };
+  return all([output(named), found]).apply(([given, known]) => ({ ...given, ...known }));
+}
+
+/** The port is made apart from the server, so that a host keeps its addresses when its server is replaced. */
+function createHost(
+  host: HostToCreate<MachineSettings>,
+  { fleet, found, marks, options }: Shared,
+  { networkId, subnetId, uplink }: HostNetwork,
+  { groupIds, rules }: Firewall,
+): CreatedVm {
+  const { resourceName, name, settings } = host;
+  const port = new Port(
+    resourceName,
+    {
+      name,
+      networkId,
+      fixedIps: subnetId === undefined ? undefined : [{ subnetId }],
+      // With an empty list Neutron would add the project's default group. The provider refuses both keys together.
+      securityGroupIds: groupIds.apply((ids) => (ids.length > 0 ? ids : undefined!)),
+      noSecurityGroups: fleet.settings.securityGroups && groupIds.apply((ids) => ids.length === 0 || undefined!),
+      ...marks,
+    },
+    { ...options, replaceOnChanges: ["fixedIps"] },
+  );
+  const isFloating = hasFloatingIps(fleet.settings);
+  // The pool follows from the uplink, so that a floating IP is deleted before an uplink that is replaced.
+  const pool = all([found, uplink?.id]).apply(([it]) => it.externalName!);
+  const floatingIp = isFloating ? [new FloatingIp(resourceName, { pool, portId: port.id, ...marks }, options)] : [];
+  const disks = all([host.image, host.size]).apply(([image, size]) => disksOf(host, image, size));
+  const server = new Instance(
+    resourceName,
+    {
+      name: host.vmName,
+      flavorId: host.size.apply(({ id, name: flavor }) => id ?? flavor),
+      imageId: disks.apply((it) => it.imageId!),
+      blockDevices: disks.apply((it) => it.blockDevices!),
+      networks: [{ port: port.id }],
+      availabilityZoneHints: settings.availabilityZone,
+      configDrive: settings.configDrive,
+      userData: host.userData,
+      metadata: host.tags.apply((tags) => ({ ...tags, ...(isFloating && { [FLOATING]: "true" }) })),
+      tags: host.tags.apply(novaTags),
+    },
+    mergeOptions(options, { dependsOn: uplink ?? [], replaceOnChanges: ["name"], deleteBeforeReplace: true }),
+  );
+  return { id: server.id, after: [...floatingIp, ...rules] };
+}

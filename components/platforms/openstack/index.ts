@@ -1,0 +1,11 @@
+import { cloudPlatform } from "../../fleet/cloud/platform";
+import type { Platform } from "../platform";
+
+export const openStack: Platform = {
+  ...cloudPlatform(
+    "OpenStack",
+    () => (require("./fleet/adapter") as typeof import("./fleet/adapter")).openStackAdapter,
+  ),
+  packages: ["@pulumi/openstack"],
+  tools: [],
+};
