@@ -4,6 +4,7 @@ import type { Platform } from "./platform";
 /** Every platform, by the name that a spec's `platform` gives. Loading one loads its index.ts, and none of its code. */
 const PLATFORMS = new Map<string, () => Platform>([
   ["kubevirt", () => (require("./kubevirt") as typeof import("./kubevirt")).kubeVirt],
+  ["qemu", () => (require("./qemu") as typeof import("./qemu")).qemu],
   ["aws", () => (require("./aws") as typeof import("./aws")).aws],
   ["openstack", () => (require("./openstack") as typeof import("./openstack")).openStack],
   ["azure", () => (require("./azure") as typeof import("./azure")).azure],
