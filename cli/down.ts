@@ -8,7 +8,7 @@ import { showEvents } from "./engine/show";
 import { mended } from "./engine/state";
 import { OutputFiles } from "./files";
 import { checkPlaces } from "./files/layout";
-import { findRecorded, locate } from "./fleet/locate";
+import { findRecorded, locate, type Located } from "./fleet/locate";
 import type { FileOptions, FleetOptions, SpecOptions } from "./options";
 import { choosesStack, refuseUnspokenExposure, whyElsewhere } from "./parameters";
 import { Progress, say } from "./progress";
@@ -44,9 +44,10 @@ export async function down(specPath: string | undefined, options: Options): Prom
   checkPlaces(options);
   // Forgetting asks no platform.
   const isKnown = !options.forget || (isFleet(given.spec) && (await findRecorded(given, options)));
-  const source = isKnown ? (await locate(given, options, "down")).source : given;
+  const located: Partial<Located> = isKnown ? await locate(given, options, "down") : {};
+  const { source = given, stack = options.stack } = located;
   if (!options.forget) await source.spec.preflight("down");
-  const session = await openSession(source, options, "down");
+  const session = await openSession(source, { ...options, stack }, "down");
   const other = otherSpecOf(session);
   if (other?.protect) throw protectedError(other.file.path);
   const { stackName, parameters } = session;
@@ -58,7 +59,7 @@ export async function down(specPath: string | undefined, options: Options): Prom
   refuseUnspokenExposure(session.spec, parameters, { ...earlier, state: loaded.state });
   const { placement, wouldDelete } = session.spec;
   // --stack says which machines are meant, whatever the environment gives.
-  if (options.stack === undefined) placement?.requireSameSurroundings(loaded.state);
+  if (stack === undefined) placement?.requireSameSurroundings(loaded.state);
   const isElsewhere = other && placement && (other.name !== placement.name || other.namespace !== placement.namespace);
   if (isElsewhere && wouldDelete?.(loaded.state).disks.length) {
     throw new MusterError(

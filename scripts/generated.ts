@@ -4,7 +4,8 @@ import { z } from "zod";
 import { PACKAGE_ROOT } from "../lib/files";
 import { namesOfPlatforms, platformNamed } from "../components/platforms";
 import { novaSchema } from "../components/services/nova/schema";
-import { jsonSchemaOf, specReference } from "./reference";
+import { asWritten, jsonSchemaOf, mergedFleet, type JsonSchema } from "./json-schema";
+import { specReference } from "./reference";
 
 /** The schema of each platform that has this kind of spec, by the platform's name. */
 function platformSchemas(kind: "fleet" | "cluster"): Record<string, z.ZodType> {
@@ -14,16 +15,19 @@ function platformSchemas(kind: "fleet" | "cluster"): Record<string, z.ZodType> {
 
 /** The files that are made from the zod schemas, by their path. */
 export function generatedFiles(): Record<string, string> {
-  const [fleet, cluster] = [platformSchemas("fleet"), platformSchemas("cluster")];
-  const publish = (kind: string, choices: z.ZodType[]): Record<string, string> => {
-    const schema = { title: `muster ${kind}`, ...jsonSchemaOf(choices.length > 1 ? z.union(choices) : choices[0]!) };
-    return { [`schema/${kind}.json`]: `${JSON.stringify(schema, null, 2)}\n` };
-  };
+  const [fleets, clusters] = [platformSchemas("fleet"), platformSchemas("cluster")];
+  const converted = (schemas: typeof fleets, convert: (schema: z.ZodType) => JsonSchema): Record<string, JsonSchema> =>
+    Object.fromEntries(Object.entries(schemas).map(([name, schema]) => [name, convert(schema)]));
+  const written = converted(fleets, (schema) => asWritten(schema, Object.keys(fleets)));
+  const nova = jsonSchemaOf(novaSchema);
+  const publish = (kind: string, schema: JsonSchema): Record<string, string> => ({
+    [`schema/${kind}.json`]: `${JSON.stringify({ title: `muster ${kind}`, ...schema }, null, 2)}\n`,
+  });
   return {
-    ...publish("fleet", Object.values(fleet)),
-    ...publish("cluster", Object.values(cluster)),
-    ...publish("nova", [novaSchema]),
-    "docs/spec.md": specReference(fleet, cluster, novaSchema),
+    ...publish("fleet", mergedFleet(written)),
+    ...publish("cluster", jsonSchemaOf(z.union(Object.values(clusters)))),
+    ...publish("nova", nova),
+    "docs/spec.md": specReference(written, converted(clusters, jsonSchemaOf), nova),
   };
 }
 

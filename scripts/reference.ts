@@ -1,20 +1,8 @@
-import { z } from "zod";
-
-/** As much of JSON Schema as zod writes for a spec. */
-interface JsonSchema {
-  type?: string;
-  description?: string;
-  const?: unknown;
-  enum?: unknown[];
-  anyOf?: JsonSchema[];
-  items?: JsonSchema;
-  properties?: Record<string, JsonSchema>;
-  additionalProperties?: JsonSchema | boolean;
-  required?: string[];
-}
+import { DEFAULT_PLATFORM } from "../components/platforms";
+import { machineOf, type JsonSchema } from "./json-schema";
 
 type Row = [key: string, type: string, fallback: string, meaning: string];
-type ByPlatform = Record<string, z.ZodType>;
+type ByPlatform = Record<string, JsonSchema>;
 
 const TABLE_HEADER = ["| Key | Type | Default | Meaning |", "| --- | --- | --- | --- |"];
 const TYPES: Record<string, string> = { string: "text", number: "number", boolean: "boolean", object: "map" };
@@ -25,17 +13,19 @@ const INTRODUCTION = `<!-- npm run schema writes this page from the schemas in t
 
 A spec is one YAML or JSON file. A path in it is relative to the file, a duration is written like \`90s\` or \`1h30m\`, and
 \`no\`, \`0777\` and \`1.10\` stay text, except in a \`patch\`. \`muster render <spec>\` checks one without a cluster. For completion in an editor,
-name its file in [schema/](../schema) in a first line, as the examples do.`;
+name its file in [schema/](../schema) in a first line, as the examples do.
 
-export function jsonSchemaOf(schema: z.ZodType): JsonSchema {
-  return z.toJSONSchema(schema, { target: "draft-7" }) as JsonSchema;
-}
+A key that only KubeVirt has may stand where it is listed here, or under \`kubevirt:\` at the same level. [Platforms](platforms.md)
+says how one spec serves several.`;
 
 /** The text of docs/spec.md. */
-export function specReference(fleets: ByPlatform, clusters: ByPlatform, nova: z.ZodType): string {
+export function specReference(fleets: ByPlatform, clusters: ByPlatform, nova: JsonSchema): string {
+  // The default platform's section repeats keys that have rows of their own, and a map of images has the platforms' names.
+  const repeated = new RegExp(`^(defaults|machines|image|${DEFAULT_PLATFORM})\\.`);
+  const ownRows = (schema: JsonSchema): Row[] => rowsOf(schema).filter(([key]) => !repeated.test(key));
   const sections = [
-    ...sectionsOf("Fleet", fleets, (fleet) => rowsOf(fleet).filter(([key]) => !/^(defaults|machines)\./.test(key))),
-    ...sectionsOf("Machine", fleets, (fleet) => rowsOf(fleet.properties!.machines!.additionalProperties as JsonSchema)),
+    ...sectionsOf("Fleet", fleets, ownRows),
+    ...sectionsOf("Machine", fleets, (fleet) => ownRows(machineOf(fleet))),
     ...sectionsOf("Cluster", clusters, rowsOf),
     ...sectionsOf("Nova", { nova }, rowsOf),
   ];
@@ -46,7 +36,7 @@ export function specReference(fleets: ByPlatform, clusters: ByPlatform, nova: z.
 function sectionsOf(title: string, schemas: ByPlatform, select: (schema: JsonSchema) => Row[]): string[] {
   const platformsByLine = new Map<string, Set<string>>();
   for (const [name, schema] of Object.entries(schemas)) {
-    for (const [key, ...cells] of select(jsonSchemaOf(schema))) {
+    for (const [key, ...cells] of select(schema)) {
       const line = `| \`${key}\` | ${cells.join(" | ")} |`;
       platformsByLine.set(line, new Set(platformsByLine.get(line)).add(name));
     }

@@ -25,11 +25,15 @@ export interface Located {
   isFound: boolean;
   /** Its other platforms, in the order to try them. */
   others: string[];
+  /** For `down`: the stack, if the spec alone no longer leads to it. */
+  stack?: string;
 }
 
 interface Recorded {
   platform: string;
   stack: string;
+  /** Whether the edit that changed the platform also took out the namespace that the fleet has there. */
+  hasLostPlace?: boolean;
 }
 
 /** Finds the platform that a spec's fleet is on: by its stack, and else by asking those that it lists. It only reads. */
@@ -39,14 +43,16 @@ export async function locate(source: Source, options: Options, purpose: Purpose)
   const { listed = [] } = spec;
   const recorded = await findRecorded(source, options);
   // A spec that names no platform leaves the choice to its stack, and `down` must still work after an edit.
-  const mayBeUnlisted = listed.length === 0 || (purpose === "down" && options.platform === undefined);
+  const mayBeUnlisted =
+    (listed.length === 0 && !recorded?.hasLostPlace) || (purpose === "down" && options.platform === undefined);
   if (recorded && !mayBeUnlisted && !listed.includes(recorded.platform))
-    throw elsewhereError(recorded, listed, purpose);
+    throw elsewhereError(recorded, spec.listed ?? [spec.platformName], purpose);
   const found = recorded?.platform ?? (listed.length > 1 ? await search(source, options, purpose) : undefined);
   const platform = found ?? spec.platformName;
   const index = listed.indexOf(platform);
   return {
     source: recorded ? reloadFor(source, recorded) : source.on(platform),
+    stack: recorded?.hasLostPlace ? recorded.stack : undefined,
     isFound: found !== undefined,
     others: index < 0 ? [] : [...listed.slice(index + 1), ...listed.slice(0, index)],
   };
@@ -68,6 +74,22 @@ export async function findRecorded(source: Source, options: StateOptions): Promi
   };
   const own = records.filter(isOwn).map(asRecorded);
   if (own.length > 0) return own.find(({ platform }) => listed.includes(platform)) ?? own[0];
+  const left = records.find((record) => {
+    const { platform } = asRecorded(record);
+    if (
+      options.stack !== undefined ||
+      listed.includes(platform) ||
+      record.variant ||
+      !isSameFile(record.file, source.file)
+    )
+      return false;
+    const spec = specOn(source, platform);
+    return (
+      spec?.placement?.ambient.includes("namespace") &&
+      isRecordOf({ ...record, namespace: spec.placement.namespace }, spec, source.file)
+    );
+  });
+  if (left) return { ...asRecorded(left), hasLostPlace: true };
 
   // A stack that another machine or plain Pulumi made has no record. With one platform, the session looks at its state.
   const isWorthReading = listed.length > 1 || (options.stack !== undefined && backend.folder !== undefined);
@@ -157,11 +179,12 @@ function reloadFor(source: Source, { platform, stack }: Recorded): Source {
   }
 }
 
-function elsewhereError({ platform, stack }: Recorded, listed: string[], purpose: Purpose): MusterError {
+function elsewhereError({ platform, stack, hasLostPlace }: Recorded, listed: string[], purpose: Purpose): MusterError {
+  const stay = hasLostPlace ? "undo the edit" : `give --platform ${platform}`;
   const advice =
     purpose === "down"
       ? "To remove it there, leave --platform out."
-      : `To go on with it there, give --platform ${platform}. To move it, run muster down first. For a second fleet beside it, use --name.`;
+      : `To go on with it there, ${stay}. To move it, run muster down first. For a second fleet beside it, use --name.`;
   return new MusterError(
     `The stack ${stack} has this fleet on ${platform}, and not on ${listed.join(" or ")}. Nothing was changed.\n${advice}`,
   );

@@ -1,6 +1,6 @@
 import type { Path, Report } from "../../lib/faults";
 import { isRecord, type Data } from "../../lib/merge";
-import { BOOT_KEYS, verbatimKey } from "../paths";
+import { BOOT_KEYS, verbatimKey, withinMachine } from "../paths";
 
 /** A spec has each of these either as text or in a file, so setting one form takes the other out. */
 const FILE_KEY = /^(cloudInit|ignition|privateKey|manifest)(File)?$/;
@@ -37,6 +37,10 @@ export function withValue(data: Data, path: Path, value: unknown, report: Report
     else entries.set(key, put(entries.get(key), depth + 1));
     const [, stem, file] = (isLast && !isRemoval && !verbatimKey(at) && FILE_KEY.exec(key)) || [];
     if (stem) entries.delete(file ? stem : `${stem}File`);
+    // So does a machine have either `os` or one image.
+    const isImage = isLast && !isRemoval && withinMachine(path).length === 1;
+    if (isImage && key === "os") entries.delete("image");
+    if (isImage && key === "image" && !isRecord(value)) entries.delete("os");
     return Object.fromEntries(entries);
   };
   return put(data, 0) as Data;

@@ -7,7 +7,15 @@ test("a platform in the registry gets into the JSON schema, and each key into th
   const schema = strictMap({ ...specKeys, region: text, ...machinesOf({ ...machineKeys, flavor: text }) });
   registerPlatform("tiny", () => ({ fleet: () => ({ schema }) }) as any);
   const files = generatedFiles();
-  expect(JSON.parse(files["schema/fleet.json"]!).anyOf.filter((it: any) => it.properties.region)).toHaveLength(1);
+  const { properties, required } = JSON.parse(files["schema/fleet.json"]!);
+  const machine = properties.machines.additionalProperties.properties;
+  expect([required, properties.platform.anyOf[1].items.enum]).toEqual([
+    ["kind", "machines"],
+    expect.arrayContaining(["kubevirt", "tiny"]),
+  ]);
+  expect(Object.keys(properties)).toEqual(expect.arrayContaining(["region", "kubevirt"]));
+  expect(Object.keys(machine)).toEqual(expect.arrayContaining(["flavor", "kubevirt"]));
+  expect(machine.image.anyOf[1].properties.tiny).toEqual({ type: "string" });
 
   const sections = files["docs/spec.md"]!.split("\n## ").filter((section) => /^(Fleet|Machine)/.test(section));
   const headingsOf = (key: string) =>
