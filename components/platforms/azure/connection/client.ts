@@ -22,6 +22,8 @@ export interface ListOptions {
   filter?: string;
   /** Takes a collection that the principal may not read for an empty one. */
   mayBeForbidden?: boolean;
+  /** The API version, for a collection that has others than the rest of its provider. */
+  version?: string;
 }
 
 type Headers = Record<string, string>;
@@ -63,8 +65,8 @@ export class ArmClient {
   }
 
   /** The resource, or undefined when there is none. */
-  async get(id: string): Promise<ArmObject | undefined> {
-    const reply = await this.send({ method: "GET", url: await this.urlOf(id) }, [404]);
+  async get(id: string, version?: string): Promise<ArmObject | undefined> {
+    const reply = await this.send({ method: "GET", url: await this.urlOf(id, version) }, [404]);
     return reply.status === 404 ? undefined : parse<ArmObject>(reply);
   }
 
@@ -79,11 +81,12 @@ export class ArmClient {
   }
 
   /** Every page of a collection. One that does not exist is empty. */
-  async list(id: string, { filter, mayBeForbidden }: ListOptions = {}): Promise<ArmObject[]> {
+  async list(id: string, { filter, mayBeForbidden, version }: ListOptions = {}): Promise<ArmObject[]> {
     const items: ArmObject[] = [];
     const seen = new Set<string>();
     const absent = mayBeForbidden ? [403, 404] : [404];
-    let url: string | undefined = (await this.urlOf(id)) + (filter ? `&$filter=${encodeURIComponent(filter)}` : "");
+    let url: string | undefined =
+      (await this.urlOf(id, version)) + (filter ? `&$filter=${encodeURIComponent(filter)}` : "");
     while (url) {
       if (seen.has(url) || seen.size >= MAX_PAGES)
         throw new MusterError(`Azure's list of ${id} does not end after ${seen.size} pages. Try again later.`);
@@ -96,8 +99,13 @@ export class ArmClient {
     return items;
   }
 
-  async post<T>(id: string, body: Data): Promise<T> {
+  async post<T>(id: string, body?: Data): Promise<T> {
     return parse<T>(await this.send({ method: "POST", url: await this.urlOf(id), body: JSON.stringify(body) }));
+  }
+
+  /** Resolves once the action or the change has been carried out. */
+  async act(method: "POST" | "PATCH", id: string, body?: Data): Promise<void> {
+    await this.finish(id, await this.send({ method, url: await this.urlOf(id), body: JSON.stringify(body) }));
   }
 
   /** Resolves once the resource is provisioned. */
@@ -137,8 +145,8 @@ export class ArmClient {
     await poll(isDone, { timeoutSeconds: OPERATION_SECONDS, intervalMs, onTimeout: () => unfinished(id) });
   }
 
-  private async urlOf(id: string): Promise<string> {
-    const version = apiVersion(this.cloud, id) ?? (await this.registeredVersion(id));
+  private async urlOf(id: string, given?: string): Promise<string> {
+    const version = given ?? apiVersion(this.cloud, id) ?? (await this.registeredVersion(id));
     return `${this.cloud.endpoint}${encodeURI(id)}?api-version=${version}`;
   }
 
