@@ -2,6 +2,9 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { PACKAGE_ROOT } from "../../lib/files";
 import { shellQuote, type Env } from "../../lib/process";
+import type { CloudGuests } from "../cloud-guests";
+import { Compute } from "./compute";
+import { REGIONS } from "./compute-catalog";
 import type { Tls } from "./http";
 import { PRINCIPAL } from "./login";
 import { ResourceManager } from "./resource-manager";
@@ -10,8 +13,13 @@ import { ResourceManager } from "./resource-manager";
 export class AzureSandbox {
   readonly public = new ResourceManager(false);
   readonly stamp = new ResourceManager(true);
+  /** There once it has started, if it was given guests. */
+  compute?: Compute;
 
-  constructor(private readonly folder: string) {}
+  constructor(
+    private readonly folder: string,
+    private readonly guests?: CloudGuests,
+  ) {}
 
   /** Puts the stand-in plugin into `bin`, and returns the variables that point a command here and nowhere else. */
   async start(tls: Tls, bin: string, env: Env): Promise<Env> {
@@ -22,6 +30,7 @@ export class AzureSandbox {
     const plugin = [process.execPath, join(PACKAGE_ROOT, "dist", "sandbox", "azure", "plugin", "main.js")];
     const launcher = `#!/bin/sh\nexec ${plugin.map(shellQuote).join(" ")} "$@"\n`;
     writeFileSync(join(bin, "pulumi-resource-azure-native"), launcher, { mode: 0o755 });
+    if (this.guests) this.public.extend((this.compute = new Compute(this.public, this.guests, tls)));
     await Promise.all([this.public, this.stamp].map((cloud) => cloud.start({ tls, tlsFiles, folder })));
 
     const noProxy = [env.NO_PROXY ?? env.no_proxy, "127.0.0.1"].filter(Boolean).join();
@@ -29,6 +38,7 @@ export class AzureSandbox {
     return {
       ...Object.fromEntries(realAccount.map((name) => [name, undefined])),
       ...PRINCIPAL,
+      ARM_LOCATION: REGIONS[0],
       ARM_METADATA_HOSTNAME: new URL(this.public.origin).host,
       MUSTER_AZURESTACK_ENDPOINT: this.stamp.origin,
       MUSTER_AZURE_CA_FILE: tlsFiles.cert,

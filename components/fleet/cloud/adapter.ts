@@ -139,6 +139,8 @@ export interface Account {
 export interface CloudVm {
   /** As `CreatedVm` has it. Case does not count. */
   id: string;
+  /** Set if a VM that is made again under the same name has the same `id`. */
+  uid?: string;
   name: string;
   tags: Tags;
   /** `up` removes a VM that is `noRoom` or `failed`, and makes it again. `ending` is one that is being deleted. */
@@ -201,8 +203,8 @@ export interface HostToCreate<Machine> extends Pick<MachineRequest<Machine>, Pla
   size: Output<Size>;
   /** A secret. It is empty if the image has its own way in. */
   userData: Output<string>;
-  /** The login that the user data sets up, for a cloud that demands one of its own. */
-  login: Output<{ user: string; publicKey: string }>;
+  /** An ed25519 public key that nothing logs in with, for a cloud that demands a key of its own. */
+  unusedKey: Output<string>;
   /** For the VM: the fleet's tags, and others whose values have up to 255 characters of any kind. */
   tags: Output<Tags>;
 }

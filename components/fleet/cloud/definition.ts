@@ -23,17 +23,25 @@ export function fleetDefinition(cloud: Cloud): FleetDefinition<CloudSettings> {
     schema: specSchema(cloud),
     identityKeys: [cloud.name],
     load: (settings, context, report) => load(cloud, settings, context, report),
-    hasCredentials: (env) => cloud.hasCredentials(placeFrom(cloud, env).place, env),
+    hasCredentials(env) {
+      const { place, error } = placeFrom(cloud, env);
+      return !error && cloud.hasCredentials(place, env);
+    },
     openDirectory: (env) => Promise.resolve(openDirectory(cloud, env)),
 
     async connectTo(state) {
       const claim = claimIn(cloud, state);
-      if (!claim) throw new MusterError("The stack has nothing running. Run pulumi up first.");
+      // A cluster's stack has none, and no hosts to watch.
+      if (!claim) return { watch: refuseToWatch };
       const connection = connect(cloud, claim.place, process.env);
       await connection.requireAccount(claim.account);
       return connectedFleet(connection);
     },
   };
+}
+
+function refuseToWatch(): never {
+  throw new MusterError("The stack has nothing running. Run pulumi up first.");
 }
 
 function load(cloud: Cloud, settings: CloudSettings, context: FleetContext, report: Report): FleetBackend {

@@ -40,7 +40,7 @@ export function readyProvider(cloud: Cloud): dynamic.ResourceProvider<ReadyInput
 
 function digestOf(hosts: CloudHost[]): string {
   return digest(
-    hosts.map(({ vm, ready }) => [vm.name, vm.id, vm.address, ready]),
+    hosts.map(({ vm, ready }) => [vm.uid ?? vm.id, ready]),
     32,
   );
 }

@@ -3,6 +3,7 @@ import { holderId, jobUrl } from "../../../lib/ci-job";
 import type { Data } from "../../../lib/merge";
 import { digest } from "../../../lib/names";
 import type { Env } from "../../../lib/process";
+import { deriveKeyPair } from "../../../lib/ssh-keys";
 import { knownOrUndefined } from "../../pulumi/outputs";
 import type { FleetResources } from "../definition";
 import { loginKey, pinnedHost, type KeySource } from "../keys";
@@ -39,6 +40,7 @@ interface Settled {
   tags: pulumi.Output<Tags>;
   keys: pulumi.Output<KeySource>;
   publicKey: pulumi.Output<string>;
+  unusedKey: pulumi.Output<string>;
 }
 
 export function createFleet(
@@ -64,7 +66,8 @@ export function createFleet(
   const tags = pulumi
     .all([marks, chosen])
     .apply(([made, choice]) => openPlan.apply((known) => fleetTags(known, made, choice?.expires ?? NEVER)));
-  const settled = { marks, chosen, tags, keys, publicKey: pulumi.unsecret(login.publicKey) };
+  const unusedKey = pulumi.unsecret(claim.keySeed.apply((seed) => deriveKeyPair(seed, "unused").publicKey));
+  const settled = { marks, chosen, tags, keys, unusedKey, publicKey: pulumi.unsecret(login.publicKey) };
 
   const vms = cloud.create({
     resourceName: name,
@@ -134,7 +137,15 @@ function hostToCreate(cloud: Cloud, fleet: string, plans: Plans, settled: Settle
   );
   const pinned = keys.apply((source) => openPlan.apply((known) => pinnedHost(known, known.hosts[index]!, "", source)));
   return {
-    ...{ host, resourceName: `${fleet}-${host}`, rootDiskGiB, scratchDisks, spot, settings, login },
+    ...{
+      host,
+      resourceName: `${fleet}-${host}`,
+      rootDiskGiB,
+      scratchDisks,
+      spot,
+      settings,
+      unusedKey: settled.unusedKey,
+    },
     name: marks.apply((made) => openPlan.apply((known) => hostName(known, made, host))),
     vmName: pulumi
       .all([marks, choice])

@@ -17,6 +17,7 @@ const FAILURES_IN_A_ROW = 5;
 export interface VmRecord {
   host: string;
   id: string;
+  uid?: string;
   name?: string;
   address?: string;
   privateAddress?: string;
@@ -101,8 +102,8 @@ export class VmWatch implements HostWatch {
   /** The expected VMs as they were last seen. */
   records(): VmRecord[] {
     return this.expected.map(({ host, id }) => {
-      const { name, address, privateAddress } = this.listed?.get(idOf({ id })) ?? {};
-      return { host, id, name, address, privateAddress };
+      const { uid, name, address, privateAddress } = this.listed?.get(idOf({ id })) ?? {};
+      return { host, id, uid, name, address, privateAddress };
     });
   }
 }

@@ -1,3 +1,4 @@
+import { cloudPlatform } from "../../fleet/cloud/platform";
 import type { Platform } from "../platform";
 
 const shared = {
@@ -20,6 +21,11 @@ const CLIENT_PACKAGES = ["@azure/core-rest-pipeline", "@azure/identity"];
 
 export const azure: Platform = {
   ...shared,
+  ...cloudPlatform(
+    "Azure",
+    () => (require("./fleet/adapter") as typeof import("./fleet/adapter")).azureAdapter,
+    shared,
+  ),
   cluster: () => (require("./public/definition") as typeof import("./public/definition")).azure,
   packages: ["@pulumi/azure-native", ...CLIENT_PACKAGES],
   get engineEnv() {

@@ -8,6 +8,7 @@ import { azureTarget } from "./public/profile";
 import { azurePlatform } from "./public/renderer";
 import { settingsSchema, type AzureSettings } from "./public/schema";
 
+export { AzureFleet, type AzureFleetArgs } from "./fleet/library";
 export type { AzureSettings };
 export type AzureArgs = ArmArgs<AzureSettings>;
 

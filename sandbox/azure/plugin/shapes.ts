@@ -11,6 +11,7 @@ const ROUTES: Record<string, string | undefined> = {
   VirtualNetwork: network("virtualNetworks/:virtualNetworkName"),
   Subnet: network("virtualNetworks/:virtualNetworkName/subnets/:subnetName"),
   NetworkSecurityGroup: network("networkSecurityGroups/:networkSecurityGroupName"),
+  ApplicationSecurityGroup: network("applicationSecurityGroups/:applicationSecurityGroupName"),
   SecurityRule: network("networkSecurityGroups/:networkSecurityGroupName/securityRules/:securityRuleName"),
   PublicIPAddress: network("publicIPAddresses/:publicIpAddressName"),
   NatGateway: network("natGateways/:natGatewayName"),
