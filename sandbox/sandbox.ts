@@ -61,7 +61,7 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
   const guests = new CloudGuests(join(folder, "cloud-guests"), env, scripts.clouds);
   const bridge = new Bridge(join(folder, "bridge"));
   const aws = options.aws ? new AwsSandbox(join(folder, "aws"), guests) : undefined;
-  const azure = new AzureSandbox(join(folder, "azure"));
+  const azure = new AzureSandbox(join(folder, "azure"), guests);
   const newKubeVirt = (): KubeVirtStandIn => new KubeVirtStandIn(controlPlane, join(folder, "guests"), env);
   const kubevirt = operators ? new OperatorStandIns(controlPlane, operators, newKubeVirt) : newKubeVirt();
   const subresources = new Subresources(controlPlane);
