@@ -82,7 +82,7 @@ export function fleetContract<Job extends Place>(fixture: FleetFixture<Job>) {
           const ssh = start("ssh", "-F", ".muster/out/ssh/config", "-o", "BatchMode=yes", host, "hostname");
           expect((await ok(ssh.result)).stdout).toBe(`${host}\n`);
         }
-        return Object.fromEntries(vms);
+        return Object.fromEntries(hosts.map((host) => vms.find(([it]) => it === host)!));
       },
     };
     fleet.write(machines);
@@ -145,9 +145,9 @@ export function fleetContract<Job extends Place>(fixture: FleetFixture<Job>) {
 
     step("edit", "an edit replaces only its VMs", async () => {
       const cloudInit = { write_files: [{ path: "/etc/edited", content: "yes" }] };
-      fleet.write({ db: { ...MACHINES.db, groups: ["postgres", "backup"] }, app: { cloudInit } });
+      fleet.write({ db: { ...MACHINES.db, vars: { edited: 1 } }, app: { cloudInit } });
       expect(await upAgain()).toEqual(["app-0"]);
-      expect(Object.keys(fleet.inventory().children.backup.hosts)).toEqual(["db-0"]);
+      expect(fleet.inventory().hosts["db-0"].edited).toBe(1);
     });
 
     step("vanish", "a VM that has vanished is made again, and the other stays", async () => {
