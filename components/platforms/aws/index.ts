@@ -1,10 +1,13 @@
+import { cloudPlatform } from "../../fleet/cloud/platform";
 import type { Platform } from "../platform";
 import { clusterDefinition, clusterResources } from "./cluster";
 
 export const aws: Platform = {
+  ...cloudPlatform("Aws", () => (require("./fleet/adapter") as typeof import("./fleet/adapter")).awsAdapter, {
+    resources: clusterResources,
+    review: () => (require("./review") as typeof import("./review")).awsReviewer,
+  }),
   cluster: clusterDefinition,
-  resources: clusterResources,
-  review: () => (require("./review") as typeof import("./review")).awsReviewer,
   packages: [
     "@pulumi/aws",
     "@aws-sdk/credential-providers",

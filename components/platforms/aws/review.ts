@@ -9,6 +9,7 @@ interface InstanceInputs {
 export const awsReviewer: Reviewer = {
   primaryKinds: /^Instance$/,
   internalKinds: CLUSTER_INTERNAL_KINDS,
+  derivedFields: /muster-vm/,
 
   machineOf({ kind, name, inputs }) {
     if (kind !== "Instance") return undefined;
