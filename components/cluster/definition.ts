@@ -44,7 +44,7 @@ export interface ClusterBackend extends Omit<Target, "render"> {
   /** Where SSH reaches the bootstrap machine, for its logs after a timeout. Undefined if SSH is not open. */
   bootstrapSsh?(outputs: ClusterOutputs): { address: string; port: number } | undefined;
   /** Lines that `up` prints once the stages exist, and before it waits, such as DNS records that the user must make. */
-  notes?(outputs: ClusterOutputs): string[];
+  notes?(outputs: ClusterOutputs): string[] | Promise<string[]>;
 }
 
 /** What a platform gives to run clusters. */

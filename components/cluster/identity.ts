@@ -14,6 +14,10 @@ export function bootstrapHost({ infraId }: ClusterIdentity): string {
   return `${infraId}-bootstrap`;
 }
 
+export function workerHosts({ infraId }: ClusterIdentity, count: number): string[] {
+  return Array.from({ length: count }, (_, i) => `${infraId}-worker-${i}`);
+}
+
 export function masterHosts({ infraId }: ClusterIdentity, count: number): string[] {
   return Array.from({ length: count }, (_, i) => `${infraId}-master-${i}`);
 }

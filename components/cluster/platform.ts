@@ -11,6 +11,8 @@ export interface Stage {
 export interface FirstStage extends Stage {
   /** The version of the cluster's set of resources, from `ClusterMemory`. */
   format?: number;
+  /** The `ignitionHash` that the bootstrap stage will get. Undefined if there will be no such stage. */
+  bootstrapHash?: Output<string>;
 }
 
 export interface MachineStage<Network> extends Stage {
@@ -33,7 +35,7 @@ export interface StageResult {
 export interface NetworkResult<Network> extends StageResult {
   network: Network;
   /** The addresses that a user must point DNS records at, for the stack's output `addresses`. */
-  addresses?: Record<string, Input<string>>;
+  addresses?: Input<Record<string, string>>;
 }
 
 /** What a platform has made of the installer's assets. */
@@ -48,6 +50,8 @@ export interface Machines extends StageResult {
   addresses: Input<Input<string | undefined>[]>;
   /** Default: 22. */
   sshPort?: number;
+  /** From the cluster stage, on a platform where the cluster cannot make its own workers. */
+  workers?: { hosts: string[]; addresses: Machines["addresses"] };
 }
 
 /** A place where clusters can run. `Network` is all that the later stages learn from an earlier one. */

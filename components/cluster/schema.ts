@@ -9,7 +9,7 @@ export const clusterKeys = {
   baseDomain: text.optional().describe("The DNS zone above the cluster's own. Default: the one in the assets."),
   bootstrap: setting(z.boolean(), true, "false removes the bootstrap stage, for good."),
   protect: setting(z.boolean(), false, "Refuses down, until it is taken out."),
-  timeout: setting(text, "40m", "How long --wait bootstrap waits for the cluster."),
+  timeout: setting(text, "40m", "How long to wait for the bootstrap, and again for the install."),
 };
 
 /** The keys under a spec's `controlPlane` that mean the same on every platform. */

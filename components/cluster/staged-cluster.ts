@@ -35,7 +35,7 @@ export class StagedCluster<Network> extends pulumi.ComponentResource {
   /** The addresses that DNS records must point at, on a platform where muster makes none. */
   readonly addresses?: pulumi.Output<Record<string, string>>;
   readonly hosts: pulumi.Output<InventoryHost[]>;
-  /** Ansible's YAML-inventory structure, with the groups `bootstrap` and `masters`. */
+  /** Ansible's YAML-inventory structure, with the groups `bootstrap`, `masters` and, if there are any, `workers`. */
   readonly inventory: pulumi.Output<Inventory>;
   /** Export it as `memory`, where `recallCluster` looks for it. */
   readonly memory: ClusterMemory;
@@ -45,7 +45,7 @@ export class StagedCluster<Network> extends pulumi.ComponentResource {
     const subject = `StagedCluster "${name}"`;
     const { platform, bootstrapIgnition: wanted, masterIgnition, earlier, locate = () => subject, ...settings } = args;
     const { identity, masters, protect } = settings;
-    const bootstrapIgnition = earlier?.bootstrapRemoved ? undefined : wanted;
+    const hasBootstrap = wanted !== undefined && !earlier?.bootstrapRemoved;
     const checks: unknown[] = [
       platform.validated,
       validateArguments(settings, {
@@ -57,9 +57,10 @@ export class StagedCluster<Network> extends pulumi.ComponentResource {
       }),
     ];
     const master = requireText(masterIgnition, "masterIgnition", locate);
+    const bootstrapIgnition = hasBootstrap ? requireText(wanted, "bootstrapIgnition", locate) : undefined;
 
     const format = earlier ? earlier.format : NEWEST_FORMAT;
-    const memory = remember(bootstrapIgnition === undefined, masters, {
+    const memory = remember(!hasBootstrap, masters, {
       platform: platform.name,
       assets: lift(master, (text) => `${identity.infraId} with master.ign ${digest(text)}`),
       baseDomain: identity.baseDomain,
@@ -73,19 +74,14 @@ export class StagedCluster<Network> extends pulumi.ComponentResource {
 
     // The later stages depend on this one, so nothing is changed until the checks of inputs have passed.
     const dependsOn = lift(checks, (): pulumi.Resource[] => []);
-    const vnet = new VnetStage(`${name}-vnet`, { platform, format }, { parent: this, dependsOn });
+    const vnet = new VnetStage(`${name}-vnet`, { platform, format, bootstrapIgnition }, { parent: this, dependsOn });
     const { network } = vnet;
     const bootstrap =
       bootstrapIgnition === undefined
         ? undefined
         : new BootstrapStage(
             `${name}-bootstrap`,
-            {
-              platform,
-              network,
-              hosts: [bootstrapHost(identity)],
-              ignition: requireText(bootstrapIgnition, "bootstrapIgnition", locate),
-            },
+            { platform, network, hosts: [bootstrapHost(identity)], ignition: bootstrapIgnition },
             { parent: this, dependsOn: vnet },
           );
     const cluster = new ClusterStage(

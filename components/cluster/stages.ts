@@ -8,13 +8,18 @@ import type { ClusterPlatform, Machines, MachineStage, Stage } from "./platform"
 
 export type StageIds = pulumi.Output<Record<string, string>>;
 
-export interface VnetStageArgs<Network> {
+interface StageArgs<Network> {
   platform: ClusterPlatform<Network>;
   /** The version of the cluster's set of resources, from `ClusterMemory`. */
   format?: number;
 }
 
-export interface MachineStageArgs<Network> extends VnetStageArgs<Network> {
+export interface VnetStageArgs<Network> extends StageArgs<Network> {
+  /** What the bootstrap stage will get, if there will be one. */
+  bootstrapIgnition?: pulumi.Input<string>;
+}
+
+export interface MachineStageArgs<Network> extends StageArgs<Network> {
   network: Network;
   hosts: string[];
   ignition: pulumi.Input<string>;
@@ -28,7 +33,9 @@ export class VnetStage<Network> extends pulumi.ComponentResource {
 
   constructor(name: string, args: VnetStageArgs<Network>, opts?: pulumi.ComponentResourceOptions) {
     super("muster:index:VnetStage", name, {}, opts);
-    const { ids, network, addresses } = args.platform.vnet({ parent: this, name, format: args.format });
+    const { platform, format, bootstrapIgnition } = args;
+    const bootstrapHash = bootstrapIgnition === undefined ? undefined : hashOf(bootstrapIgnition);
+    const { ids, network, addresses } = platform.vnet({ parent: this, name, format, bootstrapHash });
     this.ids = pulumi.output(ids);
     this.network = network;
     this.addresses = addresses && pulumi.output(addresses);
@@ -59,7 +66,12 @@ export class ClusterStage<Network> extends pulumi.ComponentResource {
     super("muster:index:ClusterStage", name, {}, opts);
     const machines = args.platform.cluster(machineStage({ parent: this, name }, args));
     this.ids = pulumi.output(machines.ids);
-    this.hosts = completeHosts(args.hosts, "masters", machines);
+    const { hosts = [], addresses = [] } = machines.workers ?? {};
+    const groups = [
+      completeHosts(args.hosts, "masters", machines),
+      completeHosts(hosts, "workers", { ...machines, addresses }),
+    ];
+    this.hosts = pulumi.all(groups).apply((known) => known.flat());
     this.registerOutputs({ ids: this.ids });
   }
 }
@@ -68,18 +80,21 @@ function machineStage<Network>(
   stage: Stage,
   { network, hosts, ignition }: MachineStageArgs<Network>,
 ): MachineStage<Network> {
-  const secret = pulumi.secret(ignition);
   return {
     ...stage,
     network,
     hosts,
-    ignition: secret,
-    ignitionHash: pulumi.unsecret(secret.apply(sha512)),
+    ignition: pulumi.secret(ignition),
+    ignitionHash: hashOf(ignition),
     get ignitionSha512(): string {
       if (typeof ignition === "string") return sha512(ignition);
       throw new MusterError("The Ignition config is an input, so its platform must read ignitionHash.");
     },
   };
+}
+
+function hashOf(ignition: pulumi.Input<string>): pulumi.Output<string> {
+  return pulumi.unsecret(pulumi.secret(ignition).apply(sha512));
 }
 
 function completeHosts(

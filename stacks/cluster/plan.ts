@@ -37,7 +37,7 @@ export function planCluster(input: ClusterInput, earlier: ClusterMemory | undefi
   const inAssets = memory?.builtWithout && memory.masters !== earlier?.masters ? undefined : memory?.masters;
   const masters = settings.controlPlane?.count ?? inAssets ?? controlPlaneKeys.count.fallback;
   checkMasters(masters, ["controlPlane", "count"], report);
-  contradictions.push(...countContradictions(masters, memory, "controlPlane.count"));
+  contradictions.push(...countContradictions(masters, memory, earlier, "controlPlane.count"));
   const reportIfNew: ClusterContext["reportIfNew"] = (path, message) => void contradictions.push({ path, message });
   const backend = definition.load(settings, { ...input, facts, masters, reportIfNew }, report);
 

@@ -12,8 +12,8 @@ export interface ClusterSpec extends Spec {
   kind: "cluster";
   /** The plan of a new cluster. */
   plan: ClusterPlan;
-  /** The plan of the cluster in a stack that remembers this. */
-  planFor(earlier: ClusterMemory | undefined): ClusterPlan;
+  /** The plan for the stack whose state was last surveyed. */
+  surveyedPlan(): ClusterPlan;
   /** The same spec with `bootstrap: false`. */
   withoutBootstrap(): ClusterSpec;
 }
@@ -44,13 +44,14 @@ export function clusterSpec(plan: ClusterPlan, locate: Locate): ClusterSpec {
     refuse([...(earlier || offline ? [] : chosen.contradictions), ...chosen.faults]);
     return chosen;
   };
+  let surveyed = plan;
   const backendIn = (state: StoredState): ClusterPlan["backend"] => planFor(memoryIn(state)).backend;
 
   return {
     ...backend,
     kind: "cluster",
     plan,
-    planFor,
+    surveyedPlan: () => surveyed,
     platform: platformNamed(plan.platformName)!,
     defaultStack: identity.infraId,
     withoutBootstrap: () => clusterSpec({ ...plan, wantsBootstrap: false }, locate),
@@ -62,8 +63,8 @@ export function clusterSpec(plan: ClusterPlan, locate: Locate): ClusterSpec {
     },
     custody: {
       async survey(state, purpose) {
-        if (purpose === "up" && !identityOnly) checkedPlan(memoryIn(state));
-        return backendIn(state).custody.survey(state, purpose);
+        surveyed = (purpose === "up" && !identityOnly ? checkedPlan : planFor)(memoryIn(state));
+        return surveyed.backend.custody.survey(state, purpose);
       },
       findLasting: (state) => backendIn(state).custody.findLasting(state),
       findLeftovers: (state) => backendIn(state).custody.findLeftovers(state),
@@ -75,14 +76,14 @@ export function clusterSpec(plan: ClusterPlan, locate: Locate): ClusterSpec {
     },
     async findMarked({ expired }) {
       if (expired) throw badInput("--expired goes with a fleet. A cluster has no time to live.");
-      return (await backend.findMarked?.({})) ?? [];
+      return (await surveyed.backend.findMarked?.({})) ?? [];
     },
     protect: plan.protect,
   };
 }
 
 /** What `recallCluster` will give the program. */
-export function memoryIn({ resources }: StoredState): ClusterMemory | undefined {
+function memoryIn({ resources }: StoredState): ClusterMemory | undefined {
   const memory = resources.find(({ type }) => type === "pulumi:pulumi:Stack")?.outputs?.memory;
   return (memory as Partial<ClusterMemory> | undefined)?.fixed ? (memory as ClusterMemory) : undefined;
 }

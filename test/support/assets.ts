@@ -36,34 +36,6 @@ const MACHINE_API = "machine.openshift.io/v1beta1";
 
 export const infraIdOf = (clusterName: string) => `${clusterName}-b4d9q`;
 
-/** An install with `platform: none`, whose ranges are not those of a default OpenShift host. */
-export function kubeVirtInstall({ naming }: Pick<InstallNames, "naming">): Install {
-  const ipv4 = { internalJoinSubnet: "100.65.0.0/16" };
-  const ovnKubernetesConfig = {
-    genevePort: 9880,
-    ...(naming === "newer" ? { ipv4 } : { v4InternalSubnet: ipv4.internalJoinSubnet }),
-  };
-  return {
-    installConfig: {
-      platform: { none: {} },
-      compute: [{ name: "worker", architecture: "amd64", hyperthreading: "Enabled", platform: {}, replicas: 0 }],
-      networking: {
-        machineNetwork: [{ cidr: "10.128.0.0/14" }],
-        clusterNetwork: [{ cidr: "10.132.0.0/14", hostPrefix: 23 }],
-        serviceNetwork: ["172.31.0.0/16"],
-      },
-    },
-    files: {
-      "manifests/cluster-network-03-config.yml": {
-        apiVersion: "operator.openshift.io/v1",
-        kind: "Network",
-        metadata: { name: "cluster" },
-        spec: { defaultNetwork: { type: "OVNKubernetes", ovnKubernetesConfig } },
-      },
-    },
-  };
-}
-
 /** The files that the installer puts under /opt/openshift/, by their path there. */
 export function installFiles(clusterName: string, infraId: string, install: Install, secret: string) {
   const { masters = [], workerSets = [], controlPlaneSet, platformStatus = { type: "None" } } = install;
@@ -202,7 +174,8 @@ export function writeAssets(folder: string, clusterName: string, metadata: objec
   const secrets = Array.from({ length: 3 }, () => randomBytes(24).toString("hex"));
   const [bootstrapSecret, masterSecret, workerSecret] = secrets as [string, string, string];
   const file = (path: string, text: string) => ({ path, contents: { source: `data:,${text}` } });
-  const texts = ignitionTexts(clusterName, {
+  const { sshKey } = (install?.installConfig ?? {}) as { sshKey?: string };
+  const files = {
     bootstrap: [
       file("/root/pull-secret", bootstrapSecret),
       file("/opt/manifests", "x".repeat(300_000)),
@@ -210,7 +183,8 @@ export function writeAssets(folder: string, clusterName: string, metadata: objec
     ],
     master: [file("/etc/token", masterSecret)],
     worker: [file("/etc/token", workerSecret)],
-  });
+  };
+  const texts = ignitionTexts(clusterName, files, sshKey);
   mkdirSync(join(folder, "auth"), { recursive: true });
   writeFolder(folder, { clusterName, infraID: infraId, ...install?.metadata, ...metadata }, texts);
   const { bootstrap: bootstrapIgnition, master: masterIgnition, worker: workerIgnition } = texts;
@@ -230,11 +204,17 @@ export function exampleAssets(installFor: (names: InstallNames) => Install): Rec
 
 type Role = "bootstrap" | "master" | "worker";
 
-function ignitionTexts(clusterName: string, files: Partial<Record<Role, object[]>>): Record<Role, string> {
+function ignitionTexts(
+  clusterName: string,
+  files: Partial<Record<Role, object[]>>,
+  sshKey?: string,
+): Record<Role, string> {
   const text = (role: Role) => {
     const merge = [{ source: `https://api-int.${clusterName}.${BASE_DOMAIN}:22623/config/${role}` }];
     const ignition = { version: "3.2.0", ...(role !== "bootstrap" && { config: { merge } }) };
-    return JSON.stringify({ ignition, storage: files[role] && { files: files[role] } });
+    const passwd =
+      sshKey && role === "bootstrap" ? { users: [{ name: "core", sshAuthorizedKeys: [sshKey] }] } : undefined;
+    return JSON.stringify({ ignition, passwd, storage: files[role] && { files: files[role] } });
   };
   return { bootstrap: text("bootstrap"), master: text("master"), worker: text("worker") };
 }

@@ -66,7 +66,7 @@ export function withAssets<Args extends object, Facts>(
     assets: {
       memory,
       contradictions: (masters) => [
-        [...countContradictions(masters, memory, "masters"), ...contradictions],
+        [...countContradictions(masters, memory, source.args.earlier, "masters"), ...contradictions],
         ...pending,
       ],
     },

@@ -27,8 +27,11 @@ export interface Manifests {
   /** The objects named `cluster` of config.openshift.io. */
   infrastructure?: Data;
   dns?: Data;
+  scheduler?: Data;
   /** The Network of operator.openshift.io, which only a user adds. */
   networkOperator?: Data;
+  /** The default IngressController, which the installer writes only for some clusters. */
+  ingressController?: Data;
 }
 
 const MANIFEST_PATH = /^\/opt\/openshift\/(manifests|openshift)\/[^/]+\.(ya?ml|json)$/;
@@ -37,7 +40,7 @@ const KNOWN_PATH =
   /\/(cluster-config|cluster-(infrastructure|dns)-02-config|99_openshift-(cluster|machine)-api_)[^/]*$/;
 /** Most files are large and of other kinds, and are not parsed. */
 const WANTED =
-  /cluster-config-v1|kind"?\s*:\s*["']?(Machine|MachineSet|ControlPlaneMachineSet|Infrastructure|DNS|Network)\b/;
+  /cluster-config-v1|kind"?\s*:\s*["']?(Machine|MachineSet|ControlPlaneMachineSet|Infrastructure|DNS|Network|Scheduler|IngressController)\b/;
 
 /** Undefined if the config holds no install-config. No message quotes the content, which holds the cluster's keys. */
 export function readManifests(bootstrapConfig: Data, report: Report): Manifests | undefined {
@@ -88,6 +91,8 @@ export function readManifests(bootstrapConfig: Data, report: Report): Manifests 
     },
     infrastructure: all("config.openshift.io", "Infrastructure")[0],
     dns: all("config.openshift.io", "DNS")[0],
+    scheduler: all("config.openshift.io", "Scheduler")[0],
+    ingressController: all("operator.openshift.io", "IngressController").find((it) => nameOf(it) === "default"),
     networkOperator: all("operator.openshift.io", "Network")[0],
   };
 }

@@ -23,6 +23,7 @@ export interface Settled<Settings, Facts> {
   memory?: AssetsMemory;
 }
 
+const BELIEVED = "the running cluster goes by its assets";
 const RECREATE = "create the assets again";
 
 type Source = Pick<Assets, "identity" | "metadata" | "manifests" | "unreadable">;
@@ -55,7 +56,7 @@ export function settle<Settings extends object, Facts>(
     if (written !== undefined) {
       // The assets are not held against a default that they gave themselves.
       if (givenAt(given, key) === undefined) continue;
-      const found = lift(written, (known) => contradiction(setting, known, isPlain(written)));
+      const found = lift(written, (known) => contradiction(setting, known, earlier, isPlain(written)));
       if (isPlain(written)) contradictions.push(...(found as Fault[]));
       else settled.pending.push(found);
       continue;
@@ -104,8 +105,18 @@ function belongsTo(manifests: Manifests, { infraId }: ClusterIdentity, platforms
 }
 
 /** The size of the control plane, which every platform takes from the assets in the same way. */
-export function countContradictions(masters: number, memory: AssetsMemory | undefined, key: string): Fault[] {
-  return contradiction({ key, value: memory?.masters ?? masters, source: "the install-config" }, masters, true);
+export function countContradictions(
+  masters: number,
+  memory: AssetsMemory | undefined,
+  earlier: ClusterMemory | undefined,
+  key: string,
+): Fault[] {
+  return contradiction(
+    { key, value: memory?.masters ?? masters, source: "the install-config" },
+    masters,
+    earlier,
+    true,
+  );
 }
 
 /** The value with which a stack was built that left this key out. Undefined if that is not known. */
@@ -119,15 +130,20 @@ function agrees(setting: AssetSetting, given: unknown): boolean {
 }
 
 /** A value that was an input may be secret, so it is not shown. */
-function contradiction(setting: AssetSetting, given: unknown, isShown: boolean): Fault[] {
+function contradiction(
+  setting: AssetSetting,
+  given: unknown,
+  earlier: ClusterMemory | undefined,
+  isShown: boolean,
+): Fault[] {
   if (given === undefined || agrees(setting, given)) return [];
   const { key, value, source, fix = `leave the key out, or ${RECREATE}` } = setting;
   const message = `is ${isShown ? shown(given) : "an input with another value"} here, but ${shown(value)} in ${source}`;
-  return [{ path: key.split("."), message: `${message}; ${fix}` }];
+  return [{ path: key.split("."), message: `${message}; ${earlier ? BELIEVED : fix}` }];
 }
 
 function keptMessage({ value, source }: AssetSetting, built: unknown): string {
-  return `stays ${shown(built)}, as this cluster was built, but is ${shown(value)} in ${source}`;
+  return `stays ${shown(built)}, as this cluster was built, but is ${shown(value)} in ${source}; ${BELIEVED}`;
 }
 
 /** Whole, because two ids may differ only at their ends. A URL's query can be a token. */

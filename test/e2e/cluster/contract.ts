@@ -1,5 +1,5 @@
 import { readdirSync, rmSync } from "node:fs";
-import { collectionPath } from "../../../lib/kube/objects";
+import { playInstall } from "../../../sandbox/openshift/install";
 import type { SandboxOptions } from "../../../sandbox/sandbox";
 import { infraIdOf, type Install, type InstallNames } from "../../support/assets";
 import { ok } from "../../support/program";
@@ -38,7 +38,7 @@ export interface PlatformFixture {
 
 const STAGES = ["VnetStage", "BootstrapStage", "ClusterStage"];
 
-/** The promises that hold on every platform, as one cluster's life beside a neighbour's. The tests run in order. */
+/** The promises that hold on every platform, as one cluster's life beside a neighbour's. The tests run in order. Returns the sandbox's maker of jobs, for further tests. */
 export function clusterContract(platform: PlatformFixture) {
   const newJob = useOwnSandbox(platform.sandbox);
   let main: TestCluster;
@@ -151,14 +151,17 @@ export function clusterContract(platform: PlatformFixture) {
     }
   });
 
-  test("--wait bootstrap waits for the cluster, then removes the bootstrap stage and nothing else", async () => {
+  test("--wait install removes the bootstrap stage and nothing else once etcd lets it go, and ends with the console", async () => {
     const before = await platform.objects(main);
-    const running = main.start("up", "--wait", "bootstrap");
+    const running = main.start("up", "--wait", "install");
     await running.printed(/bootstrap is not complete|error:/);
+    await playInstall(main.job.admin, "bootstrapped");
+    await running.printed(/etcd has not yet removed|error:/);
     expect(await platform.objects(main)).toEqual(before);
-    const body = { metadata: { name: "bootstrap" }, data: { status: "complete" } };
-    await main.job.admin.request("POST", collectionPath("v1", "configmaps", "kube-system"), { body });
-    await ok(running.result);
+    await playInstall(main.job.admin, "etcd-released");
+    await running.printed(/the install is not complete|error:/);
+    await playInstall(main.job.admin, "complete");
+    expect((await ok(running.result)).stderr).toContain("https://console-openshift-console.apps.main.example.com");
 
     const kept = Object.entries(before).filter(([name]) => !name.includes("bootstrap"));
     expect(kept.length).toBeLessThan(Object.keys(before).length);
@@ -206,4 +209,6 @@ export function clusterContract(platform: PlatformFixture) {
     expect(await platform.objects(main)).toEqual({});
     expect(await platform.objects(neighbour)).toEqual(others);
   });
+
+  return newJob;
 }

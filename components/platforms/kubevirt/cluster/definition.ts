@@ -4,7 +4,11 @@ import type { z } from "zod";
 import { bootstrapHost, masterHosts } from "../../../cluster/identity";
 import { sha512 } from "../../../cluster/ignition";
 import * as manifests from "./manifests";
-import { CLUSTER_KINDS, planKubeVirtCluster, type KubeVirtClusterPlan } from "./plan";
+import { bootstrapIn } from "../../../cluster/outputs";
+import { dnsNotes } from "./addresses";
+import { kubeVirtAssets, type KubeVirtFacts } from "./assets";
+import { requireOwnRanges } from "./ranges";
+import { checkRouters, CLUSTER_KINDS, planKubeVirtCluster, type KubeVirtClusterPlan } from "./plan";
 import { requireKubeVirt, requireNamespace, requireRights } from "../preflight";
 import { sweepFleet } from "../sweep";
 import { KubeClient } from "../../../../lib/kube/client";
@@ -12,24 +16,30 @@ import { loadContext } from "../../../../lib/kube/kubeconfig";
 import { machineCustody } from "../custody";
 import { placementOf } from "../fleet/placement";
 import { renderMachine } from "../fleet/render";
+import { outputsOf } from "../../../../lib/stored-state";
 import { fromSpec } from "../../../../lib/named-files";
 import type { ClusterContext, ClusterDefinition } from "../../../cluster/definition";
 import { specSchema } from "./schema";
 
 const SECRET_LIMIT = 1024 * 1024;
+const DEFAULT_ROUTERS = 2;
 
-export const kubeVirt: ClusterDefinition<z.output<typeof specSchema>> = {
+export const kubeVirt: ClusterDefinition<z.output<typeof specSchema>, KubeVirtFacts> = {
   schema: specSchema,
+  assets: kubeVirtAssets,
 
   load(given, context, report) {
-    const { env, timeoutSeconds } = context;
+    const { env, timeoutSeconds, identity, workerIgnition } = context;
     const namespace = given.namespace ?? (env.POD_NAMESPACE || loadContext({}, env)?.namespace || "default");
     const sshPort = Number(env.MUSTER_SSH_PORT) || undefined;
     const ambient = given.namespace === undefined ? ["namespace" as const] : [];
     const plan = {
-      ...planKubeVirtCluster({ ...given, namespace, timeoutSeconds }, context.identity, report),
+      ...planKubeVirtCluster({ ...given, namespace, timeoutSeconds }, context, report),
       ambient,
     };
+    checkRouters(plan, context.facts, context.reportIfNew);
+    if (plan.workers.length > 0 && workerIgnition === undefined && !context.identityOnly)
+      report(["assets"], "has no worker.ign of Ignition version 3, which the workers boot from; put it back");
     const size =
       statSync(join(fromSpec(context.folder, given.assets), "bootstrap.ign"), { throwIfNoEntry: false })?.size ?? 0;
     if (!context.identityOnly && given.bootstrap !== false && size > SECRET_LIMIT) {
@@ -40,6 +50,7 @@ export const kubeVirt: ClusterDefinition<z.output<typeof specSchema>> = {
     }
     let connected: KubeClient | undefined;
     const connect = (): KubeClient => (connected ??= KubeClient.connect({}, env));
+    const custody = machineCustody({ connect, identity: plan.identity });
     return {
       render: (bootstrapIgnition) => render(plan, context, bootstrapIgnition),
       hasCredentials: () => Boolean(loadContext({}, env)),
@@ -54,16 +65,21 @@ export const kubeVirt: ClusterDefinition<z.output<typeof specSchema>> = {
         const { kubeVirtPlatform } = require("./stages") as typeof import("./stages");
         const { ambientKubernetes } =
           require("../../../kubernetes/provider") as typeof import("../../../kubernetes/provider");
-        const options = {
-          infraId: context.identity.infraId,
-          hasSshPolicy: plan.sshSourceRanges.length > 0,
-          sshPort,
-          env: engineEnv,
-          masters: masterHosts(context.identity, context.masters),
-        };
+        const masters = masterHosts(identity, context.masters);
+        const options = { identity, shape: plan, workerIgnition, sshPort, env: engineEnv, masters };
         return { platform: kubeVirtPlatform(plan, options), providers: [ambientKubernetes()] };
       },
-      custody: machineCustody({ connect, identity: plan.identity }),
+      custody: {
+        ...custody,
+        // The program checks the ranges too, but a preview would not.
+        async survey(state, purpose) {
+          if (purpose === "up" && plan.ranges && !outputsOf(state, "FleetClaim"))
+            await requireOwnRanges(connect(), namespace, plan.ranges);
+          return custody.survey(state, purpose);
+        },
+      },
+      bootstrapSsh: (outputs) => (plan.hasSshPolicy ? bootstrapIn(outputs) : undefined),
+      notes: async () => [...(await dnsNotes(connect(), plan, identity)), ...routerNotes(plan, context.masters)],
       placement: placementOf(plan.identity, ambient, false),
       findMarked: async () => sweepFleet(connect(), plan.identity),
     };
@@ -75,13 +91,24 @@ function render(plan: KubeVirtClusterPlan, { identity, masters }: ClusterContext
     manifests.bootstrapSshPolicy(plan),
     ...renderMachine(manifests.bootstrapObjects(plan, bootstrapHost(identity), sha512(ignition)), ["userdata"]),
   ];
+  const node = (role: "master" | "worker", host: string): object[] =>
+    renderMachine(manifests.nodeObjects(plan, role, host), ["userdata"]);
   const items = [
-    ...Object.values(manifests.apiServices(plan)),
+    ...Object.values(manifests.services(plan, Boolean(bootstrapIgnition))),
     manifests.clusterPolicy(plan),
     ...(bootstrapIgnition ? bootstrap(bootstrapIgnition).filter(Boolean) : []),
-    ...masterHosts(identity, masters).flatMap((host) =>
-      renderMachine(manifests.masterObjects(plan, host), ["userdata"]),
-    ),
+    ...masterHosts(identity, masters).flatMap((host) => node("master", host)),
+    ...plan.workers.flatMap((host) => node("worker", host)),
   ];
   return { apiVersion: "v1", kind: "List", items };
+}
+
+/** A VM has one readiness probe, and the control plane's is for the API. So the Service cannot tell which has a router. */
+function routerNotes({ facts, hasIngress, workers }: KubeVirtClusterPlan, masters: number): string[] {
+  const nodes = masters + workers.length;
+  if (!hasIngress || !facts?.mastersSchedulable || (facts.routers ?? DEFAULT_ROUTERS) >= nodes) return [];
+  return [
+    "The ingress Service leads to every control-plane machine, so each needs a router. Once the API answers, run:",
+    `  oc -n openshift-ingress-operator scale ingresscontroller/default --replicas=${nodes}`,
+  ];
 }

@@ -3,9 +3,18 @@ import { bareInstance, objectMetadata, type MachineObjects, type Manifest } from
 import { FLEET_LABEL } from "../marks";
 import { virtualMachine } from "../machine/virtual-machine";
 import type { Data } from "../../../../lib/merge";
-import type { KubeVirtClusterPlan } from "./plan";
+import { digest, withSuffix } from "../../../../lib/names";
+import type { ResolvedMachine } from "../machine/resolve";
+import { HTTP_PORT, HTTPS_PORT, type KubeVirtClusterPlan } from "./plan";
 
 const ROLE_LABEL = "muster/role";
+// A selector cannot name two roles. A cluster that was built without its manifests lacks these labels, and its running
+// VMs could not get them.
+const SERVES_API = { "muster/api": "true" };
+const SERVES_INGRESS = { "muster/ingress": "true" };
+
+export type Role = "bootstrap" | "master" | "worker";
+export type ServiceName = "api" | "api-int" | "ingress";
 
 function manifest(
   { identity }: KubeVirtClusterPlan,
@@ -21,26 +30,35 @@ function members({ identity }: KubeVirtClusterPlan): Record<string, string> {
   return { [FLEET_LABEL]: identity.fleet };
 }
 
-export function apiServices(plan: KubeVirtClusterPlan): Record<"api" | "api-int", Manifest> {
-  const [api, machineConfig] = [
-    { name: "api", port: API_PORT },
-    { name: "machine-config", port: MACHINE_CONFIG_PORT },
-  ];
-  const selector = members(plan);
+function withLabels(plan: KubeVirtClusterPlan, role: Role): ResolvedMachine {
+  const { facts, [role]: machine } = plan;
+  const runsRouters = role === "worker" || (role === "master" && facts?.mastersSchedulable);
+  const serves = facts && { ...(role !== "worker" && SERVES_API), ...(runsRouters && SERVES_INGRESS) };
+  return { ...machine, labels: { ...machine.labels, [ROLE_LABEL]: role, ...serves } };
+}
+
+export function services(plan: KubeVirtClusterPlan, hasBootstrap: boolean): Partial<Record<ServiceName, Manifest>> {
+  const { facts, workers, isPrivate, hasIngress } = plan;
+  const hasWorkers = workers.length > 0;
+  const apiLabels = facts ? SERVES_API : hasWorkers && !hasBootstrap && { [ROLE_LABEL]: "master" };
+  const ingressLabels = facts ? SERVES_INGRESS : { [ROLE_LABEL]: hasWorkers ? "worker" : "master" };
+  const service = (name: ServiceName, labels: object | false, ports: Record<string, number>): Manifest =>
+    manifest(plan, "Service", name, {
+      type: isPrivate || name === "api-int" ? "ClusterIP" : "LoadBalancer",
+      selector: { ...members(plan), ...labels },
+      ports: Object.entries(ports).map(([portName, port]) => ({ name: portName, port })),
+    });
   return {
-    api: manifest(plan, "Service", "api", {
-      type: plan.isPrivate ? "ClusterIP" : "LoadBalancer",
-      selector,
-      ports: [api],
-    }),
-    "api-int": manifest(plan, "Service", "api-int", { type: "ClusterIP", selector, ports: [api, machineConfig] }),
+    api: service("api", apiLabels, { api: API_PORT }),
+    "api-int": service("api-int", apiLabels, { api: API_PORT, "machine-config": MACHINE_CONFIG_PORT }),
+    ...(hasIngress && { ingress: service("ingress", ingressLabels, { http: HTTP_PORT, https: HTTPS_PORT }) }),
   };
 }
 
 /** Outsiders may reach only the API and the router. The machine config server must stay closed: it serves secrets. */
 export function clusterPolicy(plan: KubeVirtClusterPlan): Manifest {
   const podSelector = { matchLabels: members(plan) };
-  const ingress = [{ from: [{ podSelector }] }, { ports: [API_PORT, 80, 443].map((port) => ({ port })) }];
+  const ingress = [{ from: [{ podSelector }] }, { ports: [API_PORT, HTTP_PORT, HTTPS_PORT].map((port) => ({ port })) }];
   return manifest(plan, "NetworkPolicy", "cluster", { podSelector, policyTypes: ["Ingress"], ingress });
 }
 
@@ -54,15 +72,14 @@ export function bootstrapSshPolicy(plan: KubeVirtClusterPlan): Manifest | undefi
   });
 }
 
-export function bootstrapObjects(
-  { identity, bootstrap }: KubeVirtClusterPlan,
-  host: string,
-  ignitionHash: string,
-): MachineObjects {
-  const machine = { ...bootstrap, labels: { ...bootstrap.labels, [ROLE_LABEL]: "bootstrap" } };
-  return bareInstance(identity, host, machine, ignitionHash, host);
+/** Ignition runs only on a disk's first boot, so another config or disk gives the machine another name. */
+export function bootstrapObjects(plan: KubeVirtClusterPlan, host: string, ignitionHash: string): MachineObjects {
+  const machine = withLabels(plan, "bootstrap");
+  if (!plan.hasBootstrapDisk) return bareInstance(plan.identity, host, machine, ignitionHash, host);
+  const name = withSuffix(host, digest([ignitionHash, machine.virtualMachine]));
+  return virtualMachine(plan.identity, host, machine, name);
 }
 
-export function masterObjects({ identity, master }: KubeVirtClusterPlan, host: string): MachineObjects {
-  return virtualMachine(identity, host, { ...master, labels: { ...master.labels, [ROLE_LABEL]: "master" } }, host);
+export function nodeObjects(plan: KubeVirtClusterPlan, role: "master" | "worker", host: string): MachineObjects {
+  return virtualMachine(plan.identity, host, withLabels(plan, role), host);
 }

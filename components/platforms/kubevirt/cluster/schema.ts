@@ -11,7 +11,13 @@ const networks = z.array(strictMap(networkKeys)).optional().describe(machineOpti
 
 export const sharedKeys = {
   image: text.describe("RHCOS as a containerDisk image."),
-  private: setting(z.boolean(), false, "Whether the api Service is a ClusterIP, not a LoadBalancer."),
+  private: setting(z.boolean(), false, "Whether the api and ingress Services are ClusterIPs, not LoadBalancers."),
+  ingress: z
+    .boolean()
+    .optional()
+    .describe(
+      "Whether there is a Service for *.apps. Default: true for a cluster that is built from its install-config.",
+    ),
   ...{ imagePullSecret, labels, nodeSelector, tolerations, networks, addressNetwork },
 };
 
@@ -23,9 +29,28 @@ export const masterKeys = {
   accessMode: storage.accessMode,
 };
 
+export const workerKeys = {
+  count: setting(number, 0, "The install-config's compute.replicas is the least."),
+  ...masterKeys,
+  cpu: setting(cpu.unwrap(), 2, "A number of cores, or a topology."),
+  memory: setting(memory.unwrap(), "8Gi"),
+  storageClass: text.optional().describe("Default: the control plane's."),
+  accessMode: storage.accessMode.describe("Default: the control plane's."),
+};
+
+const workers = strictMap(workerKeys).optional().describe("VMs that boot from worker.ign.");
+
+/** The installer's size on Azure. A containerDisk has 16 GiB, which the release's images can fill. */
+export const BOOTSTRAP_DISK_GB = 100;
+
 const bootstrapMachine = strictMap({
   cpu: cpu.describe("Default: the control plane's."),
   memory: memory.describe("Default: the control plane's."),
+  diskSizeGB: number
+    .optional()
+    .describe(
+      `Default: ${BOOTSTRAP_DISK_GB} for a cluster that is built from its install-config, else a containerDisk.`,
+    ),
   sshSourceRanges: z.array(text).optional().describe("Where SSH may come from. Default: nowhere."),
 }).optional();
 
@@ -42,6 +67,7 @@ export const settingsSchema = strictMap({
   namespace: text,
   ...sharedKeys,
   controlPlane: strictMap(masterKeys).optional(),
+  workers,
   bootstrapMachine,
   ...libraryKeys,
 });
@@ -52,6 +78,7 @@ export const specSchema = strictMap({
   namespace: text.optional().describe("Default: POD_NAMESPACE, else the kubeconfig's."),
   ...sharedKeys,
   controlPlane: strictMap({ ...controlPlaneKeys, ...masterKeys }).optional(),
+  workers,
   bootstrapMachine,
 });
 

@@ -2,21 +2,40 @@ import { NetworkPolicy } from "@pulumi/kubernetes/networking/v1/networkPolicy";
 import type { input } from "@pulumi/kubernetes/types";
 import * as pulumi from "@pulumi/pulumi";
 import type { Env } from "../../../../lib/process";
-import type { ClusterPlatform, Machines, MachineStage, Stage } from "../../../cluster/platform";
+import { bootstrapHost, type ClusterIdentity } from "../../../cluster/identity";
+import type { ClusterPlatform, FirstStage, Machines, MachineStage, Stage } from "../../../cluster/platform";
 import type { MachineObjects, Manifest } from "../manifests";
 import { createClaim, type Claim } from "../claim/create";
 import { awaitAddresses, createMachine, createService, marked, type Scope } from "../resources";
 import { stableNames } from "../stable-names";
 import { providerSettings } from "../../../kubernetes/provider-settings";
-import { apiServices, bootstrapObjects, bootstrapSshPolicy, clusterPolicy, masterObjects } from "./manifests";
-import { CLUSTER_KINDS, fixedSettings, type KubeVirtClusterPlan } from "./plan";
+import { addressesOf } from "./addresses";
+import {
+  bootstrapObjects,
+  bootstrapSshPolicy,
+  clusterPolicy,
+  nodeObjects,
+  services,
+  type Role,
+  type ServiceName,
+} from "./manifests";
+import { CLUSTER_KINDS, fixedSettings, type ClusterShape, type KubeVirtClusterPlan } from "./plan";
+import { RangesCheck } from "./ranges-resource";
+
+const ID_KEYS: Record<ServiceName, string> = {
+  api: "apiService",
+  "api-int": "internalApiService",
+  ingress: "ingressService",
+};
 
 type Plan = pulumi.Output<KubeVirtClusterPlan>;
 
 /** What must be known before the plan is, which may be an Output. */
 export interface PlatformOptions {
-  infraId: string;
-  hasSshPolicy: boolean;
+  identity: ClusterIdentity;
+  shape: ClusterShape;
+  /** It is there if the shape has workers. */
+  workerIgnition?: pulumi.Input<string>;
   sshPort?: number;
   env: Env;
   /** The names of the control-plane machines, where they are known. */
@@ -31,17 +50,18 @@ export function kubeVirtPlatform(
   options: PlatformOptions,
 ): ClusterPlatform<undefined> {
   const plan = pulumi.output<unknown>(given) as Plan;
+  const { identity, shape } = options;
   let claim: Claim | undefined;
   const scopeOf = ({ parent }: Stage): Scope => ({ parent, marks: claim?.marks ?? {} });
 
   function createMachines(
-    stage: MachineStage<undefined>,
-    role: "bootstrap" | "master",
+    stage: Pick<MachineStage<undefined>, "parent" | "name" | "hosts" | "ignition">,
+    role: Role,
     objectsOf: (host: string) => pulumi.Output<MachineObjects>,
   ): Machines {
     const { parent, name, hosts, ignition } = stage;
-    const keys = hosts.map((host) => host.slice(options.infraId.length + 1));
-    const isLongLived = role === "master";
+    const keys = hosts.map((host) => host.slice(identity.infraId.length + 1));
+    const isLongLived = role !== "bootstrap" || shape.hasBootstrapDisk;
     const vms = hosts.map((host, i) =>
       createMachine(scopeOf(stage), `${name}-${keys[i]}`, {
         isLongLived,
@@ -50,7 +70,7 @@ export function kubeVirtPlatform(
       }),
     );
     const network = plan[role].addressNetwork;
-    const records = awaitAddresses(parent, `${name}-addresses`, {
+    const records = awaitAddresses(parent, `${name}-${role === "worker" ? "worker-" : ""}addresses`, {
       connection: providerSettings(parent).connection,
       identity: plan.identity,
       limits: plan.limits,
@@ -71,39 +91,67 @@ export function kubeVirtPlatform(
 
     vnet(stage) {
       if (stage.format) claim = claimCluster(stage, plan, options);
-      const [scope, services] = [scopeOf(stage), plan.apply(apiServices)];
+      const scope = scopeOf(stage);
+      const manifests = plan.apply((known) => services(known, stage.bootstrapHash !== undefined));
+      const names: ServiceName[] = ["api", "api-int", ...(shape.hasIngress ? ["ingress" as const] : [])];
+      const created = names.map((name) => {
+        const { id, spec, status } = createService(
+          scope,
+          `${stage.name}-${name}`,
+          manifests.apply((all) => all[name]!),
+        );
+        return { name, id, addresses: pulumi.output({ spec, status }).apply((live) => addressesOf(name, live)) };
+      });
       const ids = {
-        apiService: createService(scope, `${stage.name}-api`, services.api).id,
-        internalApiService: createService(scope, `${stage.name}-api-int`, services["api-int"]).id,
+        ...Object.fromEntries(created.map(({ name, id }) => [ID_KEYS[name], id])),
         networkPolicy: createPolicy(scope, `${stage.name}-policy`, plan.apply(clusterPolicy)),
       };
-      return { network: undefined, ids };
+      const addresses = pulumi
+        .all(created.map((service) => service.addresses))
+        .apply((parts) => Object.fromEntries(parts.flatMap((part) => Object.entries(part))));
+      return { network: undefined, ids, addresses };
     },
 
     bootstrap(stage) {
       const machines = createMachines(stage, "bootstrap", (host) =>
         pulumi.all([plan, stage.ignitionHash]).apply(([known, hash]) => bootstrapObjects(known, host, hash)),
       );
-      if (!options.hasSshPolicy) return machines;
+      if (!shape.hasSshPolicy) return machines;
       const policy = plan.apply((known) => bootstrapSshPolicy(known)!);
       const sshPolicy = createPolicy(scopeOf(stage), `${stage.name}-ssh`, policy);
       return { ...machines, ids: { ...machines.ids, sshPolicy } };
     },
 
-    cluster: (stage) => createMachines(stage, "master", (host) => plan.apply((known) => masterObjects(known, host))),
+    cluster(stage) {
+      const create = (role: "master" | "worker", machines: Parameters<typeof createMachines>[0]): Machines =>
+        createMachines(machines, role, (host) => plan.apply((known) => nodeObjects(known, role, host)));
+      const masters = create("master", stage);
+      if (shape.workers.length === 0) return masters;
+      const { parent, name } = stage;
+      const [hosts, ignition] = [shape.workers, pulumi.secret(options.workerIgnition!)];
+      const { ids, addresses } = create("worker", { parent, name, hosts, ignition });
+      return { ...masters, ids: { ...masters.ids, ...ids }, workers: { hosts, addresses } };
+    },
   };
 }
 
-function claimCluster({ parent, name }: Stage, plan: Plan, options: PlatformOptions): Claim {
-  const { env, masters = [], adoptsUnmarked } = options;
-  const wanted = plan.apply((known) => {
-    const names = stableNames(
-      masters.map((host) => masterObjects(known, host)),
-      [...Object.values(apiServices(known)), clusterPolicy(known)],
-    );
-    return { identity: known.identity, ambient: known.ambient, uses: CLUSTER_KINDS, names, adoptsUnmarked };
-  });
-  return createClaim(parent, name, wanted, env);
+function claimCluster({ parent, name, bootstrapHash }: FirstStage, plan: Plan, options: PlatformOptions): Claim {
+  const { identity, shape, env, masters, adoptsUnmarked } = options;
+  const wanted = pulumi
+    .all([plan, masters && shape.hasBootstrapDisk ? bootstrapHash : undefined])
+    .apply(([known, hash]) => {
+      const machines = masters && [
+        ...(hash ? [bootstrapObjects(known, bootstrapHost(identity), hash)] : []),
+        ...masters.map((host) => nodeObjects(known, "master", host)),
+        ...shape.workers.map((host) => nodeObjects(known, "worker", host)),
+      ];
+      const names = stableNames(machines ?? [], [...Object.values(services(known, true)), clusterPolicy(known)]);
+      return { identity: known.identity, ambient: known.ambient, uses: CLUSTER_KINDS, names, adoptsUnmarked };
+    });
+  const { ranges } = shape;
+  const target = { connection: providerSettings(parent).connection, namespace: plan.identity.namespace };
+  const dependsOn = ranges && new RangesCheck(`${name}-ranges`, { ...target, ranges }, { parent });
+  return createClaim(parent, name, wanted, env, { dependsOn });
 }
 
 function createPolicy(scope: Scope, name: string, manifest: pulumi.Output<Manifest>): pulumi.Output<string> {
