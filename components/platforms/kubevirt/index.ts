@@ -9,6 +9,8 @@ export const kubeVirt: Platform = {
     FleetClaim: () => (require("./claim/provider") as typeof import("./claim/provider")).claimProvider,
     FleetAddresses: () => (require("./addresses/provider") as typeof import("./addresses/provider")).addressesProvider,
     FleetReady: () => (require("./ready/provider") as typeof import("./ready/provider")).readyProvider,
+    RangesCheck: () =>
+      (require("./cluster/ranges-provider") as typeof import("./cluster/ranges-provider")).rangesProvider,
     PlaybookRun: () => (require("./playbook/run") as typeof import("./playbook/run")).playbookRunProvider,
     InstallClaim: () => (require("./install/claim") as typeof import("./install/claim")).installClaimProvider,
   },

@@ -31,6 +31,7 @@ export const kubeVirtReviewer: Reviewer = {
     "FleetReady",
     "InstallClaim",
     "PlaybookRun",
+    "RangesCheck",
   ],
   // A VMI's name has a digest of its manifest and its boot data, so a new name alone means new boot data.
   hiddenCauses: { VirtualMachineInstance: "boot data" },
