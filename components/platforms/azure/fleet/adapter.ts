@@ -20,7 +20,10 @@ export const azureAdapter: CloudAdapter<FleetSettings, MachineSettings, LateKey>
   checkMachine,
   makesFirewall: ({ securityGroup }) => securityGroup === undefined,
   hasCredentials: (_place, env) => findCredentials(env) !== undefined,
-  connect: (place, env) => new (require("./client") as typeof import("./client")).AzureFleetClient(place, env),
+  connect(place, env) {
+    const { AzureFleetClient } = require("./client") as typeof import("./client");
+    return new AzureFleetClient(place, env);
+  },
   create: (fleet) => (require("./resources") as typeof import("./resources")).createResources(fleet),
   vmKind: "VirtualMachine",
   tagsIn: ({ tags }) => tags as Tags | undefined,
