@@ -23,6 +23,8 @@ const verbs = {
   restart: () => (require("./restart") as typeof import("./restart")).restart,
   toolchain: () => (require("./toolchain") as typeof import("./toolchain")).toolchain,
   sandbox: () => require("./sandbox") as typeof import("./sandbox"),
+  sandboxInstall: () =>
+    (require("./cluster/sandbox-install") as typeof import("./cluster/sandbox-install")).sandboxInstall,
 };
 
 const USUAL_WAIT = "ready for a fleet, address for a cluster";
@@ -218,6 +220,9 @@ withSandboxOptions(verb("up", 'start it and print its environment: eval "$(muste
 withSandboxOptions(sandbox.command("serve", { hidden: true }))
   .option(...recordFlag)
   .action(action(() => verbs.sandbox().serve));
+verb("install", "have it answer as an OpenShift cluster in this phase of its install", sandbox)
+  .argument("[phase]", "starting, bootstrapped, etcd-released or complete", "complete")
+  .action(action(verbs.sandboxInstall));
 verb("down", "stop the one that up started", sandbox)
   .option(...recordFlag)
   .action(action(() => verbs.sandbox().down));

@@ -41,6 +41,9 @@ export class Guest {
     writeFileSync(join(bin, "sudo"), SUDO, { mode: 0o755 });
     // No user data is run here, so there is nothing to wait for.
     writeFileSync(join(bin, "cloud-init"), "#!/bin/sh\necho status: done\n", { mode: 0o755 });
+    // What the installer puts on a bootstrap machine. It is called with --id and a name.
+    const gather = '#!/bin/sh\nhostname >hostname.txt && tar -czf "log-bundle-$2.tar.gz" hostname.txt\n';
+    writeFileSync(join(bin, "installer-gather.sh"), gather, { mode: 0o755 });
     this.ssh = this.serverWith(options.hostKeys);
   }
 
