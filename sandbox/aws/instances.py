@@ -3,7 +3,7 @@
 from itertools import count
 
 import guests
-from moto.core.responses import ActionResult
+from moto.core.responses import ActionResult, EmptyResult
 from moto.core.types import Base64EncodedString
 from moto.core.utils import utcnow
 from moto.ec2.models import elastic_ip_addresses, elastic_network_interfaces
@@ -14,6 +14,7 @@ from moto.ec2.utils import random_spot_request_id
 
 numbers = count()
 run_instances, reboot_instances = EC2Response.run_instances, EC2Response.reboot_instances
+modify_instance_attribute = EC2Response.modify_instance_attribute
 
 
 def next_public_address() -> str:
@@ -58,6 +59,15 @@ def add_spot_request(instance: Instance) -> None:
     instance.instance_initiated_shutdown_behavior = "terminate"
 
 
+def modify(self: EC2Response) -> ActionResult:
+    """moto would take this attribute for an empty list of security groups."""
+    behavior = self._get_param("InstanceInitiatedShutdownBehavior.Value")
+    if not behavior:
+        return modify_instance_attribute(self)
+    self.ec2_backend.get_instance(self._get_param("InstanceId")).instance_initiated_shutdown_behavior = behavior
+    return EmptyResult()
+
+
 def reboot(self: EC2Response) -> ActionResult:
     result = reboot_instances(self)
     for instance_id in self._get_param("InstanceIds", []):
@@ -85,4 +95,5 @@ def install() -> None:
     elastic_ip_addresses.random_ip = next_public_address
     EC2Response.run_instances = run_once
     EC2Response.reboot_instances = reboot
+    EC2Response.modify_instance_attribute = modify
     EC2Response.get_console_output = console_output

@@ -26,6 +26,12 @@ interface Entry {
 /** The engine's own keys among a provider's settings. */
 const ENGINE_KEYS = ["version", "pluginDownloadURL"];
 
+const BRIDGE_ENV = {
+  CHECKPOINT_DISABLE: "1",
+  // The real plugins say which part of a property differs, and `replaceOnChanges` goes by that.
+  PULUMI_TF_BRIDGE_ACCURATE_PF_BRIDGE_PREVIEW: "true",
+};
+
 /**
  * The providers of one sandbox. AWS's takes seconds to start, so runs with the same settings and environment share one,
  * which stays until another is needed. OpenStack's is started for each run, as it is outside the sandbox.
@@ -86,7 +92,7 @@ export class Providers {
   }
 
   private async start({ cloud, cwd, env }: Launch, settings: object, configure: Buffer): Promise<Configured> {
-    const provider = await BridgedProvider.start(cloud, cwd, { ...env, TMPDIR: this.folder, CHECKPOINT_DISABLE: "1" });
+    const provider = await BridgedProvider.start(cloud, cwd, { ...env, ...BRIDGE_ENV, TMPDIR: this.folder });
     try {
       const schema = this.schemas.get(cloud) ?? (await provider.schema());
       this.schemas.set(cloud, schema);

@@ -9,7 +9,7 @@ interface InstanceInputs {
 export const awsReviewer: Reviewer = {
   primaryKinds: /^Instance$/,
   internalKinds: CLUSTER_INTERNAL_KINDS,
-  derivedFields: /muster-vm/,
+  derivedFields: /muster-vm|^tagsAll|^volumeTags/,
 
   machineOf({ kind, name, inputs }) {
     if (kind !== "Instance") return undefined;
