@@ -8,14 +8,9 @@ import { fleetKeys } from "../components/fleet/schema";
 import { DEFAULT_PLATFORM, platformNamed, platformOfState } from "../components/platforms";
 import { parseDuration } from "../lib/duration";
 import { badInput, MusterError } from "../lib/errors";
-<<<<<<< Updated upstream
 import type { StoredState } from "../lib/stored-state";
-import type { ClusterOutputs } from "../stacks/cluster/program";
-import { requirePackages } from "../stacks/packages";
-=======
-import { outputsOf, type StoredState } from "../lib/stored-state";
 import type { ClusterOutputs } from "../components/cluster/outputs";
->>>>>>> Stashed changes
+import { requirePackages } from "../stacks/packages";
 import { ensureTools } from "../toolchain/install";
 import { PULUMI_TOOL } from "../toolchain/tools";
 import { revealState } from "./engine/reveal";
