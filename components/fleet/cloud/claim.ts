@@ -110,7 +110,7 @@ async function takeName(connection: Connection, fleet: string, { holder, origin,
   const others = (await connection.thingsNamed(name)).filter(({ tags }) => tags[TAG.holder] !== holder);
   const foreign = others.find((thing) => thing.tags[TAG.origin] !== origin || isProtected(thing));
   if (foreign) {
-    const which = `--fleet ${fleet}/${fleetId(foreign.tags[TAG.holder]!)} --platform ${cloud.name}`;
+    const which = `--fleet ${fleet}/${fleetId(foreign.tags[TAG.holder]!)} --platform ${cloud.name} --namespace ${place.namespace}`;
     const fix = isProtected(foreign)
       ? "It has protect: true, so bring back its state, or take that line out and run muster sweep --yes with the spec."
       : `If that fleet is abandoned, remove it with: muster down ${which}`;

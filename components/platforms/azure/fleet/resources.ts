@@ -39,8 +39,10 @@ export function createResources(fleet: AzureFleetToCreate): CreatedVm[] {
   const common = { location: place.namespace, tags: withUsers(fleet.tags) };
   const options = { ...fleet.options, provider, deleteBeforeReplace: true };
   const group = new ResourceGroup(resourceName, { ...common, resourceGroupName }, options);
+  // `group.name` is not known in the preview of a change to its tags, and all that is in it would seem to be replaced.
+  const made = group.urn.apply(() => resourceGroupName);
   // Deleting the group alone is one request, in which Azure knows the order.
-  const inGroup = { args: { ...common, resourceGroupName: group.name }, options: { ...options, deletedWith: group } };
+  const inGroup = { args: { ...common, resourceGroupName: made }, options: { ...options, deletedWith: group } };
   const network = createNetwork(fleet, inGroup);
   const hasPublicIps = settings.publicIps ?? settings.subnet === undefined;
   return fleet.hosts.map((host) => {
