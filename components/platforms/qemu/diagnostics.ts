@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { shellQuote } from "../../../lib/process";
 import { listVms, readRun, vmFolder, type VmRecord } from "./store";
 import { runningVms } from "./supervisor/client";
-import { FILES } from "./vm/command";
+import { LOGS } from "./supervisor/protocol";
 import { diagnose } from "./watch";
 
 /** The end of a log is where it tells of a failure. */
@@ -16,8 +16,8 @@ export async function readDiagnostics(fleetFolder: string, hosts: string[]): Pro
     const { command } = launches.find((it) => it.accelerator === readRun(folder)?.accelerator) ?? launches[0]!;
     const account = [`${host} ${diagnose(folder, running[instance]).cause}.`, command.map(shellQuote).join(" ")];
     return [
-      [`${host}/console.log`, endOf(join(folder, FILES.console))],
-      [`${host}/qemu.txt`, [...account, endOf(join(folder, "qemu.log"))].join("\n\n")],
+      [`${host}/console.log`, endOf(join(folder, LOGS.console))],
+      [`${host}/qemu.txt`, [...account, endOf(join(folder, LOGS.qemu))].join("\n\n")],
     ];
   };
   const vms = listVms(fleetFolder).filter(({ host }) => hosts.includes(host));

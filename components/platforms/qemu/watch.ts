@@ -6,9 +6,8 @@ import type { Diagnosis, HostStatus, HostWatch } from "../../fleet/readiness";
 import { DISK_HELP } from "./room";
 import { readRun, readVm, vmFolder } from "./store";
 import { runningVms } from "./supervisor/client";
-import type { VmState } from "./supervisor/protocol";
+import { LOGS, type VmState } from "./supervisor/protocol";
 import { ACCELERATOR_NAMES } from "./vm/accelerator";
-import { FILES } from "./vm/command";
 
 /** Every host answers here, each at a port of its own. */
 export const LOOPBACK = "127.0.0.1";
@@ -51,9 +50,10 @@ function watchHosts(hosts: QemuHost[]): HostWatch {
 export function diagnose(folder: string, state: VmState | undefined): Diagnosis & { port?: number } {
   const [vm, run] = [readVm(folder), readRun(folder)];
   if (!vm) return { state: "gone", cause: "was removed", next: "Run muster up to make it again." };
+  const whereConsole = `Its console is in ${join(folder, LOGS.console)}.`;
   if (!state) {
     const cause = run?.ending ?? "is not running, as its QEMU was ended or this machine was restarted";
-    const next = `Its console is in ${join(folder, FILES.console)}.\nmuster restart starts it with its disks, and muster up makes it anew.`;
+    const next = `${whereConsole}\nmuster restart starts it with its disks, and muster up makes it anew.`;
     return { state: "failed", cause, next };
   }
   if (state === "diskFull")
@@ -62,6 +62,15 @@ export function diagnose(folder: string, state: VmState | undefined): Diagnosis 
       cause: "is paused, as this machine's disk is full",
       next: `${DISK_HELP}\nThen run muster restart --force.`,
     };
+  if (state === "panicked") return { state: "failed", cause: "hangs after a kernel panic", next: whereConsole };
+  if (state === "unbootable") {
+    const next = `Check that the image has a boot loader, and that qemu.firmware and qemu.arch fit it.\n${whereConsole}`;
+    return { state: "failed", cause: "finds nothing to boot", next };
+  }
+  if (state === "paused") {
+    const next = `See ${join(folder, LOGS.qemu)}. If the hypervisor has failed, set MUSTER_QEMU_ACCELERATOR=emulation.`;
+    return { state: "failed", cause: "was halted by QEMU", next };
+  }
   if (state !== "running" || !run) return { state: "waiting", cause: run ? `is ${state}` : "is starting" };
   const cause = `runs ${ACCELERATOR_NAMES[run.accelerator]}, with the private address ${vm.privateAddress}`;
   return { state: "ready", cause, port: run.port };

@@ -70,5 +70,6 @@ function digestOf({ folder, host: name, disk, hardware, boot }: VmInputs): strin
 }
 
 async function runs({ folder, instance }: VmFacts): Promise<boolean> {
-  return instance in (await runningVms(folder));
+  // One that waits for room on the disk still has all its data, and can go on.
+  return ["running", "restarting", "diskFull"].includes((await runningVms(folder))[instance] ?? "");
 }

@@ -6,6 +6,9 @@ import type { Duplex } from "node:stream";
 /** The supervisor's socket, in the fleet's folder. */
 export const SOCKET = "socket";
 
+/** What the supervisor writes in each VM's folder. */
+export const LOGS = { console: "console.log", qemu: "qemu.log" };
+
 /** QEMU's file descriptors for its connections to the supervisor. */
 export const DESCRIPTORS = { card: 4, router: 5, monitor: 6, serial: 7 };
 
@@ -20,7 +23,7 @@ export type Request =
   /** Stops every VM, and then the supervisor. */
   | { verb: "quit" };
 
-export type VmState = "running" | "restarting" | "diskFull" | "paused";
+export type VmState = "running" | "restarting" | "diskFull" | "paused" | "panicked" | "unbootable";
 
 export interface Reply {
   error?: string;

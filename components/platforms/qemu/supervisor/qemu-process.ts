@@ -2,12 +2,20 @@ import type { ChildProcess } from "node:child_process";
 import { createWriteStream } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import type { Duplex } from "node:stream";
+import type { Duplex, Readable } from "node:stream";
 import { spawnTethered } from "../../../../lib/process";
-import { DESCRIPTORS, writeLine } from "./protocol";
+import { DESCRIPTORS, LOGS, writeLine, type VmState } from "./protocol";
 
 /** QEMU says this of every hub that joins two of its backends. */
 const HARMLESS = /hub \d+ with no nics/;
+
+/** The last words of a guest that will never go on by itself. */
+const DEAD_ENDS: [VmState, RegExp][] = [
+  ["panicked", /---\[ end Kernel panic[^\n]*\s*$/],
+  ["unbootable", /No bootable device|No bootable option or device was found|UEFI Interactive Shell/],
+];
+/** A guest that only shows an old log goes on to print its prompt. */
+const SILENCE_MS = 3000;
 
 interface Message {
   id?: number;
@@ -22,7 +30,8 @@ export class QemuProcess {
   readonly sockets: Record<keyof typeof DESCRIPTORS, Duplex>;
   /** Resolves with the rest of a sentence that starts with the host's name. */
   readonly ended: Promise<string>;
-  state: "running" | "diskFull" | "paused" = "running";
+  private runState: VmState = "running";
+  private console = { tail: "", at: 0 };
   private readonly child: ChildProcess;
   private readonly waiting = new Map<number, (message: Message) => void>();
   private lastId = 0;
@@ -33,10 +42,11 @@ export class QemuProcess {
     const child = (this.child = spawnTethered(command, "pipe", { cwd: folder, sockets: 4 }));
     const sockets = Object.entries(DESCRIPTORS).map(([name, fd]) => [name, child.stdio[fd]!.on("error", ignore)]);
     this.sockets = Object.fromEntries(sockets) as typeof this.sockets;
-    // A guest stalls if nobody reads its console.
-    for (const stream of [child.stdout!, this.sockets.serial]) stream.resume();
-    child.stderr!.pipe(createWriteStream(join(folder, "qemu.log"), { flags: "a" }).on("error", ignore));
-    child.stderr!.on("data", (chunk: Buffer) => (this.complaints = (this.complaints + chunk.toString()).slice(-2000)));
+    child.stdout!.resume();
+    logTo(join(folder, LOGS.console), this.sockets.serial, (text) => {
+      this.console = { tail: (this.console.tail + text).slice(-2000), at: performance.now() };
+    });
+    logTo(join(folder, LOGS.qemu), child.stderr!, (text) => (this.complaints = (this.complaints + text).slice(-2000)));
     createInterface({ input: this.sockets.monitor })
       .on("error", ignore)
       .on("line", (line) => this.receive(line));
@@ -44,6 +54,11 @@ export class QemuProcess {
       child.on("error", (error) => resolve(`has no QEMU (${error.message})`));
       child.on("close", (status, signal) => resolve(this.endingOf(status, signal)));
     });
+  }
+
+  get state(): VmState {
+    const isSilent = this.runState === "running" && performance.now() - this.console.at > SILENCE_MS;
+    return (isSilent && DEAD_ENDS.find(([, words]) => words.test(this.console.tail))?.[0]) || this.runState;
   }
 
   /** The last of what QEMU has printed, on one line. */
@@ -76,9 +91,10 @@ export class QemuProcess {
     const { id, event, data, ...rest } = JSON.parse(line) as Message;
     if (id !== undefined) this.waiting.get(id)?.(rest);
     if (event === "SHUTDOWN") this.wasPoweredOff = Boolean(data?.guest);
-    if (event === "BLOCK_IO_ERROR" && data?.nospace) this.state = "diskFull";
-    if (event === "STOP" && this.state === "running") this.state = "paused";
-    if (event === "RESUME") this.state = "running";
+    if (event === "BLOCK_IO_ERROR" && data?.nospace) this.runState = "diskFull";
+    if (event === "STOP" && this.runState === "running") this.runState = "paused";
+    if (event === "RESET") this.console.tail = "";
+    if (event === "RESUME") this.runState = "running";
   }
 
   private endingOf(status: number | null, signal: string | null): string {
@@ -86,6 +102,15 @@ export class QemuProcess {
     if (signal === "SIGKILL") return "has lost its QEMU, which was killed, perhaps for lack of memory";
     return `has lost its QEMU (${this.lastWords || signal || `exit status ${status}`})`;
   }
+}
+
+/** A full disk ends the log and not the reading, since a guest stalls if nobody reads its console. */
+function logTo(path: string, source: Readable, take: (text: string) => void): void {
+  const log = createWriteStream(path, { flags: "a" }).on("error", ignore);
+  source.on("close", () => log.end()).on("data", (chunk: Buffer) => {
+    log.write(chunk);
+    take(chunk.toString());
+  });
 }
 
 function ignore(): void {}

@@ -1,4 +1,4 @@
-import { closeSync, openSync } from "node:fs";
+import { closeSync, openSync, readFileSync } from "node:fs";
 import { MusterError } from "../../../../lib/errors";
 import { hostArch, type Accelerator, type Arch } from "../schema";
 import type { Launch } from "../store";
@@ -15,7 +15,9 @@ export interface Acceleration {
   emulatedBecause?: string;
 }
 
-export function chooseAcceleration(wanted: Accelerator, arch: Arch, kvm: string = "/dev/kvm"): Acceleration {
+const KVM = { device: "/dev/kvm", cpuInfo: "/proc/cpuinfo" };
+
+export function chooseAcceleration(wanted: Accelerator, arch: Arch, kvm: typeof KVM = KVM): Acceleration {
   if (wanted === "emulation") return { accelerators: ["tcg"], emulatedBecause: "the accelerator is set to emulation" };
   const hardware = process.platform === "darwin" ? "hvf" : "kvm";
   const obstacle =
@@ -27,13 +29,15 @@ export function chooseAcceleration(wanted: Accelerator, arch: Arch, kvm: string 
   return { accelerators: ["tcg"], emulatedBecause: obstacle };
 }
 
-function kvmProblem(device: string): string | undefined {
+function kvmProblem({ device, cpuInfo }: typeof KVM): string | undefined {
   try {
     closeSync(openSync(device, "r+"));
-    return undefined;
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (code === "ENOENT") return `this machine has no ${device}`;
     return `${device} cannot be opened (${code === "EACCES" ? "join the group kvm, and log in again" : code})`;
   }
+  // Inside some VMs, a KVM that works in software accepts every guest and then hangs on any but its own kernel.
+  const isInSoftware = hostArch() === "amd64" && !/^flags.*\b(vmx|svm)\b/m.test(readFileSync(cpuInfo, "utf8"));
+  return isInSoftware ? `this machine has ${device}, but its processor offers neither VT-x nor AMD-V` : undefined;
 }

@@ -12,7 +12,6 @@ export const FILES = {
   seed: "seed.iso",
   ignition: "ignition.json",
   variables: "uefi-variables",
-  console: "console.log",
   scratch: (name: string): string => `scratch-${name}.raw`,
 };
 
@@ -36,14 +35,14 @@ export function qemuArguments(vm: VmSetup, accelerator: Launch["accelerator"]): 
   return [
     // It waits until the supervisor has connected its network.
     ["-S", "-nodefaults", "-no-user-config", "-display", "none", "-name", vm.title, "-uuid", vm.instance],
-    // Some boot loaders reset a PC that has no screen.
-    vm.arch === "amd64" ? ["-machine", "q35", "-vga", "std"] : ["-machine", "virt,gic-version=max"],
+    // Some boot loaders reset a PC that has no screen. With graphics off, the BIOS copies its text to the console.
+    vm.arch === "amd64" ? ["-machine", "q35,graphics=off", "-vga", "std"] : ["-machine", "virt,gic-version=max"],
     ["-accel", accelerator, "-cpu", accelerator === "tcg" ? EMULATED_CPUS[vm.arch] : "host"],
     ["-smp", `${cpuCount(cpu)},sockets=${cpu.sockets},cores=${cpu.cores},threads=${cpu.threads}`],
     ["-m", `${Math.ceil(parseBytes(memory)! / 2 ** 20)}M`, "-device", "virtio-rng-pci"],
     vm.uefi ? flash(vm.uefi) : [],
     ["-chardev", `socket,id=monitor,fd=${DESCRIPTORS.monitor}`, "-qmp", "chardev:monitor"],
-    ["-chardev", `socket,id=serial,fd=${DESCRIPTORS.serial},logfile=${FILES.console},logappend=on`],
+    ["-chardev", `socket,id=serial,fd=${DESCRIPTORS.serial}`],
     ["-serial", "chardev:serial"],
     network(vm),
     disk("root", `file=${FILES.root},format=qcow2`, "bootindex=0"),
