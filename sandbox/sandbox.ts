@@ -33,8 +33,8 @@ export interface SandboxOptions {
   scripts?: Record<string, string>;
   /** Also run moto. */
   aws?: boolean;
-  /** Also run OpenStack. */
-  openstack?: boolean;
+  /** Also run OpenStack. With "flavors" it has only Keystone and Nova's API, and starts sooner. */
+  openstack?: boolean | "flavors";
   /** Have no KubeVirt until an operator, this late, is asked for it. */
   operators?: Delays;
   signal?: AbortSignal;
@@ -66,7 +66,8 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
   const kubevirt = operators ? new OperatorStandIns(controlPlane, operators, newKubeVirt) : newKubeVirt();
   const subresources = new Subresources(controlPlane);
   const nodePorts = new NodePorts();
-  const openstack = options.openstack ? new OpenStack(join(folder, "openstack")) : undefined;
+  const servers = options.openstack === true ? guests : undefined;
+  const openstack = options.openstack ? new OpenStack(join(folder, "openstack"), env, servers) : undefined;
   const stopped = new AbortController();
   const stop = async (): Promise<void> => {
     stopped.abort();
@@ -111,7 +112,7 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
       ...withoutAwsAccount(env),
       ...(await aws?.start(sshPort, env)),
     };
-    const bridged = (["aws", "openstack"] as const).filter((cloud) => options[cloud]);
+    const bridged = (["aws", "openstack"] as const).filter((cloud) => options[cloud] === true);
     await bridge.start(bridged, join(folder, "bin"), env, aws?.url);
     return { env: { ...command, ...cluster, ...clouds, ...pod }, controlPlane, azure, aws, openstack, stop };
   } catch (error) {

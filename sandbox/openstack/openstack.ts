@@ -1,33 +1,55 @@
 import { randomBytes } from "node:crypto";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { once } from "node:events";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
+import { cacheFolder } from "../../lib/cache-folder";
 import { MusterError } from "../../lib/errors";
-import { poll } from "../../lib/poll";
-import { capture, start, type Env, type Started } from "../../lib/process";
+import { start, type Env, type Started } from "../../lib/process";
+import type { CloudGuests } from "../cloud-guests";
 import { freePorts, listenOnLoopback } from "../ports";
-import { openStackFiles } from "./config";
+import { openStackFiles, REGION, type Service } from "./config";
+import { seed } from "./seed";
+import { Servers } from "./servers";
+import { PYTHON, SCRIPTS, Template } from "./template";
 
-type Service = "keystone" | "nova";
+const VERSIONS: Record<Service, string> = {
+  keystone: "/v3",
+  nova: "/v2.1",
+  placement: "",
+  glance: "/v2",
+  neutron: "/v2.0",
+};
 
-/** Debian's packages are installed for this one. */
-const PYTHON = "/usr/bin/python3";
-const REGION = "RegionOne";
+/** Keystone's tokens last an hour. */
+const TOKEN_REUSE_MS = 30 * 60_000;
 
-/** Real Keystone and nova-api from Debian's packages, on loopback, with their data in one folder. */
+/**
+ * Real OpenStack services from Debian's packages, on loopback, with their data in one folder. With `guests` there are
+ * five, and servers run. Without, there are only Keystone and Nova's API, which is enough for flavors.
+ */
 export class OpenStack {
-  /** While this is false Nova cannot check a token, and answers 503 as it does in a cloud that is starting. */
+  /** While this is false Nova cannot check a new token, and answers 503 as it does in a cloud that is starting. */
   novaReachesKeystone = true;
-  readonly urls = { keystone: "", nova: "" };
-  readonly password = randomBytes(16).toString("hex");
-  private readonly processes: Started[] = [];
+  readonly urls: Record<Service, string> = { keystone: "", nova: "", placement: "", glance: "", neutron: "" };
+  password = "";
+  private process?: Started;
+  private login?: { token: Promise<string>; at: number };
+  private readonly servers?: Servers;
   private readonly relay = createServer((socket) => {
     if (!this.novaReachesKeystone) return void socket.destroy();
-    pipeline(socket, connect(Number(new URL(this.urls.keystone).port), "127.0.0.1"), socket, () => undefined);
+    const onward = connect({ port: Number(new URL(this.urls.keystone).port), host: "127.0.0.1", noDelay: true });
+    pipeline(socket.setNoDelay(), onward, socket, () => undefined);
   });
 
-  constructor(private readonly folder: string) {}
+  constructor(
+    private readonly folder: string,
+    private readonly env: Env = process.env,
+    guests?: CloudGuests,
+  ) {
+    this.servers = guests && new Servers(guests, this.request.bind(this));
+  }
 
   /** The administrator's entry for a clouds.yaml. */
   get cloud(): object {
@@ -36,98 +58,95 @@ export class OpenStack {
   }
 
   async start(signal?: AbortSignal): Promise<void> {
-    await capture(PYTHON, ["-c", "import keystone, nova"], { env: {} }).catch(() => {
-      throw new MusterError(
-        "The sandbox needs Keystone and Nova. On Debian 12: apt-get install --no-install-recommends python3-keystone python3-nova",
-      );
-    });
-    const internalUrl = `http://127.0.0.1:${await listenOnLoopback(this.relay)}/v3`;
-    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-    const files = openStackFiles({ folder: this.folder, password: this.password, internalUrl });
-    for (const [name, text] of Object.entries(files)) writeFileSync(join(this.folder, name), text);
+    const services: Service[] = this.servers ? (Object.keys(VERSIONS) as Service[]) : ["keystone", "nova"];
+    const template = await Template.of(services, this.env);
+    const data = join(this.folder, "data");
+    mkdirSync(data, { recursive: true, mode: 0o700 });
+    const isNew = !template.copyTo(data);
+    if (isNew) writeFileSync(join(data, "password"), randomBytes(16).toString("hex"), { mode: 0o600 });
+    this.password = readFileSync(join(data, "password"), "utf8");
 
-    const startKeystone = async (): Promise<void> => {
-      const owner = [`--keystone-user=${process.getuid!()}`, `--keystone-group=${process.getgid!()}`];
-      await this.manage("keystone", ["db_sync"], signal);
-      await this.manage("keystone", ["fernet_setup", ...owner], signal);
-      const endpoint = [`--bootstrap-region-id=${REGION}`, `--bootstrap-internal-url=${internalUrl}`];
-      await this.manage("keystone", ["bootstrap", ...endpoint], signal);
-      await this.serve("keystone", signal);
+    const running = await this.launch(services, isNew);
+    const ready = async (): Promise<void> => {
+      await once(running.child.stdout, "data", { signal });
+      running.child.stdout.resume();
+      await Promise.all(services.map((name) => answers(this.urls[name], signal)));
+      if (isNew && this.servers) await seed(this.request.bind(this));
     };
-    const startNova = async (): Promise<void> => {
-      await this.manage("nova", ["api_db", "sync"], signal);
-      await this.manage("nova", ["db", "sync", "--local_cell"], signal);
-      await this.serve("nova", signal);
-    };
-    // Both run to their end, so that neither starts a process after `stop`.
-    for (const result of await Promise.allSettled([startKeystone(), startNova()])) {
-      if (result.status === "rejected") throw result.reason;
+    const isUp = await Promise.race([ready().then(() => true), once(running.child, "exit")]).catch((error) => {
+      // A service that fails also drops the request that waits for it, and its own words say more.
+      if (error instanceof MusterError || signal?.aborted) throw error;
+    });
+    if (isUp !== true) {
+      await running.stop();
+      throw new MusterError(`The sandbox's OpenStack did not start:\n${running.errorTail()}`);
     }
-    const { service } = await this.request<{ service: { id: string } }>("keystone", "POST", "/services", {
-      service: { type: "compute", name: "nova" },
-    });
-    await this.request("keystone", "POST", "/endpoints", {
-      endpoint: { service_id: service.id, interface: "public", region_id: REGION, url: `${this.urls.nova}/v2.1` },
-    });
+    if (isNew) template.saveFrom(data);
   }
 
   async stop(): Promise<void> {
     this.relay.close();
-    await Promise.all(this.processes.splice(0).map((it) => it.stop()));
+    this.servers?.stop();
+    await this.process?.stop();
   }
 
-  /** A call as the administrator. */
+  /** A call as the administrator. A buffer is sent as it is, and any other body as JSON. */
   async request<T>(service: Service, method: string, path: string, body?: object): Promise<T> {
-    const domain = { id: "default" };
-    const identity = { methods: ["password"], password: { user: { name: "admin", domain, password: this.password } } };
-    const send = async (url: string, verb: string, payload?: object, token: string = ""): Promise<Response> => {
-      const headers = { "content-type": "application/json", "openstack-api-version": "compute 2.61" };
-      const response = await fetch(url, {
-        method: verb,
-        headers: { ...headers, ...(token && { "x-auth-token": token }) },
-        body: JSON.stringify(payload),
-      });
-      if (!response.ok) throw new MusterError(`${verb} ${url} answered ${response.status}: ${await response.text()}`);
-      return response;
-    };
-    const auth = { identity, scope: { project: { name: "admin", domain } } };
-    const login = await send(`${this.urls.keystone}/v3/auth/tokens`, "POST", { auth });
-    await login.body?.cancel();
-    const url = `${this.urls[service]}${service === "nova" ? "/v2.1" : "/v3"}${path}`;
-    const response = await send(url, method, body, login.headers.get("x-subject-token")!);
+    if (!this.login || Date.now() - this.login.at > TOKEN_REUSE_MS)
+      this.login = { token: this.logIn(), at: Date.now() };
+    const response = await send(this.urls[service] + VERSIONS[service] + path, method, body, await this.login.token);
     return JSON.parse((await response.text()) || "{}") as T;
   }
 
-  private launch(args: string[]): Started {
+  private async logIn(): Promise<string> {
+    const domain = { id: "default" };
+    const identity = { methods: ["password"], password: { user: { name: "admin", domain, password: this.password } } };
+    const auth = { identity, scope: { project: { name: "admin", domain } } };
+    const response = await send(`${this.urls.keystone}/v3/auth/tokens`, "POST", { auth });
+    await response.body?.cancel();
+    return response.headers.get("x-subject-token")!;
+  }
+
+  private async launch(services: Service[], isNew: boolean): Promise<Started> {
+    const { folder, password, urls } = this;
+    const internalUrl = `http://127.0.0.1:${await listenOnLoopback(this.relay)}/v3`;
     // A bare environment: no proxy, and no other cloud's settings.
     const env: Env = {
-      HOME: this.folder,
-      OS_KEYSTONE_CONFIG_DIR: this.folder,
-      OS_NOVA_CONFIG_DIR: this.folder,
-      OS_BOOTSTRAP_PASSWORD: this.password,
+      HOME: folder,
+      // Python's list of the installed plugins is kept there.
+      XDG_CACHE_HOME: join(cacheFolder(this.env), "openstack"),
+      OS_KEYSTONE_CONFIG_DIR: folder,
+      OS_PLACEMENT_CONFIG_DIR: folder,
+      OS_GLANCE_CONFIG_DIR: folder,
+      OS_BOOTSTRAP_PASSWORD: password,
+      // Importing eventlet's resolver takes long, and no name is looked up.
+      EVENTLET_NO_GREENDNS: "yes",
+      // launch.py has done it.
+      OS_NOVA_DISABLE_EVENTLET_PATCHING: "yes",
+      SANDBOX_HOOKS_URL: await this.servers?.start(),
     };
-    const started = start(PYTHON, ["launch.py", ...args], { cwd: this.folder, env });
-    started.child.stdout.resume();
-    this.processes.push(started);
-    return started;
+    const ports = await freePorts(services.length);
+    for (const [i, name] of services.entries()) urls[name] = `http://127.0.0.1:${ports[i]}`;
+    const files = openStackFiles({ folder, password, internalUrl, urls });
+    for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text, { mode: 0o600 });
+    const args = [isNew ? "migrate" : "serve", ...services.map((name, i) => `${name}=${ports[i]}`)];
+    return (this.process = start(PYTHON, ["-B", join(SCRIPTS, "launch.py"), ...args], { cwd: folder, env }));
   }
+}
 
-  private async manage(service: Service, args: string[], signal?: AbortSignal): Promise<void> {
-    signal?.throwIfAborted();
-    const command = this.launch([service, "manage", ...args]);
-    if ((await command.ended) === 0) return;
-    throw new MusterError(`The sandbox's ${service}-manage ${args[0]} failed:\n${command.errorTail()}`);
-  }
+/** The port is open from the start, so the request waits until the service is ready. */
+async function answers(url: string, signal?: AbortSignal): Promise<void> {
+  await (await fetch(url, { redirect: "manual", signal })).body?.cancel();
+}
 
-  private async serve(service: Service, signal?: AbortSignal): Promise<void> {
-    const [port] = await freePorts(1);
-    const url = (this.urls[service] = `http://127.0.0.1:${port}`);
-    const server = this.launch([service, "serve", String(port)]);
-    const failure = (): Error => new MusterError(`The sandbox's ${service} did not start:\n${server.errorTail()}`);
-    const answers = (): Promise<boolean> => {
-      if (server.child.exitCode !== null) throw failure();
-      return fetch(url, { redirect: "manual" }).then(Boolean, () => false);
-    };
-    await poll(answers, { timeoutSeconds: 180, intervalMs: 250, onTimeout: failure, signal });
-  }
+async function send(url: string, method: string, body?: object, token?: string): Promise<Response> {
+  const isRaw = Buffer.isBuffer(body);
+  const headers = {
+    "content-type": isRaw ? "application/octet-stream" : "application/json",
+    "openstack-api-version": "compute 2.61",
+    ...(token && { "x-auth-token": token }),
+  };
+  const response = await fetch(url, { method, headers, body: isRaw ? new Uint8Array(body) : JSON.stringify(body) });
+  if (!response.ok) throw new MusterError(`${method} ${url} answered ${response.status}: ${await response.text()}`);
+  return response;
 }
