@@ -175,7 +175,7 @@ function testStoredStates(newJob: NewJob, cases: Stored[]) {
 const scripts = { all: "boot" };
 
 describe("with KubeVirt", () => {
-  const newJob = useOwnSandbox({ openstack: true, scripts });
+  const newJob = useOwnSandbox({ openstack: "flavors", scripts });
 
   // urns/ has those of the first release. A later release's folder in it has the URNs that this release added.
   test.each(EXAMPLES)("%s has the URNs that it always had", async (example) => {

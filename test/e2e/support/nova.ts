@@ -8,7 +8,7 @@ import { processesOf } from "./processes";
 
 /** Starts a sandbox with Keystone and Nova. Each job in it is the administrator, with a copy of the example. */
 export function useOpenStack() {
-  const newJob = useOwnSandbox({ openstack: true });
+  const newJob = useOwnSandbox({ openstack: "flavors" });
   return async function newNovaJob(env: Record<string, string | undefined> = {}) {
     const job = await newJob({ pod: false, env });
     job.env.KUBECONFIG = job.sandbox.controlPlane.kubeconfig("admin");
