@@ -4,7 +4,7 @@ import type { AddressesInputs, AddressesState } from "./addresses";
 import type { ChoicesInputs, Chosen } from "./choices";
 import type { ClaimInputs, ClaimState } from "./claim";
 import type { Cloud } from "./cloud";
-import type { ReadyInputs } from "./ready";
+import type { CloudReadyInputs } from "./ready";
 
 type Args<Inputs> = { [Key in keyof Inputs]: Input<Inputs[Key]> };
 
@@ -37,7 +37,7 @@ export class FleetAddresses extends PackagedResource {
 }
 
 export class FleetReady extends PackagedResource {
-  constructor({ typePrefix }: Cloud, name: string, args: Args<ReadyInputs>, opts: CustomResourceOptions) {
+  constructor({ typePrefix }: Cloud, name: string, args: Args<CloudReadyInputs>, opts: CustomResourceOptions) {
     super(`${typePrefix}FleetReady`, name, args, { ...opts, hideDiffs: ["hosts"] });
   }
 }

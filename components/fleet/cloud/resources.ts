@@ -102,6 +102,7 @@ export function createFleet(
     place,
     hosts: hosts.apply((all) => all.filter(({ ready }) => ready).map((host) => ({ ...host, vars: {} }))),
     limits: openPlan.limits,
+    via: outline.ssh.via,
     privateKey: pulumi.secret(privateKey),
     bootData: pulumi.secret(plan.apply((known) => JSON.stringify(bootDataOf(known)))),
     isLeftToCli: env[CLI_WAIT] !== undefined,
