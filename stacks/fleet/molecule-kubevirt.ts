@@ -80,7 +80,7 @@ export const PLUGIN_KEYS_OF: Record<string, string[]> = {
   virtualMachine: ["runStrategy", "running", "dataVolumeTemplates"],
   cloudInit: ["user_data", "user_molecule"],
   ssh: ["user_molecule"],
-  patch: ["domain", "networks", "dataVolumeTemplates"],
+  patch: ["domain", "networks", "cpu_model", "machine_type", "autoattachGraphicsDevice", ...Object.keys(instanceKeys)],
 };
 
 /** What a platform asks of its whole fleet. */
