@@ -1,6 +1,6 @@
 import type { ComponentResource, Input, Output } from "@pulumi/pulumi";
 import type { Data } from "../../lib/merge";
-import type { AssetsMemory } from "./memory";
+import type { AssetsMemory, ClusterMemory } from "./memory";
 
 /** Where a stage's resources go: under `parent`, with names that start with `name`. */
 export interface Stage {
@@ -43,6 +43,8 @@ export interface AssetsUse {
   memory?: AssetsMemory;
   /** Each is a list of faults, or an input of one. They refuse a new cluster, and are warnings for one that exists. */
   contradictions(masters: number): unknown[];
+  /** For a program that gave an identity alone. It may not recall its stack, so these are only ever warnings. */
+  compare?: (bootstrapIgnition: string, planned: ClusterMemory) => unknown[];
 }
 
 export interface Machines extends StageResult {

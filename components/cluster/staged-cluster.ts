@@ -68,8 +68,12 @@ export class StagedCluster<Network> extends pulumi.ComponentResource {
     });
     const assets = platform.assets?.memory ?? earlier?.assets;
     this.memory = { ...memory, ...(format && { format }), ...(assets && { assets }) };
-    for (const found of platform.assets?.contradictions(masters) ?? [])
-      checks.push(lift(found as Fault[], (faults) => this.refuseIfNew(faults, earlier, locate)));
+    const heed = (lists: unknown[], isNew: boolean): unknown[] =>
+      lists.map((found) => lift(found as Fault[], (faults) => this.refuseOrWarn(faults, isNew, locate)));
+    checks.push(heed(platform.assets?.contradictions(masters) ?? [], !earlier));
+    const { compare } = platform.assets ?? {};
+    // No stage waits for warnings, so that a config which a preview does not know hides nothing.
+    if (compare && bootstrapIgnition) void lift(bootstrapIgnition, (text) => heed(compare(text, memory), false));
     if (earlier) checks.push(refuseHarmfulChanges(earlier, this.memory, locate));
 
     // The later stages depend on this one, so nothing is changed until the checks of inputs have passed.
@@ -103,8 +107,8 @@ export class StagedCluster<Network> extends pulumi.ComponentResource {
     this.registerOutputs({ apiUrl: this.apiUrl, internalApiUrl: this.internalApiUrl, inventory: this.inventory });
   }
 
-  private refuseIfNew(faults: Fault[], earlier: ClusterMemory | undefined, locate: (path: Path) => string): void {
-    if (faults.length > 0 && !earlier) throw faultsError(faults, locate);
+  private refuseOrWarn(faults: Fault[], isNew: boolean, locate: (path: Path) => string): void {
+    if (faults.length > 0 && isNew) throw faultsError(faults, locate);
     for (const fault of faults) void pulumi.log.warn(faultsError([fault], locate).message, this);
   }
 }

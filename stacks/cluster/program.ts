@@ -5,8 +5,6 @@ import { faultsError, type Locate } from "../../lib/faults";
 import type { Env } from "../../lib/process";
 import type { ClusterPlan } from "./plan";
 
-export type { ClusterOutputs } from "../../components/cluster/outputs";
-
 interface Run {
   /** Throws what is wrong with the spec, for a stack that remembers this. */
   plan(earlier: ClusterMemory | undefined): ClusterPlan;

@@ -15,7 +15,7 @@ const MAX_BYTES = 64 * 1024 * 1024;
 const MAX_NESTING = 10;
 
 /** The wanted files that an Ignition config of version 3 writes, by path. Nothing is fetched. */
-export function filesOf(config: Data, isWanted: (path: string) => boolean): Map<string, Content> {
+export function filesOf(config: unknown, isWanted: (path: string) => boolean): Map<string, Content> {
   const files = new Map<string, Content>();
   for (const [path, { contents, appended }] of entriesOf(config, 0)) {
     if (!isWanted(path)) continue;
@@ -53,8 +53,13 @@ function entriesOf(config: unknown, depth: number): Map<string, Entry> {
 
 function embeddedConfig(resource: unknown): Data | undefined {
   const bytes = decode(resource);
+  return typeof bytes === "string" ? undefined : parseJson(bytes.toString("utf8"));
+}
+
+/** Undefined unless the text is a JSON object. The parser's error is dropped, since it would quote the text. */
+export function parseJson(text: string): Data | undefined {
   try {
-    const config: unknown = typeof bytes === "string" ? undefined : JSON.parse(bytes.toString("utf8"));
+    const config: unknown = JSON.parse(text);
     return isRecord(config) ? config : undefined;
   } catch {
     return undefined;

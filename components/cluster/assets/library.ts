@@ -6,8 +6,9 @@ import type { ClusterMemory } from "../memory";
 import type { AssetsUse } from "../platform";
 import { controlPlaneKeys } from "../schema";
 import { readFolder, readIgnitionFile, type Assets } from "./folder";
+import { parseJson } from "./ignition-files";
 import type { AssetsReader } from "./reader";
-import { mastersIn } from "./manifests";
+import { mastersIn, readManifests } from "./manifests";
 import { countContradictions, settle } from "./settle";
 
 /** An assets folder, for a platform to take its defaults from. */
@@ -54,8 +55,15 @@ export function withAssets<Args extends object, Facts>(
   source: ClusterIdentity | ClusterAssets,
   given: Args,
 ): WithAssets<Args, Facts> {
-  if (!("args" in source))
-    return { identity: source, args: given, reportIfNew: () => undefined, assets: { contradictions: () => [] } };
+  if (!("args" in source)) {
+    const compare: AssetsUse["compare"] = (text, planned) => differences(reader, source, given, text, planned);
+    return {
+      identity: source,
+      args: given,
+      reportIfNew: () => undefined,
+      assets: { contradictions: () => [], compare },
+    };
+  }
   const { settings, facts, contradictions, pending, memory } = settle(reader, source, given, source.args.earlier);
   return {
     identity: source.identity,
@@ -71,4 +79,18 @@ export function withAssets<Args extends object, Facts>(
       ],
     },
   };
+}
+
+function differences(
+  reader: AssetsReader,
+  identity: ClusterIdentity,
+  given: object,
+  bootstrapIgnition: string,
+  planned: ClusterMemory,
+): unknown[] {
+  const manifests = readManifests(parseJson(bootstrapIgnition), () => undefined);
+  if (!manifests) return [];
+  const assets = { identity, metadata: {}, manifests, unreadable: [] };
+  const { contradictions, pending, memory } = settle(reader, assets, given, planned);
+  return [[...countContradictions(planned.masters, memory, planned, "masters"), ...contradictions], ...pending];
 }

@@ -43,7 +43,7 @@ const WANTED =
   /cluster-config-v1|kind"?\s*:\s*["']?(Machine|MachineSet|ControlPlaneMachineSet|Infrastructure|DNS|Network|Scheduler|IngressController)\b/;
 
 /** Undefined if the config holds no install-config. No message quotes the content, which holds the cluster's keys. */
-export function readManifests(bootstrapConfig: Data, report: Report): Manifests | undefined {
+export function readManifests(bootstrapConfig: unknown, report: Report): Manifests | undefined {
   const unreadable = (path: string, problem: string): Data[] => {
     if (KNOWN_PATH.test(path)) report(["assets"], `${path} in bootstrap.ign ${problem}; create the assets again`);
     return [];

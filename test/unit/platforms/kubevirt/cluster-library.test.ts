@@ -1,9 +1,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
+import { readAssets } from "../../../../components/cluster";
+import { mergePatch } from "../../../../lib/merge";
+import { writeAssets } from "../../../support/assets";
+import { kubeVirtInstall } from "../../../support/kubevirt-assets";
 import { kubeVirt } from "../../../../components/platforms/kubevirt/cluster/library";
 import { clusterUnderMocks, fromOtherResource, IDENTITY, openText } from "../../../support/cluster-mocks";
-import { ROOT } from "../../../support/files";
+import { ROOT, scratchFolder } from "../../../support/files";
 import { load } from "../../../support/specs";
 
 const SHARED = { namespace: "ci", image: "example.test/rhcos:1" };
@@ -90,4 +94,54 @@ test("render shows the objects that a spec's program creates, under the same nam
     Object.fromEntries(objects.map((it) => [`${it.kind} ${it.metadata.name}`, it.spec]));
   const created = resources.map(({ inputs }) => inputs).filter(({ metadata }) => metadata);
   expect(summary(created)).toEqual(summary(spec.render().items));
+});
+
+describe("with the installer's assets", () => {
+  const folder = scratchFolder();
+  const installConfig = { controlPlane: { replicas: 1 }, compute: [{ name: "worker", replicas: 2 }] };
+  const written = writeAssets(
+    folder,
+    "demo",
+    {},
+    mergePatch(kubeVirtInstall({ naming: "newer" }), { installConfig }) as any,
+  );
+  const fromAssets = (args: object, earlier?: any) =>
+    clusterUnderMocks(() => {
+      const assets = readAssets(folder, earlier);
+      return { ...assets.args, platform: kubeVirt(assets, { ...SHARED, ...args }) };
+    });
+
+  test("they give the counts, the ranges are checked first, and no secret is in the open", async () => {
+    const { resources, named, result, warnings } = await fromAssets({});
+    expect(listed(resources.filter(({ type }) => type === "VirtualMachine"))).toEqual(
+      ["bootstrap-bootstrap", "cluster-master-0", "cluster-worker-0", "cluster-worker-1"].map(
+        (it) => `VirtualMachine demo-${it}`,
+      ),
+    );
+    expect(named("demo-vnet-claim").dependsOn).toContain("demo-vnet-ranges");
+    expect([result.memory.assets?.masters, warnings]).toEqual([1, []]);
+    for (const secret of written.secrets) expect(openText([resources, result.memory])).not.toContain(secret);
+  });
+
+  test("a contradiction refuses a new cluster, and is a warning for one that exists", async () => {
+    const [args, expected] = [{ workers: { count: 1 } }, /workers.count: is 1 here, but 2 in the install-config/];
+    await expect(fromAssets(args)).rejects.toThrow(expected);
+    const { memory } = (await fromAssets({})).result;
+    expect((await fromAssets(args, memory)).warnings).toEqual([expect.stringMatching(expected)]);
+  });
+
+  test("a program that gives an identity alone keeps its objects, and is warned", async () => {
+    const identity = { ...IDENTITY, infraId: written.infraId };
+    const { resources, warnings } = await clusterUnderMocks(() => ({
+      identity,
+      masters: 3,
+      platform: kubeVirt(identity, SHARED),
+      bootstrapIgnition: pulumi.secret(written.bootstrapIgnition),
+    }));
+    expect(listed(resources)).toContain("VirtualMachineInstance demo-bootstrap-bootstrap");
+    expect(warnings).toEqual([
+      expect.stringMatching(/masters: is 3 here, but 1 in/),
+      expect.stringMatching(/workers.count: stays 0/),
+    ]);
+  });
 });
