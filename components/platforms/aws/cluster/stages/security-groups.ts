@@ -8,14 +8,14 @@ import type { StageScope } from "./scope";
 
 // Each rule is a resource. A list in the group would make every update delete the rules that the cluster has added.
 
-type Ports = Record<string, [protocol: string, from?: number, to?: number]>;
+type Ports = Record<string, [protocol: string, from: number, to?: number]>;
 
 const AMONG_NODES: Ports = {
   vxlan: ["udp", 4789],
   geneve: ["udp", 6081],
   ike: ["udp", 500],
   "ike-nat": ["udp", 4500],
-  esp: ["50"],
+  esp: ["50", -1],
   kubelet: ["tcp", 10250],
   "host-tcp": ["tcp", 9000, 9999],
   "host-udp": ["udp", 9000, 9999],

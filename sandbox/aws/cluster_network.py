@@ -1,0 +1,74 @@
+"""What AWS refuses of a cluster's balancers, and what keeps a subnet or a security group from being deleted."""
+
+from secrets import token_hex
+
+from api import Refusal, Request
+from moto.efs.models import efs_backends
+from moto.elb.models import elb_backends
+from moto.elbv2.models import FakeLoadBalancer, elbv2_backends
+from refusals import require_unused
+
+create_balancer = FakeLoadBalancer.__init__
+
+
+def refuse(request: Request) -> None:
+    check = CHECKS.get(request.action)
+    if check:
+        check(request)
+
+
+def check_name(request: Request) -> None:
+    name = request.params.get("Name", "")
+    if len(name) > 32:
+        raise Refusal("ValidationError", f"The name '{name}' cannot be longer than '32' characters")
+
+
+def check_balancer(request: Request) -> None:
+    check_name(request)
+    ids = [value for key, value in request.params.items() if key.startswith("Subnets.member.")]
+    subnets = [subnet for subnet in request.ec2.describe_subnets() if subnet.id in ids]
+    if len({subnet.availability_zone for subnet in subnets}) < len(subnets):
+        raise Refusal("InvalidConfigurationRequest", "A load balancer cannot have two subnets in one zone")
+    connected = [gateway.vpc.id for gateway in request.ec2.internet_gateways.values() if gateway.vpc]
+    if subnets and request.params.get("Scheme") != "internal" and subnets[0].vpc_id not in connected:
+        raise Refusal("InvalidSubnet", f"VPC {subnets[0].vpc_id} has no internet gateway")
+
+
+def check_subnet_unused(request: Request) -> None:
+    subnet, account, region = request.params["SubnetId"], request.account, request.region
+    used = [
+        *(it.subnet_id for it in request.ec2.nat_gateways.values() if it.state != "deleted"),
+        *(it for balancer in elb_backends[account][region].load_balancers.values() for it in balancer.subnets),
+        *(it.id for balancer in elbv2_backends[account][region].load_balancers.values() for it in balancer.subnets),
+        *(it.subnet_id for it in efs_backends[account][region].mount_targets_by_id.values()),
+    ]
+    require_unused(subnet, [it for it in used if it == subnet])
+
+
+def check_group_unused(request: Request) -> None:
+    group = request.params.get("GroupId", "")
+    balancers = elb_backends[request.account][request.region].load_balancers.values()
+    others = [it for it in request.ec2.describe_security_groups() if it.id != group]
+    used = [
+        *(it for balancer in balancers for it in balancer.security_groups or []),
+        *(rule.source_group.get("GroupId") for it in others for rule in it.ingress_rules + it.egress_rules),
+    ]
+    require_unused(group, [it for it in used if it == group])
+
+
+def create_with_own_name(balancer: FakeLoadBalancer, **settings: object) -> None:
+    """AWS never gives out a DNS name twice, and moto makes it from the balancer's name alone."""
+    create_balancer(balancer, **settings)
+    balancer.dns_name = balancer.dns_name.replace("-1.", f"-{token_hex(8)}.", 1)
+
+
+def install() -> None:
+    FakeLoadBalancer.__init__ = create_with_own_name
+
+
+CHECKS = {
+    "CreateLoadBalancer": check_balancer,
+    "CreateTargetGroup": check_name,
+    "DeleteSubnet": check_subnet_unused,
+    "DeleteSecurityGroup": check_group_unused,
+}
