@@ -23,6 +23,8 @@ export async function list(options: FleetOptions & FormatOptions): Promise<numbe
   const isUsual = platforms.every((platform) => platform === DEFAULT_PLATFORM);
   printList<Listed>(fleets, { ...(!isUsual && place), ...fleetColumns(Date.now()) }, options);
   if (fleets.length === 0) for (const it of empty.sort()) say(`The ${it} has no fleets.`);
+  if (fleets.length === 0 && isUsual && options.platform === undefined)
+    say("--platform all looks on the other platforms too.");
   return status;
 }
 

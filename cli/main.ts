@@ -70,7 +70,10 @@ function fleetName(text: string): string {
 
 function withPlatform(command: Command): Command {
   if (command.options.some(({ long }) => long === "--platform")) return command;
-  return command.option("--platform <a,b>", "where a fleet is, or is to be: kubevirt, qemu, openstack, aws or azure");
+  return command.option(
+    "--platform <a,b>",
+    "a fleet's platforms, in order: kubevirt, qemu, openstack, aws, azure. Without a spec, also all",
+  );
 }
 
 function withNamespace(command: Command): Command {

@@ -1,16 +1,16 @@
 import type { FleetDefinition } from "../../components/fleet/definition";
 import type { FleetDirectory } from "../../components/fleet/directory";
-import { DEFAULT_PLATFORM, platformNamed, platformOfState } from "../../components/platforms";
+import { DEFAULT_PLATFORM, fleetPlatformNames, platformNamed, platformOfState } from "../../components/platforms";
 import { badInput, MusterError } from "../../lib/errors";
 import type { StoredState } from "../../lib/stored-state";
 import { parsePlatforms } from "../../stacks/fleet/platforms";
-import { requirePackages } from "../../stacks/packages";
+import { isMissing, requirePackages } from "../../stacks/packages";
 import { findBackend } from "../engine/backend";
 import { DamagedState } from "../engine/file-backend";
 import { Stack } from "../engine/stack";
 import { stateOf } from "../engine/state";
 import type { FleetOptions, StateOptions } from "../options";
-import { reportError } from "../progress";
+import { reportError, say } from "../progress";
 import { StackRecords, type StackRecord } from "../stack-records";
 
 /** A fleet's stack in this folder's backend. */
@@ -24,32 +24,53 @@ export interface LocalStack {
   isEncrypted: boolean;
 }
 
+export const NO_CREDENTIALS = "there are no credentials for it";
+export const NO_PACKAGES = "its npm packages are not installed";
+
 export function fleetDefinition(platform: string): FleetDefinition {
   return platformNamed(platform)!.fleet!();
 }
 
-export function openDirectory(platform: string): Promise<FleetDirectory> {
+export async function openDirectory(platform: string): Promise<FleetDirectory> {
   requirePackages(platform, platformNamed(platform)!.packages);
   const definition = fleetDefinition(platform);
   if (!definition.openDirectory) throw badInput(`The platform ${platform} cannot find its fleets without a spec.`);
-  return definition.openDirectory(process.env);
+  try {
+    return await definition.openDirectory(process.env);
+  } catch (error) {
+    if (!(error instanceof MusterError) || platform !== DEFAULT_PLATFORM || hasCredentials(platform)) throw error;
+    throw new MusterError(`${error.message}\nFor a fleet on another platform, give --platform.`, error.exitStatus);
+  }
 }
 
 /** Where a verb without a spec looks: on those of --platform, else on the default one and those that stacks here are on. */
 export function platformsToAsk({ platform: flag }: FleetOptions, local: Pick<StackRecord, "platform">[]): string[] {
+  if (flag === "all") return platformsInReach();
   if (flag !== undefined) return parsePlatforms(flag, "--platform");
   const used = local.map(({ platform = DEFAULT_PLATFORM }) => platform);
-  const hasDefault = used.length === 0 || (fleetDefinition(DEFAULT_PLATFORM).hasCredentials?.(process.env) ?? true);
+  const hasDefault = used.length === 0 || hasCredentials(DEFAULT_PLATFORM);
   return [...new Set([...(hasDefault ? [DEFAULT_PLATFORM] : []), ...used])];
+}
+
+function platformsInReach(): string[] {
+  return fleetPlatformNames().filter((name) => {
+    const isInstalled = !platformNamed(name)!.packages.some(isMissing);
+    const isInReach = isInstalled && hasCredentials(name);
+    if (!isInReach) say(`${name} is not searched, as ${isInstalled ? NO_CREDENTIALS : NO_PACKAGES}.`);
+    return isInReach;
+  });
+}
+
+function hasCredentials(platform: string): boolean {
+  return fleetDefinition(platform).hasCredentials?.(process.env) ?? true;
 }
 
 /** The same by the stacks' records alone, with no state read. */
 export function platformsToList(options: FleetOptions): string[] {
   const records = new StackRecords(findBackend(options)).all();
-  return platformsToAsk(
-    options,
-    records.filter(({ platform }) => platform !== undefined),
-  );
+  const fits = ({ platform, namespace }: StackRecord): boolean =>
+    platform !== undefined && (options.namespace ?? namespace) === namespace;
+  return platformsToAsk(options, records.filter(fits));
 }
 
 /** That of --namespace, else the usual one. On a platform that only a stack here leads to, those of its stacks. */

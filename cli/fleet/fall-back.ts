@@ -3,6 +3,7 @@ import type { StoredState } from "../../lib/stored-state";
 import type { FleetSpec } from "../../stacks/fleet/spec";
 import { say } from "../progress";
 import type { Source } from "../source";
+import { NO_CREDENTIALS } from "./directory";
 
 export function lacksRoom(error: unknown): error is MusterError {
   return error instanceof MusterError && error.exitStatus === ExitStatus.noRoom;
@@ -22,7 +23,7 @@ export async function whyItStays(spec: FleetSpec, state: StoredState, verb: "up"
 export function takeNext(source: Source, others: string[]): string | undefined {
   for (let name = others.shift(); name !== undefined; name = others.shift()) {
     if (source.on(name).spec.hasCredentials()) return name;
-    say(`${name} is not tried, as there are no credentials for it.`);
+    say(`${name} is not tried, as ${NO_CREDENTIALS}.`);
   }
   return undefined;
 }

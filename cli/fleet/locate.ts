@@ -15,6 +15,7 @@ import type { SpecOptions, StateOptions } from "../options";
 import { say } from "../progress";
 import { findStack, type Purpose, type Source } from "../session";
 import { isSameFile, StackRecords, type StackRecord } from "../stack-records";
+import { NO_CREDENTIALS, NO_PACKAGES } from "./directory";
 
 type Options = StateOptions & SpecOptions;
 
@@ -104,10 +105,10 @@ export async function findRecorded(source: Source, options: StateOptions): Promi
 
 /** Why a platform cannot be asked from here, as the end of a sentence. */
 export function whyOutOfReach(source: Source, platform: string): string | undefined {
-  if (platformNamed(platform)!.packages.some(isMissing)) return "its npm packages are not installed";
+  if (platformNamed(platform)!.packages.some(isMissing)) return NO_PACKAGES;
   const spec = specOn(source, platform);
   if (!spec) return "the spec has a fault there";
-  return spec.hasCredentials() ? undefined : "there are no credentials for it";
+  return spec.hasCredentials() ? undefined : NO_CREDENTIALS;
 }
 
 /** The listed platform that has something of the fleet's, for when no state says. */

@@ -35,7 +35,7 @@ export function namesOfPlatforms(fits: (platform: Platform) => boolean): string[
 
 /** The names that a section of a fleet's spec may have. It loads no platform. */
 export function fleetPlatformNames(): string[] {
-  return [...new Set([...PLATFORMS.keys(), "qemu", "openstack", "aws"])].filter((name) => name !== "azurestack");
+  return [...PLATFORMS.keys()].filter((name) => name !== "azurestack");
 }
 
 /** The name of the platform whose resources a state has. Each platform's types are its own. */

@@ -20,10 +20,9 @@ function readNames(given: unknown, at: Path, report: Report): string[] {
   return items.flatMap((name, i) => {
     const path = Array.isArray(given) ? [...at, i] : at;
     if (typeof name !== "string" || !platformNamed(name)?.fleet) {
-      const others = fleetPlatformNames().filter((it) => it !== name);
       report(
         path,
-        `${quote(name)} is not a platform for fleets; ${suggest(typeof name === "string" ? name : "", others)}`,
+        `${quote(name)} is not a platform for fleets; ${suggest(typeof name === "string" ? name : "", fleetPlatformNames())}`,
       );
       return [];
     }

@@ -64,9 +64,8 @@ test("a fleet that has fallen back is found where it is, whatever the spec says 
   listed(job);
   rmSync(job.path(".muster"), { recursive: true });
   expect((await ok(job.muster("sweep", "fleet.yaml"))).stdout).toContain("node-0");
-  const status = await ok(
-    job.muster("status", `--fleet=${job.namespace}`, "--platform=kubevirt,azure", "-n", "westeurope"),
-  );
+  job.env.ARM_LOCATION = "westeurope";
+  const status = await ok(job.muster("status", `--fleet=${job.namespace}`, "--platform=all"));
   expect(status.stdout).toMatch(/node-0 +running/);
   expect((await ok(job.muster("down", "fleet.yaml"))).stderr).toContain("Removed");
   expect(await counts()).toEqual([0, 0]);
