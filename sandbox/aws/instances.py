@@ -35,6 +35,8 @@ def run_once(self: EC2Response) -> ActionResult:
         instance.nics[0].delete_on_termination = not self._get_param("NetworkInterfaces", [{}])[0].get(
             "NetworkInterfaceId"
         )
+        # moto shows the groups that were given with an interface only there.
+        instance.security_groups = list(instance.nics[0].group_set)
         if instance.lifecycle == "spot":
             add_spot_request(instance)
     return result

@@ -66,7 +66,7 @@ export class BridgedProvider {
     const errors: string[] = [];
     const listen = (log: LogRequest): void => {
       if (log.getUrn() !== urn) return;
-      if (log.getSeverity() === LogSeverity.ERROR) errors.push(log.getMessage());
+      if (log.getSeverity() === LogSeverity.ERROR) errors.push(log.getMessage().replace(/^\[ERROR\] (: )?/, ""));
       if (log.getSeverity() === LogSeverity.WARNING) onWarning?.(log.getMessage());
     };
     this.listeners.add(listen);

@@ -51,6 +51,17 @@ test("two runs at once install once, and a third uses no network", async () => {
   expect(requests).toHaveLength(4);
 });
 
+test("the program in a .zip gets its plain name, and can be run", async () => {
+  const folder = scratchFolder();
+  writeFileSync(join(folder, "muster-test-tool_v1_x5"), "#!/bin/sh\necho works\n");
+  execFileSync("python3", ["-m", "zipfile", "--create", "tool.zip", "muster-test-tool_v1_x5"], { cwd: folder });
+  const archive = readFileSync(join(folder, "tool.zip"));
+  files.set("/tool.zip", archive).set("/sums", `${createHash("sha256").update(archive).digest("hex")}  tool.zip\n`);
+  const ways = [download({ url: `${base}/tool.zip`, checksumUrl: `${base}/sums`, program: "muster-test-tool" })];
+  const bin = await ensureTools([{ ...tool([]), ways }], quiet, scratchFolder());
+  expect(execFileSync(join(bin, "muster-test-tool"), { encoding: "utf8" })).toBe("works\n");
+});
+
 test("a wrong checksum installs nothing, and the error says what was tried and what to do", async () => {
   const root = scratchFolder();
   await expect(ensureTools([tool(["bad", "absent"])], quiet, root)).rejects.toThrow(

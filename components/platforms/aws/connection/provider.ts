@@ -10,8 +10,11 @@ export interface ProviderSettings {
   env: Env;
 }
 
-/** The provider's own 25 would spend about 50 minutes on a lack of capacity. */
-const MAX_RETRIES = 4;
+/**
+ * The provider's own 25 would spend about 50 minutes on a lack of capacity. Many fewer than this would give up on a large
+ * fleet while EC2 limits the rate of its launches.
+ */
+const MAX_RETRIES = 8;
 
 /** It takes credentials, endpoints and proxies from the engine's environment, so that none of them is in the state. */
 export function createProvider(
