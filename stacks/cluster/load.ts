@@ -65,7 +65,8 @@ function isFaultyForEveryStack(plan: ClusterPlan): boolean {
   if (plan.faults.length === 0) return false;
   if (plan.remembered) return planCluster({ ...plan, manifests: undefined }, undefined).faults.length > 0;
   const required = plan.definition.assets?.required ?? [];
-  const mayBeRemembered = !existsSync(join(plan.assetsFolder, "bootstrap.ign")) || plan.identityOnly;
+  const mayBeRemembered =
+    !existsSync(join(plan.assetsFolder, "bootstrap.ign")) || !plan.wantsBootstrap || plan.identityOnly;
   return !plan.faults.every(
     ({ path, code }) => mayBeRemembered && code === "missing" && required.includes(`${path[0]}`),
   );

@@ -40,6 +40,8 @@ export function clusterSpec(plan: ClusterPlan, locate: Locate): ClusterSpec {
   };
   const checkedPlan = (earlier: ClusterMemory | undefined): ClusterPlan => {
     const chosen = planFor(earlier);
+    // A bootstrap.ign that is missing may be the cause of the other faults, so it is reported in their place.
+    if (!earlier && chosen.faults.length > 0) bootstrapIgnition();
     // Without the state, nobody knows whether the cluster is new.
     refuse([...(earlier || offline ? [] : chosen.contradictions), ...chosen.faults]);
     return chosen;

@@ -16,7 +16,10 @@ import { loadContext } from "../../../../lib/kube/kubeconfig";
 import { machineCustody } from "../custody";
 import { placementOf } from "../fleet/placement";
 import { renderMachine } from "../fleet/render";
-import { outputsOf } from "../../../../lib/stored-state";
+import type { Doomed } from "../../../../lib/target";
+import { storedMetadata } from "../../../kubernetes/survey";
+import { disksOf } from "../machine/virtual-machine";
+import { outputsOf, type StoredState } from "../../../../lib/stored-state";
 import { fromSpec } from "../../../../lib/named-files";
 import type { ClusterContext, ClusterDefinition } from "../../../cluster/definition";
 import { specSchema } from "./schema";
@@ -78,6 +81,7 @@ export const kubeVirt: ClusterDefinition<z.output<typeof specSchema>, KubeVirtFa
           return custody.survey(state, purpose);
         },
       },
+      wouldDelete: (state) => doomedWorkers(plan, state),
       bootstrapSsh: (outputs) => (plan.hasSshPolicy ? bootstrapIn(outputs) : undefined),
       notes: async () => [...(await dnsNotes(connect(), plan, identity)), ...routerNotes(plan, context.masters)],
       placement: placementOf(plan.identity, ambient, false),
@@ -101,6 +105,18 @@ function render(plan: KubeVirtClusterPlan, { identity, masters }: ClusterContext
     ...plan.workers.flatMap((host) => node("worker", host)),
   ];
   return { apiVersion: "v1", kind: "List", items };
+}
+
+/** Only workers can be doomed: the control plane cannot shrink, and the bootstrap machine is meant to go. */
+function doomedWorkers({ workers }: KubeVirtClusterPlan, { resources }: StoredState): Doomed {
+  const doomed = resources.filter((resource) => {
+    const { name = "", labels } = storedMetadata(resource);
+    return labels?.[manifests.ROLE_LABEL] === "worker" && !workers.includes(name);
+  });
+  const disks = doomed.flatMap((vm) =>
+    disksOf(vm.inputs?.spec as object).map((disk) => `${storedMetadata(vm).namespace}/${disk}`),
+  );
+  return { disks, others: [] };
 }
 
 /** A VM has one readiness probe, and the control plane's is for the API. So the Service cannot tell which has a router. */

@@ -7,7 +7,7 @@ import { digest, withSuffix } from "../../../../lib/names";
 import type { ResolvedMachine } from "../machine/resolve";
 import { HTTP_PORT, HTTPS_PORT, type KubeVirtClusterPlan } from "./plan";
 
-const ROLE_LABEL = "muster/role";
+export const ROLE_LABEL = "muster/role";
 // A selector cannot name two roles. A cluster that was built without its manifests lacks these labels, and its running
 // VMs could not get them.
 const SERVES_API = { "muster/api": "true" };

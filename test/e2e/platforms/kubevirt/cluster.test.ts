@@ -110,6 +110,7 @@ const newJob = clusterContract({
 });
 
 describe("beyond the contract", () => {
+  const WORKER = ["--set", "workers.count=1"];
   let cluster: TestCluster;
 
   beforeAll(async () => {
@@ -118,11 +119,11 @@ describe("beyond the contract", () => {
     job.standIn({ ssh: `exec ${findOnPath("ssh", job.env.PATH)} -F none -i "${job.path("key")}" "$@"` });
     const installConfig = { controlPlane: { replicas: 1 }, sshKey: job.read("key.pub").trim() };
     const install: any = mergePatch(kubeVirtInstall({ naming: "newer" }), { installConfig });
-    cluster = new TestCluster(job, "kubevirt-cluster.yaml", "small", { workers: { count: 1 } }, install);
+    cluster = new TestCluster(job, "kubevirt-cluster.yaml", "small", {}, install);
   });
 
   test("workers boot from worker.ign, and each Service leads only to the machines that can serve it", async () => {
-    const { stderr } = await ok(cluster.muster("up"));
+    const { stderr } = await ok(cluster.muster("up", ...WORKER));
     const { job, infraId, assets } = cluster;
     expect(stderr).toContain("with a control plane of 1");
     expect(stderr).toMatch(/\*\.apps\.small\.example\.com: 10\.96\.\S+ .* has no external address yet/);
@@ -141,7 +142,7 @@ describe("beyond the contract", () => {
       body: { status },
     });
     await ok(job.muster("sandbox", "install", "bootstrapped"));
-    const failed = await cluster.muster("up", "--wait", "bootstrap", "--timeout", "1s");
+    const failed = await cluster.muster("up", "--wait", "bootstrap", "--timeout", "1s", ...WORKER);
     expect(failed.stderr).toContain(
       "Bootstrap did not complete in 1s. The API answers; etcd has not yet removed its bootstrap member.\n" +
         "These operators are not ready:\n  console is not available: The console's route does not answer\n  ingress",
@@ -152,6 +153,12 @@ describe("beyond the contract", () => {
     expect(await job.vmi(`${infraId}-bootstrap`)).toBeDefined();
     expect(failed.stderr).toContain("*.apps.small.example.com: 127.9.0.1");
     expect(cluster.outputs().addresses.ingressExternal).toBe("127.9.0.1");
+  });
+
+  test("a forgotten flag does not delete a worker", async () => {
+    const refused = await cluster.muster("up");
+    expect(refused.stderr).toMatch(/would delete \S+-worker-0-root, .* other parameters: workers\.count \(--set\)/);
+    expect(refused.status).toBe(1);
   });
 
   test("ranges that collide with the host's refuse a new cluster", async () => {
