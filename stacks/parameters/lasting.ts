@@ -19,6 +19,7 @@ const HARMLESS_KEYS: unknown[] = ["size", "runStrategy", "instancetype", "prefer
 export function decidesWhatLasts(parameter: Pick<Parameter, "path">): boolean {
   const path = outsideSection(parameter.path);
   if (path.length === 0 || path[0] === "platform") return true;
+  if (path[0] === "workers") return path.length === 1 || path[1] === "count";
   if (!FLEET_KEYS.includes(path[0])) return false;
   if (path[0] === "install") return path.length <= 2 && path[1] !== "timeout";
   const [key, ...rest] = withinMachine(path);
