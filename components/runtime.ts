@@ -3,6 +3,7 @@ import { MusterError } from "../lib/errors";
 import { logFailure } from "../lib/failure-log";
 import { findPlatform } from "./platforms";
 import type { Resources } from "./platforms/platform";
+import { host } from "./pulumi/host";
 
 /** The resources that belong to no platform. */
 const SHARED: Resources = {
@@ -27,10 +28,12 @@ function withFailureLog(type: string, methods: dynamic.ResourceProvider): dynami
       const method: unknown = Reflect.get(target, name);
       if (typeof method !== "function") return method;
       return async (...args: unknown[]): Promise<unknown> => {
+        const { env, signal } = host();
         try {
           return await method.apply(target, args);
         } catch (error) {
-          logFailure(type, error);
+          // The log of an engine that has ended would be read as the next one's.
+          if (!signal?.aborted) logFailure(env, type, error);
           throw error;
         }
       };

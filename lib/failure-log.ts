@@ -1,6 +1,7 @@
 import { appendFileSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { ExitStatus, MusterError, type Failure } from "./errors";
 import { NoAnswer } from "./kube/client";
+import type { Env } from "./process";
 
 /**
  * The engine passes on only the message of a resource's error, and stores it. So the CLI names a file in this variable,
@@ -22,18 +23,18 @@ export function failureOf(error: unknown): Failure | undefined {
   return error instanceof MusterError ? error.failure : undefined;
 }
 
-export function logFailure(type: string, error: unknown): void {
+export function logFailure(env: Env, type: string, error: unknown): void {
   const exitStatus = error instanceof MusterError ? error.exitStatus : ExitStatus.failed;
-  append({ type, exitStatus, failure: failureOf(error) });
+  append(env, { type, exitStatus, failure: failureOf(error) });
 }
 
 /** For a delete that counts as done though it left something, so that `down` lists that and does not say "Removed". */
 export function logLeftBehind(description: string): void {
-  append({ leftBehind: description });
+  append(process.env, { leftBehind: description });
 }
 
-function append(entry: Entry): void {
-  const file = process.env[FAILURE_LOG];
+function append(env: Env, entry: Entry): void {
+  const file = env[FAILURE_LOG];
   try {
     if (file) appendFileSync(file, `${JSON.stringify(entry)}\n`);
   } catch {

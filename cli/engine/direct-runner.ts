@@ -1,46 +1,60 @@
 import { createInterface } from "node:readline";
+import type { Platform } from "../../components/platforms/platform";
+import { setHost } from "../../components/pulumi/host";
 import { MusterError } from "../../lib/errors";
 import { start, type Env } from "../../lib/process";
 import { parseEvent, type EngineEvent } from "./events";
-import { serveProgram } from "./internals";
+import { openInlineHost } from "./inline-host";
+import { attachProgram, attachResourceHost, programService } from "./internals";
 import { startResourceHost, type ResourceHost } from "./resource-host";
+import { resourceService } from "./resource-service";
 import { cancelEngine, PARALLEL, type EngineContext, type EngineExit, type Operation, type Runner } from "./runner";
 
 /** Calls `pulumi` once, and hosts the program and muster's resources itself. Only for the versions in `TESTED`. */
 export class DirectRunner implements Runner {
   private resourceHost?: ResourceHost;
 
-  /** `preload` has the types of the resources whose code is loaded while the engine starts. */
   constructor(
     private readonly folder: string,
-    private readonly preload: string[],
+    private readonly platform: Pick<Partial<Platform>, "resources" | "runsInline"> = {},
   ) {}
 
-  warmUp(env: Env): ResourceHost {
+  warmUp(env: Env): void {
+    if (this.platform.runsInline) return;
     // The temporary files of resources may hold credentials, so they go with the project folder.
     const options = { cwd: this.folder, env: { ...env, TMPDIR: this.folder } };
-    return (this.resourceHost ??= startResourceHost(options, this.preload));
+    this.resourceHost ??= startResourceHost(options, Object.keys(this.platform.resources ?? {}));
   }
 
   async run(operation: Operation, context: EngineContext): Promise<EngineExit> {
-    const resourceHost = this.warmUp(context.env);
-    resourceHost.onLine((message) =>
-      context.onEvent({ diagnosticEvent: { message, severity: "info" } } as EngineEvent),
-    );
-    const programHost = "program" in operation ? await serveProgram(operation.program) : undefined;
+    this.warmUp(context.env);
+    const { resourceHost } = this;
+    const print = (message: string): void =>
+      context.onEvent({ diagnosticEvent: { message, severity: "info" } } as EngineEvent);
+    const ended = new AbortController();
+    resourceHost?.onLine(print);
+    if (!resourceHost) setHost({ env: context.env, print, signal: ended.signal });
+    const inline = await openInlineHost();
     try {
-      const env = { ...context.env, ...(await resourceHost.env), PULUMI_ENABLE_STREAMING_JSON_PREVIEW: "true" };
-      const ending = this.runEngine([...argumentsOf(operation), ...(programHost?.flags ?? [])], { ...context, env });
-      programHost?.warmUp();
+      const resources = (await resourceHost?.env) ?? attachResourceHost(inline.port);
+      const env = { ...context.env, ...resources, PULUMI_ENABLE_STREAMING_JSON_PREVIEW: "true" };
+      const program = "program" in operation ? operation.program : undefined;
+      const flags = program ? attachProgram(inline.port) : [];
+      const ending = this.runEngine([...argumentsOf(operation), ...flags], { ...context, env });
+      // The SDK is loaded only now, while the engine is starting.
+      const services = [...(program ? [programService(program)] : []), ...(resourceHost ? [] : [resourceService()])];
+      if (services.length > 0) inline.serve(services);
       const exit = await ending;
-      const crash = exit.result !== "succeeded" && resourceHost.crash();
+      const crash = exit.result !== "succeeded" && resourceHost?.crash();
       if (crash) throw new MusterError(`The host of muster's resources ended:\n${crash}`);
       return exit;
     } finally {
-      programHost?.close();
-      // An interrupted wait would go on in there.
+      // An interrupted wait would otherwise go on.
+      ended.abort();
+      setHost();
+      inline.close();
       this.resourceHost = undefined;
-      await resourceHost.stop();
+      await resourceHost?.stop();
     }
   }
 

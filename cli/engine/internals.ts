@@ -1,15 +1,15 @@
 import { createRequire } from "node:module";
+import type { Duplex } from "node:stream";
 import { deferRareModules } from "./deferred-modules";
 
 // The parts of Pulumi's SDK that the CLI uses and that are not public API. They are used only on the versions that
 // tested.ts lists, and docs/speed.md says what each one saves.
 
-type Handler = (call: unknown, reply: (error: null, message: unknown) => void) => void;
+export type Handler = (call: { request: never }, reply: (error: object | null, message?: unknown) => void) => void;
 
 interface GrpcServer {
   addService: (this: GrpcServer, service: unknown, handlers: Record<string, Handler>) => void;
-  bindAsync(address: string, credentials: unknown, done: (error: Error | null, port: number) => void): void;
-  forceShutdown(): void;
+  createConnectionInjector(credentials: unknown): { injectConnection: (connection: Duplex) => void };
 }
 
 interface Grpc {
@@ -17,7 +17,7 @@ interface Grpc {
   ServerCredentials: { createInsecure(): unknown };
 }
 
-const sdk = createRequire(require.resolve("@pulumi/pulumi"));
+export const sdk = createRequire(require.resolve("@pulumi/pulumi"));
 
 /** For each resource the SDK sends the engine three debug lines, and records a stack trace for each of its promises. */
 export function skipDebugging(): void {
@@ -25,44 +25,35 @@ export function skipDebugging(): void {
   (sdk("./runtime/debuggable") as { debuggablePromise: unknown }).debuggablePromise = <T>(promise: T): T => promise;
 }
 
-export interface InlineHost {
-  /** The engine's flags for running the program here, in place of a language host. */
-  flags: string[];
-  /** Loads the SDK, which is best done while the engine is starting. */
-  warmUp: () => void;
-  close(): void;
-}
-
 export const HOST_METHODS = ["run", "getPluginInfo", "getRequiredPlugins"];
 
-/** What the Automation API does for an inline program, without its further calls to `pulumi`. */
-export async function serveProgram(program: () => Promise<unknown>): Promise<InlineHost> {
-  const grpc = sdk("@grpc/grpc-js") as Grpc;
-  const { LanguageRuntimeService } = sdk("./proto/language_grpc_pb") as { LanguageRuntimeService: unknown };
-  let host: Record<string, Handler> | undefined;
-  const loadHost = (): Record<string, Handler> => {
-    deferRareModules();
-    sdk("./index");
-    skipDebugging();
-    const { LanguageServer } = sdk("./automation/server") as {
-      LanguageServer: new (run: unknown) => Record<string, Handler>;
-    };
-    return (host ??= new LanguageServer(program));
-  };
+/** A gRPC service of the SDK's, with the handlers that serve it. */
+export type Service = [definition: unknown, handlers: Record<string, Handler>];
 
-  const server = new grpc.Server({ "grpc.max_receive_message_length": -1 });
-  const forward = (method: string): [string, Handler] => [method, (call, reply) => loadHost()[method]!(call, reply)];
-  server.addService(LanguageRuntimeService, Object.fromEntries(HOST_METHODS.map(forward)));
-  const port = await new Promise<number>((resolve, reject) => {
-    server.bindAsync("127.0.0.1:0", grpc.ServerCredentials.createInsecure(), (error, bound) =>
-      error ? reject(error) : resolve(bound),
-    );
-  });
-  return {
-    flags: [`--client=127.0.0.1:${port}`, "--exec-kind=auto.inline"],
-    warmUp: loadHost,
-    close: () => server.forceShutdown(),
+/** What the Automation API does for an inline program, without its further calls to `pulumi`. */
+export function programService(program: () => Promise<unknown>): Service {
+  const { LanguageRuntimeService } = sdk("./proto/language_grpc_pb") as { LanguageRuntimeService: unknown };
+  deferRareModules();
+  sdk("./index");
+  skipDebugging();
+  const { LanguageServer } = sdk("./automation/server") as {
+    LanguageServer: new (run: unknown) => Record<string, Handler>;
   };
+  const host = new LanguageServer(program);
+  return [LanguageRuntimeService, Object.fromEntries(HOST_METHODS.map((name) => [name, host[name]!.bind(host)]))];
+}
+
+/** The engine's flags for running the program at this port, in place of a language host. */
+export function attachProgram(port: number): string[] {
+  return [`--client=127.0.0.1:${port}`, "--exec-kind=auto.inline"];
+}
+
+/** Returns a function that serves the services on a connection. */
+export function grpcServer(services: Service[]): (connection: Duplex) => void {
+  const grpc = sdk("@grpc/grpc-js") as Grpc;
+  const server = new grpc.Server({ "grpc.max_receive_message_length": -1, "grpc.enable_channelz": 0 });
+  for (const [definition, handlers] of services) server.addService(definition, handlers);
+  return server.createConnectionInjector(grpc.ServerCredentials.createInsecure()).injectConnection;
 }
 
 /** Has the engine use that host. Left to itself, it would start one only when the first resource is waiting for it. */

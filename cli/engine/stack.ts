@@ -19,8 +19,8 @@ import type { Checkpoint } from "./state";
 import { isTestedPulumi } from "./versions";
 
 export interface StackOptions {
-  platform?: Pick<Partial<Platform>, "engineEnv" | "resources">;
   pluginEnv?: Spec["pluginEnv"];
+  platform?: Pick<Partial<Platform>, "engineEnv" | "resources" | "runsInline">;
   /** The folder that Pulumi runs in. Default: a scratch folder. */
   project?: string;
   /** The state is read once, and nothing is written to the backend, so another command may be using the stack. */
@@ -211,8 +211,9 @@ export class Stack {
   }
 
   private getRunner(): Runner {
-    const types = Object.keys(this.options.platform?.resources ?? {});
-    return (this.runner ??= this.isTested ? new DirectRunner(this.folder, types) : new AutomationRunner(this.folder));
+    return (this.runner ??= this.isTested
+      ? new DirectRunner(this.folder, this.options.platform)
+      : new AutomationRunner(this.folder));
   }
 
   private updateEnv(): Env & { [FAILURE_LOG]: string } {

@@ -12,6 +12,8 @@ export interface Platform {
   fleet?: () => FleetDefinition;
   cluster?: () => ClusterDefinition;
   resources: Resources;
+  /** Whether its resources use only `host()` of their process, so that the CLI can run them in its own. */
+  runsInline?: boolean;
   review: () => Reviewer;
   /** The optional npm packages that it needs. */
   packages: string[];

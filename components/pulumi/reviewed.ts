@@ -1,5 +1,6 @@
 import { messageOf } from "../../lib/errors";
 import { progressLine } from "../../lib/progress-line";
+import { host } from "./host";
 
 /** `muster preview` sets this variable for a program of the user's, whose cluster it cannot ask by itself. */
 export const REVIEWED = "MUSTER_REVIEWING";
@@ -8,7 +9,7 @@ export const REVIEWED = "MUSTER_REVIEWING";
 export const UNREACHABLE = "muster.unreachable";
 
 export function isReviewed(): boolean {
-  return Boolean(process.env[REVIEWED]);
+  return Boolean(host().env[REVIEWED]);
 }
 
 /** It is no error, since the same program may be about to create that cluster. */
@@ -16,6 +17,6 @@ export async function reportIfUnreachable(ask: () => Promise<unknown>): Promise<
   try {
     await ask();
   } catch (error) {
-    console.log(progressLine(UNREACHABLE, messageOf(error).split("\n")[0]!));
+    host().print(progressLine(UNREACHABLE, messageOf(error).split("\n")[0]!));
   }
 }

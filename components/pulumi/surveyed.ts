@@ -1,3 +1,5 @@
+import { host } from "./host";
+
 /**
  * The CLI sets this variable once it has held the state against the cluster and has taken out what changed hands. The
  * resources that stop a plain `pulumi destroy` must then let the rest go.
@@ -5,5 +7,5 @@
 export const SURVEYED = "MUSTER_STATE_SURVEYED";
 
 export function isSurveyed(): boolean {
-  return Boolean(process.env[SURVEYED]);
+  return Boolean(host().env[SURVEYED]);
 }

@@ -6,6 +6,7 @@ import { identifyCluster, type ClusterId } from "../../../lib/kube/cluster-id";
 import type { KubeSource } from "../../../lib/kube/kubeconfig";
 import { poll } from "../../../lib/poll";
 import { progressLine } from "../../../lib/progress-line";
+import { host } from "../../pulumi/host";
 import { hasUnknowns, storable } from "../../pulumi/stored";
 import { digest } from "../../../lib/names";
 import { isSurveyed } from "../../pulumi/surveyed";
@@ -58,17 +59,18 @@ async function allMissing(client: KubeClient, inputs: ReadinessInputs): Promise<
 }
 
 async function waitUntilReady(inputs: ReadinessInputs): Promise<ReadinessState> {
+  const { print, signal } = host();
   const { subject, timeoutSeconds, advice } = inputs;
   const client = KubeClient.connect(inputs.connection);
   let missing: string | undefined;
   const isReady = async (): Promise<boolean> => {
     const now = await allMissing(client, inputs);
-    if (now !== missing) console.log(progressLine(subject, now ? `waiting: ${now}` : "is ready"));
+    if (now !== missing) print(progressLine(subject, now ? `waiting: ${now}` : "is ready"));
     missing = now;
     return !now;
   };
   const onTimeout = (): Error =>
     new MusterError(`Gave up on ${subject} after ${formatDuration(timeoutSeconds)}: ${missing}.\n${advice}`);
-  await poll(isReady, { timeoutSeconds, intervalMs: 1000, onTimeout });
+  await poll(isReady, { timeoutSeconds, intervalMs: 1000, onTimeout, signal });
   return storable({ ...inputs, cluster: await identifyCluster(client) });
 }

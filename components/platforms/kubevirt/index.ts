@@ -14,6 +14,7 @@ export const kubeVirt: Platform = {
     PlaybookRun: () => (require("./playbook/run") as typeof import("./playbook/run")).playbookRunProvider,
     InstallClaim: () => (require("./install/claim") as typeof import("./install/claim")).installClaimProvider,
   },
+  runsInline: true,
   review: () => (require("./review") as typeof import("./review")).kubeVirtReviewer,
   packages: [],
 };

@@ -6,6 +6,7 @@ import type { LiveObject } from "../../../../lib/kube/objects";
 import { progressLine } from "../../../../lib/progress-line";
 import { holderOf, isSameState } from "../../../kubernetes/holder";
 import { digest } from "../../../../lib/names";
+import { host } from "../../../pulumi/host";
 import { hasUnknowns, storable } from "../../../pulumi/stored";
 import { isSurveyed } from "../../../pulumi/surveyed";
 import { findLabelled } from "../objects";
@@ -110,6 +111,7 @@ async function isCurrent(
 }
 
 async function record(inputs: AddressesInputs, earlier: VmRecord[]): Promise<AddressesState> {
+  const { print, signal } = host();
   const tracker = new AddressTracker(inputs.expected, earlier);
   const client = KubeClient.connect(inputs.connection);
   const cluster = await identifyCluster(client);
@@ -121,7 +123,8 @@ async function record(inputs: AddressesInputs, earlier: VmRecord[]): Promise<Add
       watchVms(client, identity, tracker, { repairs, noRoomGraceSeconds: limits.noRoomGraceSeconds }),
       {
         limits,
-        onProgress: (host, text) => console.log(progressLine(host, text)),
+        signal,
+        onProgress: (name, text) => print(progressLine(name, text)),
       },
     );
     return state();

@@ -1,6 +1,7 @@
 import { MusterError } from "../../../../lib/errors";
 import { loadContext, type KubeSource } from "../../../../lib/kube/kubeconfig";
 import { progressLine } from "../../../../lib/progress-line";
+import { host } from "../../../pulumi/host";
 import { digest } from "../../../../lib/names";
 import type { ClaimInputs } from "./state";
 import type { FleetObject } from "../objects";
@@ -26,7 +27,7 @@ export function guardDisks(machines: FleetObject[], earlier: ClaimInputs, now: C
         "Put the edit back, or take out protect: true.",
     );
   }
-  for (const disk of dropped) console.log(progressLine(disk, "is a disk that this update gives up"));
+  for (const disk of dropped) host().print(progressLine(disk, "is a disk that this update gives up"));
 }
 
 /** Refuses an identity that differs in a part which the spec leaves to the environment. */

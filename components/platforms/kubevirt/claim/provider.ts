@@ -7,6 +7,7 @@ import { removeAll } from "../../../../lib/marked";
 import { holderOf, isSameOrigin, isSameState, newHolder } from "../../../kubernetes/holder";
 import { digest } from "../../../../lib/names";
 import { LATEST_BOOT_DATA } from "../../../fleet/boot/version";
+import { host } from "../../../pulumi/host";
 import { isReviewed, reportIfUnreachable } from "../../../pulumi/reviewed";
 import { hasUnknowns, storable } from "../../../pulumi/stored";
 import { isSurveyed } from "../../../pulumi/surveyed";
@@ -60,7 +61,7 @@ export const claimProvider: dynamic.ResourceProvider<ClaimInputs, ClaimState> = 
     const strays = wasCompleted(state.identity) ? [] : own.filter((object) => !isLongLived(object));
     await removeAll(strays.map((object) => asMarked(client, object)));
     for (const object of own.filter((it) => !strays.includes(it) && !it.metadata.deletionTimestamp))
-      console.log(`${asMarked(client, object).description} was left in place. muster sweep can remove it.`);
+      host().print(`${asMarked(client, object).description} was left in place. muster sweep can remove it.`);
   },
 };
 

@@ -10,6 +10,7 @@ import { poll } from "../../../../lib/poll";
 import { newHolder } from "../../../kubernetes/holder";
 import { requireOwnInstall, type RecordedInstall } from "../../../kubernetes/install-guard";
 import { digest } from "../../../../lib/names";
+import { host } from "../../../pulumi/host";
 import { hasUnknowns, storable } from "../../../pulumi/stored";
 
 export interface InstallClaimInputs extends Pick<RecordedInstall, "objects"> {
@@ -78,6 +79,7 @@ export const installClaimProvider: dynamic.ResourceProvider<InstallClaimInputs, 
     await poll(async () => !(await client.get<LiveObject>(path))?.metadata.deletionTimestamp, {
       timeoutSeconds: 600,
       intervalMs: 500,
+      signal: host().signal,
       onTimeout: () =>
         new MusterError(
           `The namespace ${namespace} is still being deleted after 10m. See: kubectl describe ns ${namespace}`,

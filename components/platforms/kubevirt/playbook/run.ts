@@ -5,6 +5,7 @@ import type { KubeSource } from "../../../../lib/kube/kubeconfig";
 import { collectionPath, type Condition, type LiveObject } from "../../../../lib/kube/objects";
 import { poll } from "../../../../lib/poll";
 import { progressLine } from "../../../../lib/progress-line";
+import { host } from "../../../pulumi/host";
 
 export interface RunInputs {
   connection?: KubeSource;
@@ -38,6 +39,7 @@ export const playbookRunProvider: dynamic.ResourceProvider<RunInputs, RunInputs>
 };
 
 async function awaitJob(inputs: RunInputs): Promise<RunInputs> {
+  const { print, signal } = host();
   const { name, namespace, uid } = inputs.job;
   const client = KubeClient.connect(inputs.connection);
   const failed = (cause: string, verb: string): MusterError =>
@@ -47,7 +49,7 @@ async function awaitJob(inputs: RunInputs): Promise<RunInputs> {
   const enter = (phase: string): number => {
     if (phase !== current.phase) {
       current = { phase, since: performance.now() };
-      console.log(progressLine("playbook", phase));
+      print(progressLine("playbook", phase));
     }
     return (performance.now() - current.since) / 1000;
   };
@@ -82,7 +84,7 @@ async function awaitJob(inputs: RunInputs): Promise<RunInputs> {
   // The Job's own deadline ends the wait, unless the Job is suspended or its controller is not running.
   const timeoutSeconds = inputs.timeoutSeconds + NO_POD_SECONDS;
   const onTimeout = (): Error => failed("did not end in time, and Kubernetes has not ended its Job.", "describe");
-  await poll(isDone, { timeoutSeconds, intervalMs: 500, onTimeout });
+  await poll(isDone, { timeoutSeconds, intervalMs: 500, onTimeout, signal });
   enter("has passed");
   return inputs;
 }

@@ -7,6 +7,7 @@ import { confirmHosts } from "../../../fleet/confirm";
 import type { Via } from "../../../fleet/reach/route";
 import type { WaitLimits } from "../../../fleet/readiness";
 import { redactor } from "../../../fleet/redact";
+import { host } from "../../../pulumi/host";
 import { hasUnknowns } from "../../../pulumi/stored";
 import { connectedFleet } from "../fleet/connected";
 import type { FleetHost } from "../fleet/fleet-host";
@@ -46,7 +47,8 @@ function digestOf(hosts: FleetHost[]): string {
 async function awaitReady(inputs: ReadyInputs): Promise<ReadyState> {
   const { connection = {}, hosts, limits, via } = inputs;
   if (hosts.length > 0 && !inputs.isLeftToCli) {
-    const live = connectedFleet(KubeClient.connect(connection), hosts[0]!.vm.namespace, connection, process.env);
+    const { env, print, signal } = host();
+    const live = connectedFleet(KubeClient.connect(connection), hosts[0]!.vm.namespace, connection, env);
     await confirmHosts(
       live,
       { hosts, sshPrivateKey: inputs.privateKey },
@@ -55,8 +57,9 @@ async function awaitReady(inputs: ReadyInputs): Promise<ReadyState> {
         limits,
         via,
         redact: redactor(JSON.parse(inputs.bootData)),
-        note: (line) => console.log(line),
-        onProgress: (host, text) => console.log(progressLine(host, text)),
+        signal,
+        note: print,
+        onProgress: (name, text) => print(progressLine(name, text)),
       },
     );
   }
