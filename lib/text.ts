@@ -3,8 +3,8 @@ import { readFileSync, readSync, statSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { badInput, messageOf } from "./errors";
 
-// The package has no types.
-const { decode, getBOMEncoding } = require("whatwg-encoding") as {
+// The package has no types. Its `decode` follows a byte order mark, as in the UTF-16 that Windows PowerShell writes.
+export const { decode, getBOMEncoding } = require("whatwg-encoding") as {
   decode: (bytes: Buffer, encodingWithoutMark: string) => string;
   getBOMEncoding: (bytes: Buffer) => string | null;
 };

@@ -4,6 +4,7 @@ import { isNode, parseDocument, visit, type Document, type ScalarTag } from "yam
 import { messageOf, MusterError } from "../errors";
 import { faultsError, type Path } from "../faults";
 import { isRecord } from "../merge";
+import { decode } from "../text";
 import { findAliasFault, lineAt, toData } from "../yaml";
 
 export interface Cluster {
@@ -118,9 +119,6 @@ const OLD_BOOLEANS: ScalarTag = {
   resolve: (text) => /^(y|on)/i.test(text),
 };
 
-/** By the byte order mark. Windows PowerShell writes UTF-16 where output is redirected to a file. */
-const UTF_16: Record<string, string> = { fffe: "utf-16le", feff: "utf-16be" };
-
 export function readKubeconfig(path: string): KubeconfigFile {
   let bytes: Buffer;
   try {
@@ -129,8 +127,7 @@ export function readKubeconfig(path: string): KubeconfigFile {
     const isFolder = (error as NodeJS.ErrnoException).code === "EISDIR";
     throw new MusterError(`Cannot read the kubeconfig ${path}: ${isFolder ? "it is a folder" : messageOf(error)}`);
   }
-  const encoding = UTF_16[bytes.toString("hex", 0, 2)] ?? "utf-8";
-  return parseKubeconfig(new TextDecoder(encoding).decode(bytes), path);
+  return parseKubeconfig(decode(bytes, "UTF-8"), path);
 }
 
 /** Refuses what kubectl refuses, since the provider would too, later and with the file's credentials in its message. */
