@@ -113,7 +113,7 @@ function parseObjects(text: string): Data[] | undefined {
   if (documents.some(({ errors }) => errors.length > 0)) return undefined;
   try {
     return documents
-      .map((document): unknown => document.toJS())
+      .map((document) => document.toJS() as unknown)
       .flatMap((object) => (textAt(object, "kind")?.endsWith("List") ? listAt(object, "items") : [object]))
       .filter(isRecord);
   } catch {

@@ -178,7 +178,7 @@ describe("beyond the contract", () => {
     await define(job.admin, apiVersion, "Network");
     const spec = { clusterNetwork: [{ cidr: "10.132.0.0/16" }], defaultNetwork: { type: "OVNKubernetes" } };
     await put(job.admin, { apiVersion, kind: "Network", metadata: { name: "cluster" }, spec });
-    await expect(check("admin", defaults)).rejects.toThrow(/created.\n  internalJoinSubnet .*\n  genevePort 6081/);
+    await expect(check("admin", defaults)).rejects.toThrow(/created.\n +internalJoinSubnet .*\n +genevePort 6081/);
     await expect(check("admin", { pod: ["10.132.0.0/14"] })).rejects.toThrow("overlaps 10.132.0.0/16");
 
     const install = { installConfig: { platform: { none: {} }, compute: [{ name: "worker", replicas: 0 }] } };
