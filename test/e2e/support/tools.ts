@@ -42,7 +42,7 @@ const GUEST_SETTINGS = {
 };
 
 /** mmdebstrap reads none of this machine's apt settings, so it is told of the mirror and of the way there. */
-async function aptSettings(): Promise<{ source: string; options: string }> {
+export async function aptSettings(): Promise<{ source: string; options: string }> {
   const debian = ["Origin: Debian", "Label: Debian", "Created-By: Packages", "Component: main"];
   const mirrors = await capture("apt-get", ["indextargets", "--format", "$(REPO_URI)", ...debian]);
   const settings = (await capture("apt-config", ["dump"])).split("\n");
