@@ -140,7 +140,7 @@ export const fleetKeys = {
   ttl: text
     .optional()
     .describe(
-      "How long a fleet with no owner may live before muster sweep --expired takes it, or never. Default: 12h on a cloud, else never.",
+      "How long a fleet with no owner may live before muster sweep --expired takes it, or never. Default: never on KubeVirt, else 12h.",
     ),
   protect: setting(z.boolean(), false, "Refuses an edit that would delete a disk, and down, until it is taken out."),
   catalog: z
