@@ -1,7 +1,8 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { RunError } from "@pulumi/pulumi";
 import { HOST_METHODS } from "../../../cli/engine/internals";
 import { TESTED } from "../../../cli/engine/tested";
+import { packagedCall, typeOfPackaged } from "../../../components/pulumi/packaged-call";
 import { hasUnknowns } from "../../../components/pulumi/stored";
 import { MusterError } from "../../../lib/errors";
 import { PULUMI_TOOL } from "../../../toolchain/tools";
@@ -64,4 +65,32 @@ test("its debugging can still be switched off", () => {
     new pulumi.CustomResource("a:b:C", "c").id.apply((id) => console.log(id, [...calls].sort().join()));`;
   const run = (...args: string[]) => execFileSync(process.execPath, ["-e", script, ...args], { cwd: ROOT }).toString();
   expect([run(), run("off")]).toEqual(["a debug,debuggablePromise\n", "a \n"]);
+});
+
+test("a program under the preload starts no debugger, and keeps its own debug lines, closures and the check for leaks", () => {
+  const script = `
+    process.argv[1] = require.resolve("@pulumi/pulumi/cmd/run");
+    require("./dist/cli/engine/program-start").quickenProgram();
+    const log = require("@pulumi/pulumi/log"), lines = [];
+    log.debug = (line) => lines.push(line);`;
+  const program = `
+    require("@pulumi/pulumi/runtime/closure/v8Hooks").isInitializedAsync().then(async () => {
+      const hasDebugger = process.moduleLoadList.includes("NativeModule inspector");
+      const pulumi = require("@pulumi/pulumi");
+      pulumi.runtime.setMocks({ newResource: () => ({ id: "a", state: {} }) });
+      await new pulumi.CustomResource("a:b:C", "c").id.promise();
+      pulumi.log.debug("mine");
+      const captured = 4711;
+      const { text } = await pulumi.runtime.serializeFunction(() => captured);
+      require("@pulumi/pulumi/runtime/debuggable").debuggablePromise(new Promise(() => {}), "leak");
+      console.log(hasDebugger, lines.filter((line) => /mine|Regist/.test(line)).join(), text.includes("4711"));
+    });`;
+  const { status, stdout, stderr } = spawnSync(process.execPath, ["-e", script + program], { cwd: ROOT });
+  expect([status, String(stdout)]).toEqual([1, "false mine true\n"]);
+  expect(String(stderr)).toContain("1 promise was still active");
+});
+
+test("stored state names a resource's type, and another program's code names none", () => {
+  expect(typeOfPackaged(packagedCall("FleetClaim"))).toBe("FleetClaim");
+  expect(typeOfPackaged('exports.handler = () => mine.provider("FleetClaim");')).toBeUndefined();
 });
