@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { InventoryHost } from "../../components/fleet/inventory/inventory";
-import type { HostStatus } from "../../components/fleet/readiness";
+import type { HostStatus, HostWatch } from "../../components/fleet/readiness";
 import { messageOf } from "../../lib/errors";
 import type { FleetSpec } from "../../stacks/fleet/spec";
 import { say } from "../progress";
@@ -29,7 +29,7 @@ export async function attend(fleet: StartedFleet, command: () => Promise<number>
   const earlier = timeline.moments.length;
   const lost = new Map<string, string>();
   const savings: Promise<void>[] = [];
-  const stopWatching = watchForLosses(fleet, (host, cause) => {
+  const watching = watchForLosses(fleet, (host, cause) => {
     if (lost.has(host)) return;
     lost.set(host, cause);
     timeline.record(host, cause);
@@ -41,9 +41,12 @@ export async function attend(fleet: StartedFleet, command: () => Promise<number>
   try {
     status = await command();
     timeline.record("command", `exited with ${status}`);
-    if (status !== 0 && lost.size === 0 && !interrupt.aborted) await sleep(REPORT_DELAY_MS);
+    if (status !== 0 && lost.size === 0 && !interrupt.aborted) {
+      await sleep(REPORT_DELAY_MS);
+      await orWarn(() => watching?.watch.look?.());
+    }
   } finally {
-    stopWatching();
+    watching?.stop();
   }
   const verdict = verdictOf(status, lost.size, interrupt);
   // After a signal, the little time that is left is for tearing down.
@@ -70,9 +73,12 @@ function verdictOf(status: number, losses: number, interrupt: AbortSignal): stri
   return `${losses === 1 ? "A VM" : `${losses} VMs`} died under the command, which ${ending}`;
 }
 
-/** Returns the function that ends the watch, after a last look. */
-function watchForLosses({ spec, hosts }: StartedFleet, onLoss: (host: string, cause: string) => void): () => void {
-  if (hosts.length === 0) return () => undefined;
+/** `stop` ends the watch, after a last look at its statuses. */
+function watchForLosses(
+  { spec, hosts }: StartedFleet,
+  onLoss: (host: string, cause: string) => void,
+): { watch: HostWatch; stop(): void } | undefined {
+  if (hosts.length === 0) return undefined;
   const [watch, stop] = [spec.connect().watch(hosts), new AbortController()];
   const look = (): void => {
     for (const status of watch.statuses() ?? []) {
@@ -84,10 +90,13 @@ function watchForLosses({ spec, hosts }: StartedFleet, onLoss: (host: string, ca
   watch.follow(stop.signal).catch((error) => {
     if (!stop.signal.aborted) say(`warning: the VMs are no longer watched: ${messageOf(error)}`);
   });
-  return () => {
-    look();
-    clearInterval(timer);
-    stop.abort();
+  return {
+    watch,
+    stop() {
+      look();
+      clearInterval(timer);
+      stop.abort();
+    },
   };
 }
 

@@ -34,6 +34,8 @@ export interface HostWatch {
   place?: string;
   /** Keeps the statuses current until the signal aborts. */
   follow(signal: AbortSignal): Promise<unknown>;
+  /** Brings the statuses up to date now, for a watch that only asks from time to time. */
+  look?(): Promise<void>;
   /** Asked often, so it must answer at once. Undefined until the platform has listed the VMs. */
   statuses(): HostStatus[] | undefined;
   /** Finds out more about hosts that will never be ready. */
