@@ -21,6 +21,8 @@ export interface CloudAdapter<Fleet = Data, Machine = Data, Late extends keyof F
   lateKeys: readonly Late[];
   /** The key of `fleetKeys` that `--namespace` stands for, such as "region". */
   namespaceKey: string;
+  /** The other keys that `locate` reads. `down` overlooks a fault in the rest of the section. */
+  placeKeys?: readonly string[];
   /** What the cloud calls a size, such as "instance type". */
   sizeNoun: string;
   /** The most user data that a VM takes, before any encoding. */

@@ -56,10 +56,10 @@ export function chosenIn(cloud: Cloud, state: StoredState): Chosen | undefined {
 export function choicesProvider(cloud: Cloud): dynamic.ResourceProvider<ChoicesInputs, ChoicesInputs> {
   return {
     async check(earlier: Partial<ChoicesInputs>, inputs) {
-      const { wanted } = inputs;
+      const [{ wanted }, { env }] = [inputs, host()];
       if (hasUnknowns(wanted)) return { inputs: { ...inputs, chosen: UNKNOWN as unknown as Chosen } };
       try {
-        const connection = connect(cloud, wanted.place, host().env);
+        const connection = connect(cloud, wanted.place, env);
         if (isReviewed()) await reportIfUnreachable(() => connection.account());
         const [machines, network] = await Promise.all([
           chooseAll(connection, wanted, earlier.chosen?.machines ?? {}),
@@ -73,7 +73,7 @@ export function choicesProvider(cloud: Cloud): dynamic.ResourceProvider<ChoicesI
         };
       } catch (error) {
         // A thrown error would reach the user without its resource, and wrapped in the engine's words.
-        logFailure(`${cloud.typePrefix}FleetChoices`, error);
+        logFailure(env, `${cloud.typePrefix}FleetChoices`, error);
         return { failures: [{ property: "", reason: messageOf(error) }] };
       }
     },

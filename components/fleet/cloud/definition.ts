@@ -21,7 +21,7 @@ import { connectedFleet } from "./watch";
 export function fleetDefinition(cloud: Cloud): FleetDefinition<CloudSettings> {
   return {
     schema: specSchema(cloud),
-    identityKeys: [cloud.name],
+    identityKeys: [cloud.namespaceKey, ...(cloud.placeKeys ?? [])],
     load: (settings, context, report) => load(cloud, settings, context, report),
     hasCredentials(env) {
       const { place, error } = placeFrom(cloud, env);

@@ -12,6 +12,7 @@ export const azureAdapter: CloudAdapter<FleetSettings, MachineSettings, LateKey>
   machineKeys,
   lateKeys: LATE_KEYS,
   namespaceKey: "region",
+  placeKeys: ["cloud", "subscriptionId"],
   sizeNoun: "VM size",
   maxUserDataBytes: 65_535,
   scratchDevice: (index) => `/dev/disk/azure/scsi1/lun${index}`,
