@@ -7,14 +7,14 @@ from moto.core.responses import ActionResult, EmptyResult
 from moto.core.types import Base64EncodedString
 from moto.core.utils import utcnow
 from moto.ec2.models import elastic_ip_addresses, elastic_network_interfaces
-from moto.ec2.models.instances import Instance, Reservation
+from moto.ec2.models.instances import Instance, InstanceState, Reservation
 from moto.ec2.models.spot_requests import SpotInstanceRequest
 from moto.ec2.responses import EC2Response
 from moto.ec2.utils import random_spot_request_id
 
 numbers = count()
 run_instances, reboot_instances = EC2Response.run_instances, EC2Response.reboot_instances
-modify_instance_attribute = EC2Response.modify_instance_attribute
+modify_instance_attribute, terminate = EC2Response.modify_instance_attribute, Instance.terminate
 
 
 def next_public_address() -> str:
@@ -70,6 +70,11 @@ def modify(self: EC2Response) -> ActionResult:
     return EmptyResult()
 
 
+def terminate_once(self: Instance) -> InstanceState:
+    """moto would delete the interface of a terminated instance a second time."""
+    return self.instance_state if self.state == "terminated" else terminate(self)
+
+
 def reboot(self: EC2Response) -> ActionResult:
     result = reboot_instances(self)
     for instance_id in self._get_param("InstanceIds", []):
@@ -96,6 +101,7 @@ def install() -> None:
     elastic_network_interfaces.random_public_ip = next_public_address
     elastic_ip_addresses.random_ip = next_public_address
     EC2Response.run_instances = run_once
+    Instance.terminate = terminate_once
     EC2Response.reboot_instances = reboot
     EC2Response.modify_instance_attribute = modify
     EC2Response.get_console_output = console_output
