@@ -159,6 +159,7 @@ function neutronFiles(layout: Layout): Record<string, string> {
         notify_nova_on_port_data_changes: false,
       }),
       database: database("neutron"),
+      placement: serviceLogin(layout),
       ml2: {
         type_drivers: "vxlan",
         tenant_network_types: "vxlan",

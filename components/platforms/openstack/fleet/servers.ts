@@ -42,7 +42,7 @@ export async function listServers(client: OpenStackClient, tags: Tags): Promise<
 }
 
 export async function listVms(client: OpenStackClient, tags: Tags): Promise<CloudVm[]> {
-  const servers = await listServers(client, tags);
+  const servers = await Promise.all((await listServers(client, tags)).map((server) => withFault(client, server)));
   // Nova learns of a floating IP only some time after Neutron has attached it.
   const floatingIps = servers.some(({ metadata }) => FLOATING in metadata)
     ? await client.list<FloatingIp>("network", "/floatingips", "floatingips", {
@@ -50,6 +50,13 @@ export async function listVms(client: OpenStackClient, tags: Tags): Promise<Clou
       })
     : [];
   return servers.map((server) => vmOf(server, floatingIps));
+}
+
+/** Nova's list leaves out the fault of a server that found no host. */
+async function withFault(client: OpenStackClient, server: Server): Promise<Server> {
+  if (server.status !== "ERROR" || server.fault) return server;
+  const reply = await client.call<{ server: Server }>("compute", "GET", `/servers/${server.id}`, { tolerate: [404] });
+  return reply?.server ?? server;
 }
 
 export function vmOf(server: Server, floatingIps: FloatingIp[]): CloudVm {
