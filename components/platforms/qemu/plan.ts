@@ -127,7 +127,7 @@ export function hardwareOf({ ssh, network, isolated }: QemuPlan, machine: QemuMa
   const scratchDisks = machine.scratchDisks.map(({ name, size }) => ({ name, size }));
   const winRmPort = WINRM_PORTS[vars.ansible_winrm_scheme === "http" ? "http" : "https"];
   const isWinRm = machine.hasOwnLogin && !connectsBySsh(vars);
-  const port = isWinRm ? (machine.ssh.port ?? winRmPort) : loginOf(ssh, machine).port;
+  const port = isWinRm ? Number(vars.ansible_port ?? winRmPort) : loginOf(ssh, machine).port;
   return { cpu, memory, rootDisk, scratchDisks, firmware, bootFormat, network, isolated, port };
 }
 

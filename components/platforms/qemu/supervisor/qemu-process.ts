@@ -107,10 +107,12 @@ export class QemuProcess {
 /** A full disk ends the log and not the reading, since a guest stalls if nobody reads its console. */
 function logTo(path: string, source: Readable, take: (text: string) => void): void {
   const log = createWriteStream(path, { flags: "a" }).on("error", ignore);
-  source.on("close", () => log.end()).on("data", (chunk: Buffer) => {
-    log.write(chunk);
-    take(chunk.toString());
-  });
+  source
+    .on("close", () => log.end())
+    .on("data", (chunk: Buffer) => {
+      log.write(chunk);
+      take(chunk.toString());
+    });
 }
 
 function ignore(): void {}
