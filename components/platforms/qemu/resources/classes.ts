@@ -1,9 +1,9 @@
 import type { CustomResourceOptions, Input, Output } from "@pulumi/pulumi";
+import type { ReadyInputs } from "../../../fleet/ready/provider";
 import { PackagedResource } from "../../../pulumi/packaged-resource";
 import type { ClaimInputs, ClaimState } from "./claim";
 import type { Disk, ImageInputs } from "./image";
 import type { Marks } from "./marks";
-import type { ReadyInputs } from "./ready";
 import type { VmFacts, VmInputs } from "./vm";
 
 type Args<Inputs> = { [Key in keyof Inputs]: Input<Inputs[Key]> };

@@ -14,6 +14,7 @@ import { readLine, SOCKET, writeLine, type Reply, type Request } from "./protoco
 const MAIN = join(PACKAGE_ROOT, "dist", "components", "platforms", "qemu", "supervisor", "main.js");
 /** macOS allows the path of a socket no more than this, and Linux four more. */
 const MAX_PATH_BYTES = 103;
+const ANSWER_SECONDS = 120;
 const NOBODY_THERE = ["ENOENT", "ECONNREFUSED", "ECONNRESET"];
 /** The supervisor may outlive the job, so it gets none of the job's secrets. */
 const INHERITED = /^(PATH|HOME|TMPDIR|LD_LIBRARY_PATH|QEMU_\w+)$/;
@@ -27,7 +28,12 @@ export async function open(folder: string, request: Request): Promise<Answer | u
   const connection = await dial(folder);
   if (!connection) return undefined;
   writeLine(connection, request);
-  const line = await readLine(connection);
+  let isSilent = false;
+  // A supervisor that someone has suspended must not hang every command about another fleet.
+  const limitSeconds = ANSWER_SECONDS + (request.verb === "restart" ? request.timeoutSeconds : 0);
+  const timer = setTimeout(() => ((isSilent = true), connection.destroy()), Math.min(limitSeconds * 1000, 2 ** 31 - 1));
+  const line = await readLine(connection).finally(() => clearTimeout(timer));
+  if (isSilent) throw supervisorError(folder, "does not answer");
   return line === undefined ? undefined : { ...(JSON.parse(line) as Reply), connection };
 }
 
@@ -70,7 +76,11 @@ async function startSupervisor(folder: string, env: Env, greet: () => Promise<An
     if (child.exitCode !== null || child.signalCode) throw supervisorError(folder, "has ended");
     return greet();
   };
-  return poll(isUp, { timeoutSeconds: 120, intervalMs: 20, onTimeout: () => supervisorError(folder, "is silent") });
+  return poll(isUp, {
+    timeoutSeconds: ANSWER_SECONDS,
+    intervalMs: 20,
+    onTimeout: () => supervisorError(folder, "does not answer"),
+  });
 }
 
 function supervisorError(folder: string, what: string): MusterError {
