@@ -1,8 +1,6 @@
-import { poll } from "../../lib/poll";
-import { useOwnSandbox, type Job } from "../e2e/support/job";
+import { ON_QEMU, useLab } from "../e2e/platforms/qemu/support/lab";
 import { ok } from "../support/program";
 import { debianImage } from "./image";
-import { emptyDisk, startGuest } from "./qemu";
 
 const TEXT = `{{ 6*7 }} "double" 'single' \\n # no\n0777: é\n`;
 const MACHINE = {
@@ -11,22 +9,13 @@ const MACHINE = {
     { name: "a-name-longer-than-twenty", size: "1Gi", mountPath: "/tmp/releases" },
     { name: "fast", size: "1Gi", mountPath: "/var/my-data", filesystem: "xfs" },
   ],
-  virtualMachine: { disks: [{ name: "kept", size: "1Gi", mountPath: "/srv/kept" }] },
   cloudInit: "#!/bin/sh\nfindmnt -n -o TARGET /tmp/releases > /run/script-saw\n",
 };
 
-const newJob = useOwnSandbox();
-let job: Job;
-let image: string;
-let kept: Record<string, string>;
-let guest: Awaited<ReturnType<typeof startGuest>> | undefined;
+const job = useLab().newJob();
 
-// muster's own SSH config, with only the way to the guest changed.
 const ssh = (command: string, ...options: string[]) =>
-  job.run(
-    ...["ssh", "-F", ".muster/out/ssh/config", "-o", "HostName=127.0.0.1", "-p", String(guest!.port)],
-    ...["-o", "BatchMode=yes", "-o", "ConnectTimeout=30", ...options, "node-0", command],
-  );
+  job.run("ssh", "-F", ".muster/out/ssh/config", "-o", "BatchMode=yes", ...options, "node-0", command);
 
 async function ask(command: string) {
   const { stdout } = await ok(ssh(command));
@@ -34,30 +23,12 @@ async function ask(command: string) {
   return stdout;
 }
 
-async function boot() {
-  await guest?.stop();
-  const started = (guest = await startGuest(image, await job.vmi("node-0"), (await job.secrets())[0], kept));
-  let refusal = "";
-  const failure = () => new Error(`The guest did not finish booting: ${refusal}\n${started.lastWords()}`);
-  const hasFinished = async () => {
-    if (started.child.exitCode !== null) throw failure();
-    const { status, stderr } = await ssh("cat /run/cloud-init/result.json");
-    refusal = stderr;
-    if (refusal.includes("Host key verification failed")) throw failure();
-    return status === 0;
-  };
-  await poll(hasFinished, { timeoutSeconds: 900, intervalMs: 3000, onTimeout: failure });
-}
-
 beforeAll(async () => {
-  image = await debianImage();
-  job = await newJob({ extended: true });
-  const defaults = { image: "debian", cloudInit: { write_files: [{ path: "/etc/text", content: TEXT }] } };
-  await ok(job.fleet({ node: MACHINE }, { defaults, ssh: { user: "tester" } }).up("--wait", "address"));
-  kept = { kept: emptyDisk("1Gi") };
-  await boot();
+  const { disk: image } = await debianImage();
+  const defaults = { image, cloudInit: { write_files: [{ path: "/etc/text", content: TEXT }] } };
+  const rest = { ...ON_QEMU, defaults, ssh: { user: "tester" }, ready: "cloud-init", timeout: "15m" };
+  await ok(job.fleet({ node: MACHINE }, rest).up());
 });
-afterAll(() => guest?.stop());
 
 test("the written key logs in, and sudo asks for no password", async () => {
   expect(await ask("whoami; hostname; sudo -n whoami")).toBe("tester\nnode-0\nroot\n");
@@ -77,15 +48,24 @@ test("cloud-init read NoCloud and has no complaint", async () => {
 
 test("each disk is formatted and mounted", async () => {
   const disks = await ask("lsblk --raw --noheadings -o SERIAL,FSTYPE,MOUNTPOINT /dev/vd[c-z]");
-  expect(disks).toMatch(/^a-name\S+ ext4 \/tmp\/releases\nfast xfs \/var\/my-data\nkept ext4 \/srv\/kept\n$/);
+  expect(disks).toMatch(/^a-name\S+ ext4 \/tmp\/releases\nfast xfs \/var\/my-data\n$/);
 });
 
 test("the user's text arrives unchanged, and the user's script runs after the mounts", async () => {
   expect(await ask("cat /etc/text /run/script-saw")).toBe(`${TEXT}/tmp/releases\n`);
 });
 
-test("a persistent disk keeps its data when the VM starts again from a fresh root disk", async () => {
-  await ask("sudo touch /srv/kept/data && sudo umount /srv/kept");
-  await boot();
-  expect(await ask("ls /srv/kept")).toBe("data\nlost+found\n");
+test("the guest has taken its private address by DHCP, and has grown its root to the disk", async () => {
+  expect(await ask("ip -4 -brief address show scope global")).toContain(
+    ` ${job.inventory().all.hosts["node-0"].muster_vm_address}/24`,
+  );
+  expect(await ask("df -BG --output=size /")).toMatch(/ 20G/);
+});
+
+// That is what a persistent disk meets on KubeVirt, under each fresh root disk.
+test("a disk keeps its data when cloud-init runs as on a first boot", async () => {
+  await ask("sudo touch /var/my-data/kept && sudo cloud-init clean");
+  await ok(job.muster("restart", "node-0"));
+  await ok(job.up());
+  expect(await ask("ls /var/my-data; cat /run/script-saw")).toBe("kept\n/tmp/releases\n");
 });
