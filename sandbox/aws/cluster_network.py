@@ -3,12 +3,14 @@
 from secrets import token_hex
 
 from api import Refusal, Request
+from moto.core.responses import ActionResult
+from moto.ec2.responses import EC2Response
 from moto.efs.models import efs_backends
 from moto.elb.models import elb_backends
 from moto.elbv2.models import FakeLoadBalancer, elbv2_backends
 from refusals import require_unused
 
-create_balancer = FakeLoadBalancer.__init__
+create_balancer, create_dhcp_options = FakeLoadBalancer.__init__, EC2Response.create_dhcp_options
 
 
 def refuse(request: Request) -> None:
@@ -62,7 +64,15 @@ def create_with_own_name(balancer: FakeLoadBalancer, **settings: object) -> None
     balancer.dns_name = balancer.dns_name.replace("-1.", f"-{token_hex(8)}.", 1)
 
 
+def create_tagged_dhcp_options(self: EC2Response) -> ActionResult:
+    """moto drops the tags that they are created with."""
+    result = create_dhcp_options(self)
+    result.result["DhcpOptions"].add_tags(self._parse_tag_specification().get("dhcp-options", {}))
+    return result
+
+
 def install() -> None:
+    EC2Response.create_dhcp_options = create_tagged_dhcp_options
     FakeLoadBalancer.__init__ = create_with_own_name
 
 

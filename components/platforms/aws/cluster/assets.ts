@@ -5,11 +5,11 @@ import type { MachineManifest, Manifests } from "../../../cluster/assets/manifes
 import type { AssetSetting, AssetsReader } from "../../../cluster/assets/reader";
 import { listAt, numberAt, textAt, textsAt, valueAt } from "../../../cluster/assets/values";
 import type { ClusterIdentity } from "../../../cluster/identity";
+import type { Tags } from "../connection/tags";
 import { isAvailabilityZone } from "./checks";
 import { copiedImageName, GROUPS_OF, profileName, subnetName, type Naming, type NodeRole } from "./names";
 import { withIds } from "./plan";
 import type { ExistingSubnet } from "./schema";
-import type { Tags } from "./tags";
 
 /** What the manifests say. Null stands for "there is none", and undefined for "they do not say". */
 export interface AwsFacts {

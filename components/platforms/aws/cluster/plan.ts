@@ -3,10 +3,10 @@ import { IPv4 } from "ipaddr.js";
 import type { Data } from "../../../../lib/merge";
 import type { ClusterIdentity } from "../../../cluster/identity";
 import { lift } from "../../../pulumi/lift";
+import type { Tags } from "../connection/tags";
 import type { Borrowed } from "./custody/shared";
 import type { Naming, NodeRole, Visibility } from "./names";
 import { awsKeys, machineKeys, networkKeys, type AwsArgs, type ExistingSubnet } from "./schema";
-import type { Tags } from "./tags";
 
 /** A value here is an Output only if the setting that it is made from is an input. */
 export interface AwsPlan {

@@ -1,7 +1,7 @@
 import type { Change, ResourceRecordSet } from "@aws-sdk/client-route-53";
 import type { AwsConnection } from "../connection/connection";
 import { unlessMissing } from "../connection/errors";
-import { tagsOf, type Tags } from "./tags";
+import { tagsOf, type Tags } from "../connection/tags";
 
 export interface Zone {
   id: string;

@@ -1,6 +1,5 @@
 import { quote, type Report } from "../../../../lib/faults";
-
-export type Tags = Record<string, string>;
+import type { Tags } from "../connection/tags";
 
 /** A cluster, where it is, and the one state that has made it. */
 export interface Owner {
@@ -37,10 +36,6 @@ export function clusterApiTag(infraId: string): string {
 
 export function isOwned(tags: Tags, infraId: string): boolean {
   return tags[clusterTag(infraId)] === "owned" || tags[clusterApiTag(infraId)] === "owned";
-}
-
-export function tagsOf(list: { Key?: string; Value?: string }[] = []): Tags {
-  return Object.fromEntries(list.map(({ Key = "", Value = "" }) => [Key, Value]));
 }
 
 /** A zone gets its tags up to a minute after it is created, and its comment at once. A kill may come in between. */

@@ -1,5 +1,5 @@
 import { unlessMissing } from "../../connection/errors";
-import { tagsOf, type Tags } from "../tags";
+import { tagsOf, type Tags } from "../../connection/tags";
 import { allMarked, inChunks, owned, type Found, type Search } from "./found";
 
 export interface FoundBalancer extends Found {

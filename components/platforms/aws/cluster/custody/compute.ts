@@ -1,29 +1,21 @@
-import type { Filter, Instance } from "@aws-sdk/client-ec2";
+import type { Filter } from "@aws-sdk/client-ec2";
+import { livingInstances, terminate } from "../../connection/instances";
 import { allPages } from "../../connection/pages";
-import { clusterTag, tagsOf } from "../tags";
-import { owned, untilGone, type Found, type Search } from "./found";
+import { tagsOf } from "../../connection/tags";
+import { clusterTag } from "../tags";
+import { owned, type Found, type Search } from "./found";
 
 export function tagFilter(key: string, value: string = "owned"): Filter[] {
   return [{ Name: `tag:${key}`, Values: [value] }];
 }
 
 export async function findInstances(search: Search): Promise<Found[]> {
-  const { ec2 } = search.aws;
-  const living = async (request: { Filters?: Filter[]; InstanceIds?: string[] }): Promise<Instance[]> => {
-    const instances = await allPages(
-      (NextToken) => ec2.describeInstances({ ...request, NextToken }),
-      ({ Reservations }) => Reservations?.flatMap(({ Instances = [] }) => Instances),
-    );
-    return instances.filter(({ State }) => State?.Name !== "terminated");
-  };
-  const instances = await living({ Filters: tagFilter(clusterTag(search.infraId)) });
+  const { aws, infraId, signal } = search;
+  const instances = await livingInstances(aws, { Filters: tagFilter(clusterTag(infraId)) });
   const candidates = instances.map(({ InstanceId: id = "", Tags }) => ({
     id,
     tags: tagsOf(Tags),
-    async remove() {
-      await ec2.terminateInstances({ InstanceIds: [id] });
-      await untilGone(search, id, async () => (await living({ InstanceIds: [id] })).length);
-    },
+    remove: () => terminate(aws, id, signal),
   }));
   return owned(search, "instance", candidates);
 }

@@ -1,7 +1,8 @@
 import type { ResourceRecordSet } from "@aws-sdk/client-route-53";
 import { clusterDomain } from "../../../../cluster/identity";
+import type { Tags } from "../../connection/tags";
 import { changeRecords, isWithin, listRecords, listZones, plainName, targetOf, zoneTags, type Zone } from "../route53";
-import { clusterTag, HOLDER_TAG, holderInComment, isOwned, type Tags } from "../tags";
+import { clusterTag, HOLDER_TAG, holderInComment, isOwned } from "../tags";
 import type { FoundBalancer } from "./balancers";
 import { asFound, inChunks, owned, type Found, type Search } from "./found";
 

@@ -1,10 +1,9 @@
-import { MusterError } from "../../../../../lib/errors";
 import type { Marked } from "../../../../../lib/marked";
-import { poll } from "../../../../../lib/poll";
 import type { ClusterIdentity } from "../../../../cluster/identity";
 import type { AwsConnection } from "../../connection/connection";
-import { hasCode, unlessMissing } from "../../connection/errors";
-import { HOLDER_TAG, isOwned, type Tags } from "../tags";
+import { removeWhenFree } from "../../connection/removal";
+import type { Tags } from "../../connection/tags";
+import { HOLDER_TAG, isOwned } from "../tags";
 
 /** A cluster to look for. Its `baseDomain` is empty when the assets no longer say it. */
 export interface Search extends ClusterIdentity {
@@ -33,10 +32,6 @@ export interface Candidate {
   remove(): Promise<unknown>;
 }
 
-/** AWS lets go of a deleted balancer's or gateway's network interfaces only after some minutes. */
-const REMOVAL_SECONDS = 600;
-const STILL_IN_USE = /DependencyViolation|InUse|IncorrectState|IncorrectFileSystemLifeCycleState|BucketNotEmpty/;
-
 /** The candidates that have the cluster's tag. No filter of a request is trusted with that. */
 export function owned(search: Search, kind: string, candidates: Candidate[]): Found[] {
   return candidates.filter(({ tags }) => isOwned(tags, search.infraId)).map((it) => asFound(search, kind, it));
@@ -45,21 +40,7 @@ export function owned(search: Search, kind: string, candidates: Candidate[]): Fo
 export function asFound({ signal }: Search, kind: string, candidate: Candidate): Found {
   const { id, tags, name = tags.Name } = candidate;
   const description = `${kind} ${name ?? id}${name && name !== id && !id.startsWith("arn:") ? ` (${id})` : ""}`;
-  let refusal = "";
-  const attempt = async (): Promise<boolean> => {
-    try {
-      await unlessMissing(candidate.remove());
-      return true;
-    } catch (error) {
-      if (!hasCode(error, STILL_IN_USE)) throw error;
-      refusal = error.message;
-      return false;
-    }
-  };
-  const onTimeout = (): Error =>
-    new MusterError(`The ${description} is still in use. Remove what uses it, and run this again.\n${refusal}`);
-  const remove = async (): Promise<void> =>
-    void (await poll(attempt, { timeoutSeconds: REMOVAL_SECONDS, intervalMs: 3000, signal, onTimeout }));
+  const remove = (): Promise<void> => removeWhenFree(description, () => candidate.remove(), signal);
   return {
     kind,
     id,
@@ -70,16 +51,6 @@ export function asFound({ signal }: Search, kind: string, candidate: Candidate):
     object: { kind, name: name ?? id },
     remove,
   };
-}
-
-/** Waits for a deletion that AWS has begun. */
-export async function untilGone({ signal }: Search, id: string, exists: () => Promise<unknown>): Promise<void> {
-  await poll(async () => !(await unlessMissing(exists())), {
-    timeoutSeconds: REMOVAL_SECONDS,
-    intervalMs: 3000,
-    signal,
-    onTimeout: () => new MusterError(`AWS has not finished deleting ${id} after ten minutes. Run this again.`),
-  });
 }
 
 /** Every item of a listing whose pages are joined by a marker. `ask` gives a page's items and the next marker. */

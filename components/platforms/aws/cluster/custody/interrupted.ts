@@ -1,7 +1,9 @@
 import { MusterError } from "../../../../../lib/errors";
 import type { StoredResource, StoredState } from "../../../../../lib/stored-state";
 import { allPages } from "../../connection/pages";
-import { HOLDER_TAG, tagsOf } from "../tags";
+import { tagsOf } from "../../connection/tags";
+import { copiedImageName } from "../names";
+import { HOLDER_TAG } from "../tags";
 import { tagsByArn } from "./balancers";
 import { asFound, type Found, type Search } from "./found";
 
@@ -21,6 +23,14 @@ function isMaster({ kind, name }: Found): boolean {
   return kind === "instance" && /-master-\d+$/.test(name ?? "");
 }
 
+/** Backups and clones have their original's tags, the holder among them, and no update has made those. */
+function isOfAnUpdate(found: Found, { infraId, aws }: Search): boolean {
+  const { kind, name } = found;
+  if (kind === "instance") return isMaster(found) || name === `${infraId}-bootstrap`;
+  if (kind === "image") return name === copiedImageName(infraId, aws.region);
+  return !["record", "snapshot", "volume", "network interface"].includes(kind);
+}
+
 function isRecorded({ resources }: StoredState, id: string | undefined): boolean {
   return resources.some((resource) => resource.id === id);
 }
@@ -37,7 +47,7 @@ export function adoptMasters({ state, found, search }: Held): StoredResource[] {
 
 /** What the state has made and not recorded. Nothing can have been built on it, so it is removed and made again. */
 export async function findDebris(held: Held): Promise<Found[]> {
-  const unrecorded = held.found.filter(({ kind, id }) => kind !== "record" && !isRecorded(held.state, id));
+  const unrecorded = held.found.filter((it) => isOfAnUpdate(it, held.search) && !isRecorded(held.state, it.id));
   const master = unrecorded.find(isMaster);
   if (master) {
     throw new MusterError(

@@ -1,9 +1,11 @@
 import type { Filter, IpPermission, SecurityGroup, Tag } from "@aws-sdk/client-ec2";
 import { unlessMissing } from "../../connection/errors";
 import { allPages } from "../../connection/pages";
-import { clusterApiTag, clusterTag, isOwned, tagsOf } from "../tags";
+import { untilGone } from "../../connection/removal";
+import { tagsOf } from "../../connection/tags";
+import { clusterApiTag, clusterTag, isOwned } from "../tags";
 import { tagFilter } from "./compute";
-import { owned, untilGone, type Found, type Search } from "./found";
+import { owned, type Found, type Search } from "./found";
 
 type EC2 = Search["aws"]["ec2"];
 
@@ -47,7 +49,7 @@ export const findNatGateways = finder("NAT gateway", {
     await ec2.deleteNatGateway({ NatGatewayId: id });
     const exists = async (): Promise<unknown> =>
       (await ec2.describeNatGateways({ NatGatewayIds: [id] })).NatGateways?.some(isNotDeleted);
-    await untilGone(search, id, exists);
+    await untilGone(id, exists, search.signal);
   },
 });
 

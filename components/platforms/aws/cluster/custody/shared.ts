@@ -1,5 +1,6 @@
 import { allPages } from "../../connection/pages";
-import { clusterTag, tagsOf } from "../tags";
+import { tagsOf } from "../../connection/tags";
+import { clusterTag } from "../tags";
 import { tagFilter } from "./compute";
 import type { TaggedZone } from "./dns";
 import { asFound, type Found, type Search } from "./found";

@@ -1,6 +1,6 @@
 import { MusterError } from "../../../../../lib/errors";
 import { hasCode, unlessMissing } from "../../connection/errors";
-import { tagsOf, type Tags } from "../tags";
+import { tagsOf, type Tags } from "../../connection/tags";
 import { allMarked, inChunks, owned, type Found, type Search } from "./found";
 
 const BUCKETS_AT_ONCE = 20;
@@ -25,14 +25,18 @@ export async function findBuckets(search: Search): Promise<Found[]> {
   return owned(search, "bucket", candidates);
 }
 
-/** Other people's buckets may have a policy that hides their tags. */
-async function bucketTags({ aws }: Search, Bucket: string): Promise<Tags> {
+async function unlessDenied<T>(request: Promise<T>): Promise<T | undefined> {
   try {
-    return tagsOf((await unlessMissing(aws.s3.getBucketTagging({ Bucket })))?.TagSet);
+    return await request;
   } catch (error) {
-    if (hasCode(error, /^AccessDenied/)) return {};
+    if (hasCode(error, /^AccessDenied/)) return undefined;
     throw error;
   }
+}
+
+/** Other people's buckets may have a policy that hides their tags. */
+async function bucketTags({ aws }: Search, Bucket: string): Promise<Tags> {
+  return tagsOf((await unlessDenied(unlessMissing(aws.s3.getBucketTagging({ Bucket }))))?.TagSet);
 }
 
 async function removeBucket({ aws: { s3 } }: Search, Bucket: string): Promise<void> {
@@ -46,11 +50,12 @@ async function removeBucket({ aws: { s3 } }: Search, Bucket: string): Promise<vo
   await s3.deleteBucket({ Bucket });
 }
 
+/** A login that is made for installing need have no right in EFS, which few clusters use. */
 export async function findFileSystems(search: Search): Promise<Found[]> {
   const { efs } = search.aws;
   const all = await allMarked(async (Marker) => {
-    const page = await efs.describeFileSystems({ Marker });
-    return [page.FileSystems, page.NextMarker];
+    const page = await unlessDenied(efs.describeFileSystems({ Marker }));
+    return [page?.FileSystems, page?.NextMarker];
   });
   const candidates = all
     .filter(({ LifeCycleState }) => !LifeCycleState?.startsWith("delet"))

@@ -53,7 +53,7 @@ export function createMachine(
         encrypted: true,
         kmsKeyId: kmsKey,
         deleteOnTermination: true,
-        tags: scope.tags(`${key}-vol`),
+        tags: scope.tagsOfDisk(`${key}-vol`),
       },
       tags: scope.tags(key),
     },

@@ -1,7 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Stage } from "../../../../cluster/platform";
+import { lift } from "../../../../pulumi/lift";
+import type { Tags } from "../../connection/tags";
 import type { AwsPlan } from "../plan";
-import { clusterApiTag, clusterTag, HOLDER_TAG, type Owner, type Tags } from "../tags";
+import { clusterApiTag, clusterTag, HOLDER_TAG, type Owner } from "../tags";
 
 /** What the first stage makes before anything else, and every stage's resources need. */
 export interface Shared {
@@ -49,6 +51,15 @@ export class StageScope {
   /** The tags of a security group that the cluster must not add its Services' rules to. */
   tagsOfFurtherGroup(name: string): pulumi.Output<Tags> {
     return this.tagsWith(clusterApiTag(this.infraId), { Name: `${this.infraId}-${name}` });
+  }
+
+  /** A machine's disk is no resource of the state. With a holder it would count as one that the state has lost. */
+  tagsOfDisk(name: string): pulumi.Input<Tags> {
+    return lift(this.plan.tags, (own) => ({
+      ...own,
+      Name: `${this.infraId}-${name}`,
+      [clusterTag(this.infraId)]: "owned",
+    }));
   }
 
   private tagsWith(mark: string, more: Tags): pulumi.Output<Tags> {

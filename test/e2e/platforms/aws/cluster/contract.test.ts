@@ -1,0 +1,4 @@
+import { clusterContract } from "../../../cluster/contract";
+import { awsFixture } from "./fixture";
+
+clusterContract(awsFixture);
