@@ -85,7 +85,7 @@ async function timeDown(client: KubeClient, script: string, options: StartOption
   return exitSeconds;
 }
 
-async function run(script: string, options: StartOptions): Promise<Run> {
+export async function run(script: string, options: StartOptions): Promise<Run> {
   const startedAtMs = Date.now();
   const started = start("sh", ["-ec", `exec </dev/null >&2\n${script}`], options);
   started.child.stdout.resume();

@@ -58,7 +58,13 @@ export function report(samples: Sample[], { sizes, contenders }: Settings, loads
     "Medians (least–most) of interleaved runs from empty state, counted from process start.",
     `RSS is summed over the process tree every ${SAMPLE_MS} ms. "IP after" is the time from a VMI to its address.`,
     "muster and plain Pulumi also make keys and a Secret for each VM; the others create only the VMIs.",
-    `${availableParallelism()} cores of ${cpus()[0]?.model}, shared with the API server; ${figure(totalmem() / 2 ** 30, 0)} GiB; ` +
-      `Node ${process.versions.node}; load average ${withRange(loads, 1)}.`,
+    describeMachine("the API server", loads),
   ].join("\n");
+}
+
+export function describeMachine(sharedWith: string, loads: number[]): string {
+  return (
+    `${availableParallelism()} cores of ${cpus()[0]?.model}, shared with ${sharedWith}; ${figure(totalmem() / 2 ** 30, 0)} GiB; ` +
+    `Node ${process.versions.node}; load average ${withRange(loads, 1)}.`
+  );
 }
