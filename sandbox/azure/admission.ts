@@ -49,6 +49,8 @@ export function admitBody(type: string, body: Properties, isStamp: boolean): voi
   if (type.endsWith("/roleAssignments") && at(body, "properties.principalType") !== "ServicePrincipal")
     throw new Refusal(400, "PrincipalNotFound", "The principal does not exist in the directory yet.");
   if (body.zones && at(body, "properties.availabilitySet")) refuse("A VM has a zone or an availability set.");
+  if (at(body, "properties.architecture") === "Arm64" && at(body, "properties.hyperVGeneration") !== "V2")
+    refuse("An Arm64 image is of the second generation.");
   if (!isStamp) return;
   const foreign = NOT_ON_A_STAMP.find((path) => at(body, path) !== undefined);
   if (foreign) refuse(`A stamp does not know ${foreign}.`);

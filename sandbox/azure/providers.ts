@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../../lib/errors";
 import { dropUnfitMetadata } from "./admission";
+import { admitBoot } from "./boot-rules";
 import type { Extension, Provisioning } from "./extension";
 import { Refusal } from "./http";
 import { fetchIgnition } from "./ignition";
@@ -153,6 +154,7 @@ export class Providers {
       if (!isNewData && !changed) return;
       throw new Refusal(409, "PropertyChangeNotAllowed", `Changing ${changed ?? "customData"} is not allowed.`);
     }
+    admitBoot(vm, this.store);
     if (!shown.adminPassword && !at(shown, "linuxConfiguration.ssh.publicKeys.0"))
       throw new Refusal(400, "InvalidParameter", "A VM needs a password or a key.");
     if (Buffer.byteLength(customData) > CUSTOM_DATA_BYTES)

@@ -32,6 +32,8 @@ export class Store {
     const properties = { ...(copy(body.properties) as Properties), provisioningState: "Succeeded" };
     const resource = { ...body, id, name: id.split("/").at(-1)!, type: typeOf(id), etag: randomUUID(), properties };
     const exists = (reference: string): boolean => {
+      // A gallery image has this alias once it has any version.
+      if (reference.endsWith("/versions/latest")) return this.within(reference.replace(/\/latest$/, "")).length > 0;
       const [list, name] = reference.split("/").slice(-2) as [string, string];
       const holder = isWithin(reference, id) ? resource : this.get(parentOf(reference) ?? "");
       return Boolean(this.get(reference)) || entries(holder ?? {}, list).some((part) => part.name === name);

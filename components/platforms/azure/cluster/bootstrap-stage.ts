@@ -6,7 +6,7 @@ import { lift } from "../../../pulumi/lift";
 import { IgnitionAccess } from "../resources/classes";
 import { createMachine } from "./machine";
 import { CONTAINERS, IGNITION_BLOB, SECURITY_RULES } from "../custody/part-names";
-import { fixedSettings } from "./plan";
+import { asStored, fixedSettings } from "./plan";
 import { pointerConfig } from "../../../cluster/pointer";
 import { nameOf } from "./renderer";
 import { StageScope } from "./scope";
@@ -70,7 +70,9 @@ function createAccess(scope: StageScope, stage: MachineStage<ArmNetwork>, blob: 
     blobPath: `${CONTAINERS.ignition}/${IGNITION_BLOB}`,
     lifetimeSeconds: plan.bootstrap.sasLifetimeSeconds,
     vmId: scope.id(`Microsoft.Compute/virtualMachines/${stage.hosts[0]}`),
-    revision: lift([stage.ignitionHash, plan.fetchOptions, fixedSettings(plan)], (known) => digest(known, 16)),
+    revision: lift([stage.ignitionHash, plan.fetchOptions, asStored(fixedSettings(plan))], (known) =>
+      digest(known, 16),
+    ),
   };
   return new IgnitionAccess(scope.name("access"), inputs, scope.options({ dependsOn: blob }));
 }

@@ -3,20 +3,24 @@ import { quote, type Path, type Report } from "../../../../lib/faults";
 import { canHalve, cidrProblem, LONGEST_PREFIX, overlap } from "../../../cluster/cidr";
 import { planArm, usesBaseZone, type ArmTarget, type PlainArmPlan } from "./plan";
 import { pointerConfig, readCertificates } from "../../../cluster/pointer";
+import { usersIdentity } from "./plan-machines";
 import { CUSTOM_DATA_BYTES } from "./profile";
 import { networkKeys, type ArmSettings } from "./schema";
 import { checkTags } from "./tags";
 
 const MIN_DISK_GB = 100;
+const VHD_HELP = "Its URL is in: openshift-install coreos print-stream-json";
 /** No blob's URL with its token is longer than this. */
 const MAX_URL_LENGTH = 512;
+/** A delegation key lasts seven days, and its window opens a little early. */
+const MAX_DELEGATED_DAYS = 6;
 
 /** Makes the checks that the schema cannot. The plan that it returns is sound only if nothing was reported. */
 export function checkArm(settings: ArmSettings, target: ArmTarget, report: Report): PlainArmPlan {
   // Plain settings give a plain plan.
   const plan = planArm(settings, target) as PlainArmPlan;
   checkNames(settings, report);
-  checkTags(settings.tags ?? {}, report);
+  checkTags({ ...plan.needs.tags, ...settings.tags }, report);
   checkPointer(settings, plan, report);
   checkNetwork(settings, plan, report);
   checkControlPlane(settings, plan, report);
@@ -24,7 +28,8 @@ export function checkArm(settings: ArmSettings, target: ArmTarget, report: Repor
     const message = `is missing; name the resource group that holds the zone ${plan.identity.baseDomain}`;
     report(["baseDomainResourceGroup"], message, "missing");
   }
-  checkImage(settings, report);
+  checkImage(settings, plan, report);
+  checkBootFeatures(plan, report);
   checkBootstrap(settings, plan, report);
   return plan;
 }
@@ -110,32 +115,67 @@ function checkControlPlane(settings: ArmSettings, { controlPlane, profile }: Pla
   if (zones.length > 0 && settings.controlPlane?.availabilitySet !== undefined)
     fault("availabilitySet", "cannot go with zones; set zones: []");
   if (zones.length === 0 && ultraSsd) fault("ultraSsd", "needs zones: an availability set has no ultra disks");
-  checkId(diskEncryptionSet, "diskEncryptionSets", ["controlPlane", "diskEncryptionSet"], report);
+  for (const key of ["secureBoot", "vtpm"] as const)
+    if (settings.controlPlane?.[key] && !controlPlane.trustedLaunch) fault(key, "goes only with trustedLaunch: true");
+  checkId(diskEncryptionSet, "Compute/diskEncryptionSets", ["controlPlane", "diskEncryptionSet"], report);
+  const identity = usersIdentity(controlPlane) as string | undefined;
+  checkId(identity, "ManagedIdentity/userAssignedIdentities", ["controlPlane", "identity"], report);
 }
 
-function checkBootstrap({ bootstrapMachine: given }: ArmSettings, { bootstrap }: PlainArmPlan, report: Report): void {
+function checkBootstrap(
+  { bootstrapMachine: given }: ArmSettings,
+  { bootstrap, allowSharedKeyAccess }: PlainArmPlan,
+  report: Report,
+): void {
   for (const [i, problem] of bootstrap.sshSourceRanges.map(cidrProblem).entries())
     if (problem) report(["bootstrapMachine", "sshSourceRanges", i], problem);
   if (bootstrap.sasLifetimeSeconds < 1)
     report(["bootstrapMachine", "sasLifetime"], `${quote(given?.sasLifetime)} is not a lifetime; ${DURATION_HELP}`);
+  if (!allowSharedKeyAccess && bootstrap.sasLifetimeSeconds > MAX_DELEGATED_DAYS * 86_400)
+    report(
+      ["bootstrapMachine", "sasLifetime"],
+      `${quote(given?.sasLifetime)} is too long without shared keys; use at most ${MAX_DELEGATED_DAYS * 24}h`,
+    );
 }
 
-function checkImage({ image = {} }: ArmSettings, report: Report): void {
+function checkImage(
+  { image = {} }: ArmSettings,
+  { needs, identity, image: planned }: PlainArmPlan,
+  report: Report,
+): void {
   const { id, marketplace, vhd } = image;
-  const sources = Object.entries({ id, marketplace, vhd }).flatMap(([key, value]) => (value ? [key] : []));
-  if (sources.length === 0) report(["image"], "is missing its source; give one of id, marketplace and vhd", "missing");
+  // Workers may need the images from a VHD whatever the control plane boots.
+  const forMasters = { id, marketplace, vhd: needs.image && (id || marketplace) ? undefined : vhd };
+  const sources = Object.entries(forMasters).flatMap(([key, value]) => (value ? [key] : []));
+  const isVhdWanted =
+    (needs.image && !id?.includes(`/images/${identity.infraId}`)) ||
+    (sources.length === 0 && image.generation !== undefined);
+  if (isVhdWanted && !vhd)
+    report(["image", "vhd"], `is missing, and the cluster looks for an image made from it. ${VHD_HELP}`, "missing");
+  else if (sources.length === 0)
+    report(["image"], "is missing its source; give one of id, marketplace and vhd", "missing");
   if (sources.length > 1) report(["image"], `has ${sources.join(" and ")}; keep one`);
-  checkId(id, "images", ["image", "id"], report);
+  checkId(planned.id, "Compute/images", ["image", "id"], report);
   for (const key of ["name", "gallery", "generation"] as const)
-    if (!vhd && image[key] !== undefined) report(["image", key], "goes only with vhd; remove it");
+    if (!vhd && sources.length > 0 && image[key] !== undefined) report(["image", key], "goes only with vhd; remove it");
   // The URL is not quoted: it may hold a token.
   if (vhd && !/^https?:\/\/[^\s?]+\.vhd(\?\S*)?$/i.test(vhd))
     report(["image", "vhd"], "must be the URL of an uncompressed VHD, which ends in .vhd");
 }
 
+/** Azure has arm64 and Trusted Launch only for second-generation images, and not for managed ones. */
+function checkBootFeatures({ image, controlPlane }: PlainArmPlan, report: Report): void {
+  const isManaged = image.id ? !/\/galleries\//i.test(image.id) : image.gallery === false;
+  if (image.marketplace || (!isManaged && image.generation !== "V1")) return;
+  const need = "needs a gallery image of generation V2, or one from the marketplace";
+  if (controlPlane.architecture === "arm64") report(["controlPlane", "architecture"], `arm64 ${need}`);
+  if (controlPlane.trustedLaunch) report(["controlPlane", "trustedLaunch"], need);
+}
+
+/** `type` is such as `Compute/images`, which a gallery's images are too. */
 function checkId(id: string | undefined, type: string, path: Path, report: Report): void {
-  const start = "^/subscriptions/[^/]+/resourceGroups/[^/]+/providers/Microsoft\\.Compute/";
-  if (id === undefined || new RegExp(`${start}(.+/)?${type}/[^/]`, "i").test(id)) return;
-  const example = `/subscriptions/<id>/resourceGroups/<group>/providers/Microsoft.Compute/${type}/<name>`;
+  const start = "^/subscriptions/[^/]*/resourceGroups/[^/]+/providers/Microsoft\\.";
+  if (id === undefined || new RegExp(`${start}${type.replace("/", "/(.+/)?")}/[^/]`, "i").test(id)) return;
+  const example = `/subscriptions/<id>/resourceGroups/<group>/providers/Microsoft.${type}/<name>`;
   report(path, `${quote(id)} is not a resource id, such as ${example}`);
 }

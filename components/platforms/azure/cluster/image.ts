@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { digest } from "../../../../lib/names";
 import { lift } from "../../../pulumi/lift";
-import { CONTAINERS } from "../custody/part-names";
+import { CONTAINERS, galleryName } from "../custody/part-names";
 import { nameOf, type AzureResource } from "./renderer";
 import { StorageObject } from "../resources/classes";
 import type { StageScope } from "./scope";
@@ -16,18 +16,28 @@ const GENERATIONS = {
 
 type Generation = keyof typeof GENERATIONS;
 
+/** Returns what the control plane and the bootstrap machine boot. */
 export function createImage(scope: StageScope, account: AzureResource<"StorageAccount">): ImageReference {
-  const { image, profile } = scope.plan;
-  if (image.id) return { id: image.id };
-  if (image.marketplace) {
-    const { publisher, offer, sku, version } = pulumi.output(image.marketplace);
-    return { publisher, offer, sku, version };
-  }
-  const blobUri = copyVhd(scope, account, image.vhd!);
+  const { image } = scope.plan;
+  const made = image.vhd ? imagesFromVhd(scope, account, image.vhd) : undefined;
+  if (!image.marketplace) return { id: image.id ?? made!.id };
+  const { publisher, offer, sku, version } = pulumi.output(image.marketplace);
+  return { publisher, offer, sku, version };
+}
+
+function imagesFromVhd(
+  scope: StageScope,
+  account: AzureResource<"StorageAccount">,
+  source: pulumi.Input<string>,
+): pulumi.CustomResource {
+  const { image, profile, controlPlane } = scope.plan;
+  const blobUri = copyVhd(scope, account, source);
   const create = image.gallery ? galleryImages(scope, account, blobUri) : managedImages(scope, blobUri);
-  const generations: Generation[] = profile.galleries ? ["V1", "V2"] : ["V1"];
-  const images = new Map(generations.map((generation) => [generation, create(generation)]));
-  return { id: images.get(image.generation!)!.id };
+  const generations: Generation[] = [
+    ...(controlPlane.architecture === "arm64" ? [] : (["V1"] as const)),
+    ...(profile.galleries ? (["V2"] as const) : []),
+  ];
+  return new Map(generations.map((generation) => [generation, create(generation)])).get(image.generation!)!;
 }
 
 /** Returns the copy's URL. */
@@ -75,8 +85,13 @@ function galleryImages(
   account: AzureResource<"StorageAccount">,
   uri: pulumi.Output<string>,
 ): (generation: Generation) => AzureResource<"GalleryImageVersion"> {
-  const galleryName = `gallery_${scope.infraId.replaceAll("-", "_")}`;
-  const gallery = scope.add("Gallery", "gallery", { ...scope.commonArgs, galleryName });
+  const { controlPlane, needs } = scope.plan;
+  // With this value, unlike TrustedLaunch, the image also boots without it.
+  const features =
+    controlPlane.trustedLaunch || needs.trustedLaunch
+      ? [{ name: "SecurityType", value: "TrustedLaunchSupported" }]
+      : undefined;
+  const gallery = scope.add("Gallery", "gallery", { ...scope.commonArgs, galleryName: galleryName(scope.infraId) });
   const inGallery = { ...scope.commonArgs, galleryName: nameOf(gallery) };
   return (generation) => {
     const { suffix, identifier } = GENERATIONS[generation];
@@ -84,6 +99,8 @@ function galleryImages(
       ...inGallery,
       galleryImageName: pulumi.interpolate`${scope.plan.image.name}${suffix}`,
       identifier,
+      architecture: controlPlane.architecture === "arm64" ? "Arm64" : undefined,
+      features: generation === "V2" ? features : undefined,
       hyperVGeneration: generation,
       osType: "Linux",
       osState: "Generalized",

@@ -50,14 +50,14 @@ export function createLoadBalancers(
     interpolate`${balancer.id}/backendAddressPools/${infraId}`;
   // Behind a Standard internal balancer, machines reach the internet only through a public one or the user's routes.
   const needsOutbound = plan.profile.standardLoadBalancers && outboundType !== "UserDefinedRouting";
-  if (isPrivate && !needsOutbound) return { internal, pools: [pool(internal)] };
+  if (isPrivate && !needsOutbound && !plan.needs.publicLoadBalancer) return { internal, pools: [pool(internal)] };
 
   const publicIp = createPublicIp(scope, "public-ip", `${infraId}-pip-v4`, infraId);
   const external = createLoadBalancer(scope, "public-lb", {
     name: infraId,
     frontend: { name: "public-lb-ip-v4", publicIPAddress: { id: publicIp.id } },
     services: isPrivate ? [] : [API],
-    isOutboundOnly: isPrivate,
+    isOutboundOnly: isPrivate && needsOutbound,
   });
   return { internal, public: external, publicIp, pools: [pool(internal), pool(external)] };
 }

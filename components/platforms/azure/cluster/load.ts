@@ -1,39 +1,43 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { CUSTOM_DATA_BYTES } from "./profile";
+import { CUSTOM_DATA_BYTES, fitsCloud, type Profile } from "./profile";
 import type { ArmClient } from "../connection/client";
 import type { ArmCloud } from "../connection/cloud";
 import { findCredentials, readCredentials } from "../connection/credentials";
 import { shownImage, type PlainArmPlan } from "./plan";
 import type { ArmSettings } from "./schema";
 import { bootstrapHost, masterHosts } from "../../../cluster/identity";
-import { isRecord } from "../../../../lib/merge";
+import { textAt } from "../../../cluster/assets/values";
+import { bootstrapIn } from "../../../cluster/outputs";
+import type { ArmFacts } from "../assets/facts";
 import { messageOf } from "../../../../lib/errors";
-import type { Report } from "../../../../lib/faults";
+import { quote, type Report } from "../../../../lib/faults";
 import type { ArmCustody } from "../custody/custody";
 import { readText } from "../../../../lib/text";
 import type { ClusterContext, ClusterBackend } from "../../../cluster/definition";
 
-type Defaulted = Pick<
-  ArmSettings,
-  "subscriptionId" | "region" | "resourceGroup" | "baseDomainResourceGroup" | "trustBundle"
->;
+export type ArmContext = ClusterContext<ArmFacts>;
+
+type Defaulted = Pick<ArmSettings, "subscriptionId" | "region" | "image" | "trustBundle">;
 
 const NO_SUBSCRIPTION = "00000000-0000-0000-0000-000000000000";
 
-/** A value of metadata.json's `azure`, where the installer writes an empty text for none. */
-export function fromMetadata({ metadata: { azure } }: ClusterContext, key: string): string | undefined {
-  const value = isRecord(azure) ? azure[key] : undefined;
-  return typeof value === "string" && value ? value : undefined;
+/** Reports assets whose metadata.json is for the other kind of Azure. */
+export function checkCloud({ metadata }: ArmContext, profile: Profile, report: Report): void {
+  const cloud = textAt(metadata, "azure.cloudName");
+  if (!fitsCloud(profile, cloud))
+    report(
+      ["platform"],
+      `does not fit the assets, which are for ${quote(cloud)}; write ${profile.name === "azurestack" ? "azure" : "azurestack"}`,
+    );
 }
 
-/** The settings that the assets, the environment or a file supply. */
+/** The settings that the environment or a file supplies. */
 export function armDefaults(
   given: Partial<Defaulted> & { trustBundleFile?: string },
-  context: ClusterContext,
+  { masterIgnition, folder, env, offline, identityOnly, facts }: ArmContext,
   report: Report,
 ): Defaulted {
-  const { identity, masterIgnition, folder, env, offline, identityOnly } = context;
   const bytes = Buffer.byteLength(masterIgnition);
   if (bytes > CUSTOM_DATA_BYTES)
     report(["assets"], `master.ign has ${bytes} bytes, and Azure takes ${CUSTOM_DATA_BYTES}; use a MachineConfig`);
@@ -48,12 +52,11 @@ export function armDefaults(
       return [];
     }
   });
-  const groupInAssets = fromMetadata(context, "resourceGroupName");
+  if (!given.trustBundleFile && facts?.trustBundle) bundles.unshift(facts.trustBundle);
   return {
     subscriptionId: given.subscriptionId ?? (env.ARM_SUBSCRIPTION_ID || (offline ? NO_SUBSCRIPTION : "")),
-    region: given.region ?? fromMetadata(context, "region") ?? "",
-    resourceGroup: given.resourceGroup ?? (groupInAssets === `${identity.infraId}-rg` ? undefined : groupInAssets),
-    baseDomainResourceGroup: given.baseDomainResourceGroup ?? fromMetadata(context, "baseDomainResourceGroupName"),
+    region: given.region ?? "",
+    image: given.image ?? {},
     trustBundle: bundles.length > 0 ? bundles.join("\n") : undefined,
   };
 }
@@ -65,8 +68,9 @@ export function atWrittenKeys(report: Report): Report {
 
 export function armBackend(
   plan: PlainArmPlan,
-  { env, masters, identityOnly = false, requirePackages }: ClusterContext,
+  { env, masters, identityOnly = false, requirePackages }: ArmContext,
   build: ClusterBackend["build"],
+  mayRememberCa: boolean = false,
 ): ClusterBackend {
   const clients = new Map<string | undefined, ArmClient>();
   const connect = (cloud: ArmCloud = plan.cloud): ArmClient => {
@@ -87,7 +91,9 @@ export function armBackend(
     render: () => describe(plan, masters),
     hasCredentials: () => Boolean(findCredentials(env)),
     // The CA may be only in the state, which has not been read yet. The survey is the next step, and logs in.
-    preflight: async (purpose) => void (purpose === "down" ? readCredentials(env) : await connect().token()),
+    preflight: async (purpose) =>
+      void (purpose === "down" || mayRememberCa ? readCredentials(env) : await connect().token()),
+    bootstrapSsh: (outputs) => (plan.bootstrap.sshSourceRanges.length > 0 ? bootstrapIn(outputs) : undefined),
     build(engineEnv) {
       requirePackages();
       return build(engineEnv);
@@ -112,6 +118,7 @@ function describe(plan: PlainArmPlan, masters: number): object {
     region,
     group,
     storageAccount,
+    allowSharedKeyAccess: plan.allowSharedKeyAccess,
     tags,
     dns,
     network,

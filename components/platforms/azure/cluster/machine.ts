@@ -39,7 +39,9 @@ export function createMachine(
   opts: pulumi.CustomResourceOptions,
 ): Machine {
   const { controlPlane, image, profile } = scope.plan;
-  const { diskType, diskEncryptionSet, encryptionAtHost, ultraSsd } = controlPlane;
+  const { diskType, diskEncryptionSet, encryptionAtHost, ultraSsd, trustedLaunch, secureBoot, vtpm } = controlPlane;
+  const uefiSettings = { secureBootEnabled: secureBoot, vTpmEnabled: vtpm };
+  const launch = trustedLaunch ? { securityType: "TrustedLaunch", uefiSettings } : undefined;
   const { key, host, computerName, size, zone, disk, ignition } = machine;
   const { identityId, availabilitySetId, account } = network;
   const nic = createInterface(scope, network, machine);
@@ -52,7 +54,7 @@ export function createMachine(
       hardwareProfile: { vmSize: size },
       zones: zone ? [zone] : undefined,
       availabilitySet: availabilitySetId && { id: availabilitySetId },
-      identity: identityId && { type: "UserAssigned", userAssignedIdentities: [identityId] },
+      identity: identityId ? { type: "UserAssigned", userAssignedIdentities: [identityId] } : undefined,
       networkProfile: { networkInterfaces: [{ id: nic.id }] },
       osProfile: { ...UNUSED_LOGIN, computerName, customData: pulumi.secret(ignition.apply(asCustomData)) },
       plan: lift(image.marketplace, (known) =>
@@ -71,7 +73,9 @@ export function createMachine(
           },
         },
       },
-      securityProfile: lift(encryptionAtHost, (isOn) => (isOn ? { encryptionAtHost: true } : undefined)),
+      securityProfile: lift(encryptionAtHost, (isOn) =>
+        isOn || launch ? { ...(isOn && { encryptionAtHost: true }), ...launch } : undefined,
+      ),
       additionalCapabilities: lift(ultraSsd, (isOn) => (isOn && zone ? { ultraSSDEnabled: true } : undefined)),
       diagnosticsProfile: {
         bootDiagnostics: {

@@ -4,6 +4,7 @@ import { digest } from "../../../../lib/names";
 import { clusterDomain, type ClusterIdentity } from "../../../cluster/identity";
 import { lift } from "../../../pulumi/lift";
 import { groupId, resourceId, type CloudArgs } from "../connection/cloud";
+import { NO_NEEDS, type ClusterNeeds } from "./needs";
 import {
   planBootstrap,
   planControlPlane,
@@ -15,7 +16,7 @@ import {
 import { planNetwork, type NetworkPlan } from "./plan-network";
 import { readCertificates, type FetchOptions } from "../../../cluster/pointer";
 import type { Profile } from "./profile";
-import type { ArmArgs } from "./schema";
+import { azureKeys, type ArmArgs } from "./schema";
 import { ownedTag } from "./tags";
 
 /** A value here is an Output only if a setting that it is made from is an input, and is secret only if that one is. */
@@ -26,6 +27,7 @@ export interface ArmPlan {
   region: Input<string>;
   group: { name: Input<string>; exists: boolean };
   storageAccount: Input<string>;
+  allowSharedKeyAccess: boolean;
   /** The user's tags, and the one that marks the cluster's resources. */
   tags: Input<Record<string, string>>;
   /** `group` is undefined when the cluster has no record in the base zone. */
@@ -35,6 +37,7 @@ export interface ArmPlan {
   controlPlane: ControlPlanePlan;
   bootstrap: BootstrapPlan;
   fetchOptions: Input<FetchOptions>;
+  needs: ClusterNeeds;
 }
 
 /** The plan of settings that hold no input, such as a spec's. */
@@ -44,10 +47,12 @@ export interface ArmTarget {
   identity: ClusterIdentity;
   profile: Profile;
   endpoint: Input<string>;
+  /** Undefined if the assets hold no manifests, or the cluster was built without them. */
+  needs?: ClusterNeeds;
 }
 
 /** Decides everything that needs no cloud. It takes faulty values too, which `checkArm` then reports. */
-export function planArm(args: ArmArgs, { identity, profile, endpoint }: ArmTarget): ArmPlan {
+export function planArm(args: ArmArgs, { identity, profile, endpoint, needs = NO_NEEDS }: ArmTarget): ArmPlan {
   const { infraId, baseDomain } = identity;
   const { subscriptionId, region, resourceGroup, proxy } = args;
   const certificates = lift(args.trustBundle, (bundle) => {
@@ -69,7 +74,8 @@ export function planArm(args: ArmArgs, { identity, profile, endpoint }: ArmTarge
     group,
     // The name must be unique in the whole cloud, and an infraID is too long for it.
     storageAccount: lift(subscriptionId, (id) => `cluster${digest([id, infraId], 12)}`),
-    tags: lift(args.tags, (tags) => ({ ...tags, ...ownedTag(infraId) })),
+    allowSharedKeyAccess: args.allowSharedKeyAccess ?? azureKeys.allowSharedKeyAccess.fallback,
+    tags: lift(args.tags, (tags) => ({ ...needs.tags, ...tags, ...ownedTag(infraId) })),
     dns: {
       group: zoneGroup,
       baseZoneId: zoneGroup && idIn(cloud, zoneGroup, `Microsoft.Network/dnszones/${baseDomain}`),
@@ -80,6 +86,7 @@ export function planArm(args: ArmArgs, { identity, profile, endpoint }: ArmTarge
     controlPlane,
     bootstrap: planBootstrap(args, controlPlane.size),
     fetchOptions: lift({ certificates, proxy }, (options) => options),
+    needs,
   };
 }
 
@@ -124,7 +131,7 @@ export function shownImage(image: ImagePlan): ImagePlan {
 }
 
 /** The settings that cannot change once the load balancers exist, by their path in the spec. */
-export function networkSettings({ cloud, region, group, network }: ArmPlan): Data {
+export function networkSettings({ cloud, region, group, network, allowSharedKeyAccess }: ArmPlan): Data {
   return {
     subscriptionId: cloud.subscriptionId,
     region,
@@ -133,6 +140,7 @@ export function networkSettings({ cloud, region, group, network }: ArmPlan): Dat
     existingNetwork: network.existing,
     private: network.isPrivate,
     outboundType: network.outboundType,
+    allowSharedKeyAccess,
   };
 }
 
@@ -148,4 +156,21 @@ export function fixedSettings(plan: ArmPlan): Data {
     image: shownImage(plan.image),
     ...Object.fromEntries(machines),
   };
+}
+
+/** The settings that release 0.1.0 did not have, each with the value that it built. */
+const LATER_SETTINGS: Data = {
+  allowSharedKeyAccess: true,
+  "controlPlane.architecture": "amd64",
+  "controlPlane.trustedLaunch": false,
+  "controlPlane.secureBoot": false,
+  "controlPlane.vtpm": false,
+  "controlPlane.identity": "cluster",
+};
+
+/** Settings as a resource's inputs hold them. A later one is there only once it differs, so older inputs stay the same. */
+export function asStored(settings: Data): Data {
+  const isStored = ([key, value]: [string, unknown]): boolean =>
+    !(key in LATER_SETTINGS) || LATER_SETTINGS[key] !== value;
+  return Object.fromEntries(Object.entries(settings).filter(isStored));
 }

@@ -20,3 +20,8 @@ export interface Profile {
   maxDiskSizeGB: number;
   defaults: { size: string; zones: string[]; diskSizeGB: number };
 }
+
+/** Whether assets with this `cloudName` are for this kind of Azure. Those that name none fit both. */
+export function fitsCloud({ name }: Profile, cloudName: string | undefined): boolean {
+  return cloudName === undefined || (cloudName === "AzureStackCloud") === (name === "azurestack");
+}

@@ -27,7 +27,8 @@ export const galleryKeys = {
   generation: setting(z.enum(["V1", "V2"]), "V2", "Which image made from vhd the machines boot."),
 };
 
-export const IMAGE_SOURCES = "One of id, marketplace and vhd.";
+export const IMAGE_SOURCES = "One of id, marketplace and vhd. Default: the one that the assets name.";
+export const ARM64_SIZE = "Standard_D8ps_v5";
 
 export const machineKeys = {
   size: setting(text, "Standard_D8s_v3"),
@@ -42,6 +43,15 @@ export const machineKeys = {
   encryptionAtHost: setting(z.boolean(), false, "Encrypts temporary disks and caches too."),
   ultraSsd: setting(z.boolean(), false, "Lets ultra disks be attached."),
   acceleratedNetworking: setting(z.boolean(), false, "Uses SR-IOV."),
+  architecture: setting(z.enum(["amd64", "arm64"]), "amd64", `With arm64 the default size is ${ARM64_SIZE}.`),
+  trustedLaunch: setting(z.boolean(), false, "Boots with Trusted Launch."),
+  secureBoot: setting(z.boolean(), true, "Goes with trustedLaunch."),
+  vtpm: setting(z.boolean(), true, "A virtual TPM. Goes with trustedLaunch."),
+  identity: setting(
+    text,
+    "cluster",
+    "cluster for <infraID>-identity, none, or the resource id of an identity of yours.",
+  ),
 };
 
 export const networkKeys = {
@@ -65,8 +75,8 @@ export const bootstrapKeys = {
 export const sharedKeys = {
   resourceGroup: text
     .optional()
-    .describe("An existing group, which is never deleted. Default: that of metadata.json, else a new <infraID>-rg."),
-  baseDomainResourceGroup: text.optional().describe("The base zone's group. Default: the one in metadata.json."),
+    .describe("An existing group, which is never deleted. Default: that of the assets, else a new <infraID>-rg."),
+  baseDomainResourceGroup: text.optional().describe("The base zone's group. Default: the one in the assets."),
   network: strictMap(networkKeys).optional(),
   existingNetwork: strictMap({ resourceGroup: text, name: text, controlPlaneSubnet: text, computeSubnet: text })
     .optional()
@@ -84,7 +94,7 @@ const proxy = strictMap({ httpProxy: text.optional(), httpsProxy: text.optional(
 export const specKeys = {
   ...clusterKeys,
   subscriptionId: text.optional().describe("Default: ARM_SUBSCRIPTION_ID."),
-  region: text.optional().describe("Default: the one in metadata.json."),
+  region: text.optional().describe("Default: the one in the assets."),
   ...sharedKeys,
   trustBundleFile: text
     .optional()
@@ -103,6 +113,7 @@ export const libraryKeys = {
 
 export const azureKeys = {
   outboundType,
+  allowSharedKeyAccess: setting(z.boolean(), true, "false makes the storage account take only logins, and no keys."),
   image: strictMap({ ...imageKeys, ...galleryKeys }).describe(IMAGE_SOURCES),
   controlPlane: strictMap(machineKeys).optional(),
 };
@@ -125,8 +136,16 @@ export const PLAIN_KEYS = [
   "generation",
   "controlPlane",
   "zones",
+  "architecture",
+  "trustedLaunch",
+  "secureBoot",
+  "vtpm",
+  "allowSharedKeyAccess",
   "bootstrapMachine",
   "sshSourceRanges",
 ] as const;
 
 export type ArmArgs<Settings = ArmSettings> = WithInputs<Settings, (typeof PLAIN_KEYS)[number]>;
+
+/** The assets know everything but the subscription. */
+export type ArgsBesideAssets<Args extends { subscriptionId: unknown }> = Partial<Args> & Pick<Args, "subscriptionId">;

@@ -7,8 +7,9 @@ import { isPlain, lift } from "../../../pulumi/lift";
 import { ArmClaim } from "../resources/classes";
 import { createImage, type ImageReference } from "./image";
 import { createLoadBalancers, type LoadBalancers } from "./load-balancers";
-import { CONTRIBUTOR } from "../custody/part-names";
+import { CONTRIBUTOR, identityName } from "../custody/part-names";
 import {
+  asStored,
   baseRecordNames,
   existingSubnets,
   fixedSettings,
@@ -17,6 +18,7 @@ import {
   type ArmPlan,
   type Subnets,
 } from "./plan";
+import { usersIdentity } from "./plan-machines";
 import type { AzureResource, Renderer } from "./renderer";
 import { OUTSIDE_GROUP, StageScope, type ScopeArgs } from "./scope";
 import { createSecurityGroup, createSubnets } from "./subnets";
@@ -27,7 +29,8 @@ export interface ArmNetwork extends ScopeArgs {
   balancers: LoadBalancers;
   account: AzureResource<"StorageAccount">;
   image: ImageReference;
-  identityId?: Output<string>;
+  /** The identity of the control plane and the bootstrap machine. */
+  identityId?: Input<string>;
   availabilitySetId?: Output<string>;
 }
 
@@ -45,7 +48,12 @@ export function vnetStage(stage: Stage, plan: ArmPlan, renderer: Renderer): Stag
   const balancers = createLoadBalancers(scope, subnets.masterSubnet, lastWrite);
   const account = createStorageAccount(scope);
   const image = createImage(scope, account);
-  const identityId = plan.profile.managedIdentities ? createIdentity(scope, resourceGroup, subnets).id : undefined;
+  const usesOwnIdentity = plan.profile.managedIdentities && plan.controlPlane.identity === "cluster";
+  const ownIdentity =
+    usesOwnIdentity || (plan.profile.managedIdentities && plan.needs.identity)
+      ? createIdentity(scope, resourceGroup, subnets).id
+      : undefined;
+  const identityId = usesOwnIdentity ? ownIdentity : usersIdentity(plan.controlPlane);
   const availabilitySetId = createAvailabilitySet(scope)?.id;
   return {
     network: { ...shared, subnets, securityGroup, balancers, account, image, identityId, availabilitySetId },
@@ -57,7 +65,7 @@ export function vnetStage(stage: Stage, plan: ArmPlan, renderer: Renderer): Stag
       storageAccount: account.id,
       ...(balancers.public && { publicLoadBalancer: balancers.public.id }),
       ...(image.id && { image: image.id }),
-      ...(identityId && { identity: identityId }),
+      ...(ownIdentity && { identity: ownIdentity }),
       ...(availabilitySetId && { availabilitySet: availabilitySetId }),
     },
   };
@@ -74,12 +82,13 @@ function createClaim({ parent, name }: Stage, plan: ArmPlan): ArmClaim {
     // The version "latest" is an alias, which cannot be read as a resource.
     "image.id": plan.image.id && lift(plan.image.id, (id) => id.replace(/\/versions\/latest$/i, "")),
     "controlPlane.diskEncryptionSet": plan.controlPlane.diskEncryptionSet,
+    "controlPlane.identity": usersIdentity(plan.controlPlane),
   }).flatMap(([setting, id]) => (id ? [{ id, setting, ...(!isPlain(id) && { mayBeNew: true }) }] : []));
   const records = dns.baseZoneId ? { zoneId: dns.baseZoneId, names: baseRecordNames(plan) } : undefined;
   const ids = (type: string, names: string[]): Input<string>[] =>
     names.map((own) => idIn(cloud, group.name, `${type}/${own}`));
   const eachAsJson = (settings: Data): Record<string, Input<string>> =>
-    Object.fromEntries(Object.entries(settings).map(([path, value]) => [path, lift(value, asJson)]));
+    Object.fromEntries(Object.entries(asStored(settings)).map(([path, value]) => [path, lift(value, asJson)]));
   const commitments = {
     network: {
       ids: ids("Microsoft.Network/loadBalancers", [`${identity.infraId}-internal`]),
@@ -102,8 +111,8 @@ function createGroup(scope: StageScope): AzureResource<"ResourceGroup"> {
 }
 
 function createStorageAccount(scope: StageScope): AzureResource<"StorageAccount"> {
-  // azure-native uploads with the account's key, and the SAS is signed with it.
-  const modern = { minimumTlsVersion: "TLS1_2", allowBlobPublicAccess: false, allowSharedKeyAccess: true };
+  const { allowSharedKeyAccess } = scope.plan;
+  const modern = { minimumTlsVersion: "TLS1_2", allowBlobPublicAccess: false, allowSharedKeyAccess };
   return scope.add("StorageAccount", "storage", {
     ...scope.commonArgs,
     accountName: scope.plan.storageAccount,
@@ -119,7 +128,7 @@ function createIdentity(
   { virtualNetwork }: Subnets,
 ): AzureResource<"UserAssignedIdentity"> {
   const { cloud, group, network } = scope.plan;
-  const resourceName = `${scope.infraId}-identity`;
+  const resourceName = identityName(scope.infraId);
   const identity = scope.add("UserAssignedIdentity", "identity", { ...scope.commonArgs, resourceName });
   const role = {
     principalId: identity.principalId,

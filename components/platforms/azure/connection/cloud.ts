@@ -30,6 +30,7 @@ const API_VERSIONS = {
     "microsoft.compute/snapshots": "2024-03-02",
     "microsoft.compute/diskencryptionsets": "2024-03-02",
     "microsoft.compute/galleries": "2024-03-03",
+    "microsoft.compute/skus": "2021-07-01",
     "microsoft.managedidentity": "2023-01-31",
     "microsoft.network": "2024-05-01",
     "microsoft.network/dnszones": "2018-05-01",

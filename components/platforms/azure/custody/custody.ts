@@ -1,6 +1,7 @@
 import type { ArmClient } from "../connection/client";
 import { groupId, requireSameCloud, resourceId, type ArmCloud } from "../connection/cloud";
 import { existingSubnets, type PlainArmPlan } from "../cluster/plan";
+import { usersIdentity } from "../cluster/plan-machines";
 import { findCluster, type Found } from "./search";
 import type { StoredState } from "../../../../lib/stored-state";
 import type { Custody } from "../../../../lib/custody";
@@ -66,6 +67,7 @@ async function findBySpec(client: ArmClient, plan: PlainArmPlan): Promise<Found[
     existingSubnets(plan)?.masterSubnet,
     image.id,
     controlPlane.diskEncryptionSet,
+    usersIdentity(controlPlane),
   ];
   return findCluster(client, {
     infraId: identity.infraId,

@@ -87,7 +87,8 @@ async function findUnrecordedRoles(cluster: RecordedCluster, { held }: Inspectio
 async function findUnrecordedObjects(cluster: RecordedCluster, { held }: Inspection): Promise<Marked[]> {
   const { client, owner, recorded } = cluster;
   const account = held.find((live) => shortType(live) === "storageaccounts");
-  if (!account) return [];
+  // Without shared keys they are resources of muster's own, whose create takes over what it finds.
+  if (!account || account.properties?.allowSharedKeyAccess === false) return [];
   const { vhd, ignition } = CONTAINERS;
   const objects = [{ container: vhd }, { container: ignition, blob: IGNITION_BLOB }, { container: ignition }];
   const unrecorded = objects.map(async ({ container, blob }): Promise<Marked[]> => {

@@ -1,21 +1,20 @@
 import type { z } from "zod";
-import { quote } from "../../../../lib/faults";
 import type { ClusterDefinition } from "../../../cluster/definition";
+import type { ArmFacts } from "../assets/facts";
+import { armAssets } from "../assets/reader";
 import { checkArm } from "../cluster/checks";
-import { armBackend, armDefaults, atWrittenKeys, fromMetadata } from "../cluster/load";
+import { armBackend, armDefaults, atWrittenKeys, checkCloud } from "../cluster/load";
 import { requireProviderLogin } from "../connection/credentials";
-import { azureTarget } from "./profile";
-import { cloud as cloudKey, specSchema } from "./schema";
+import { AZURE, azureTarget } from "./profile";
+import { specSchema } from "./schema";
 
-export const azure: ClusterDefinition<z.output<typeof specSchema>> = {
+export const azure: ClusterDefinition<z.output<typeof specSchema>, ArmFacts> = {
   schema: specSchema,
+  assets: armAssets(AZURE),
 
   load(given, context, report) {
-    const inAssets = fromMetadata(context, "cloudName");
-    const cloud = given.cloud ?? cloudKey.safeParse(inAssets).data;
-    if (inAssets && inAssets !== cloud)
-      report([given.cloud ? "cloud" : "platform"], `does not fit the assets, which are for ${quote(inAssets)}`);
-    const target = azureTarget(context.identity, cloud, context.env);
+    checkCloud(context, AZURE, report);
+    const target = { ...azureTarget(context.identity, given.cloud, context.env), needs: context.facts?.needs };
     const plan = checkArm({ ...given, ...armDefaults(given, context, report) }, target, atWrittenKeys(report));
     return armBackend(plan, context, (env) => {
       requireProviderLogin(env);

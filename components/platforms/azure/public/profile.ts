@@ -13,7 +13,7 @@ export const CLOUDS: Record<CloudName, { host: string; environment: string }> = 
   AzureChinaCloud: { host: "management.chinacloudapi.cn", environment: "china" },
 };
 
-const PROFILE: Profile = {
+export const AZURE: Profile = {
   name: "azure",
   apiProfile: "current",
   standardLoadBalancers: true,
@@ -38,6 +38,6 @@ export interface AzureTarget extends ArmTarget {
 export function azureTarget(identity: ClusterIdentity, given: CloudName | undefined, env: Env): AzureTarget {
   const cloudName = given ?? cloud.fallback;
   // azure-native lets this variable win over its environment, and muster's own requests must go the same way.
-  const endpoint = forcedEndpoint(PROFILE.apiProfile, env) ?? `https://${CLOUDS[cloudName]?.host}`;
-  return { identity, profile: PROFILE, endpoint, cloudName };
+  const endpoint = forcedEndpoint(AZURE.apiProfile, env) ?? `https://${CLOUDS[cloudName]?.host}`;
+  return { identity, profile: AZURE, endpoint, cloudName };
 }

@@ -11,6 +11,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { armPlatform, type ArmPlatform } from "../cluster/stages";
 import { nameOf, type Classes, type ContainerArgs, type AzureResource, type Renderer } from "../cluster/renderer";
 import type { ArmPlan } from "../cluster/plan";
+import { ownStorageObjects } from "../cluster/storage-objects";
 import { CLOUDS } from "./profile";
 import type { CloudName } from "./schema";
 
@@ -61,7 +62,8 @@ function inContainer({
 
 /** Azure, as typed azure-native resources. */
 export function azurePlatform(plan: ArmPlan, cloudName: CloudName): ArmPlatform {
-  return armPlatform(plan, typedResources, { cloud: cloudName });
+  const renderer = plan.allowSharedKeyAccess ? typedResources : { ...typedResources, ...ownStorageObjects(plan.cloud) };
+  return armPlatform(plan, renderer, { cloud: cloudName });
 }
 
 /** A provider for the plan's cloud and subscription. It takes its credentials from the environment, not from state. */

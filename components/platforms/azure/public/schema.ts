@@ -14,8 +14,9 @@ export const settingsSchema = strictMap({ ...libraryKeys, cloud, ...azureKeys })
 export const specSchema = strictMap({
   ...specKeys,
   platform: z.literal("azure"),
-  cloud: cloud.describe(`Default: the one in metadata.json, else ${cloud.fallback}.`),
+  cloud: cloud.describe(`Default: the one in the assets, else ${cloud.fallback}.`),
   ...azureKeys,
+  image: azureKeys.image.optional(),
   controlPlane: strictMap({ ...controlPlaneKeys, ...machineKeys }).optional(),
 });
 

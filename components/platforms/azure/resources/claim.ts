@@ -7,6 +7,7 @@ import { requireSameCloud, type ArmCloud } from "../connection/cloud";
 import { groupIdOf, isSameId } from "../custody/ids";
 import { findCluster, findGroups, findRival, readAll, type ClusterSearch } from "../custody/search";
 import { changedHandsError, holderOfClaim, isOwned, rivalError } from "../cluster/tags";
+import { findSizeProblems } from "./sizes";
 
 /** Something of the user's that the cluster refers to, and the setting that names it. */
 export interface ExistingResource {
@@ -79,11 +80,13 @@ async function findProblems(earlier: Partial<ClaimInputs>, inputs: ClaimInputs):
   const unchecked = inputs.borrowed.filter(
     ({ id, mayBeNew }) => !mayBeNew && !earlier.borrowed?.some((known) => known.id === id),
   );
+  const isNewOnAzure = !earlier.cloud && inputs.cloud.apiProfile === "current";
   const lists = await Promise.all([
     findMissing(client, unchecked),
     findTakenRecords(client, inputs),
     findFixedChanges(client, earlier, inputs),
     earlier.infraId === inputs.infraId ? [] : findUnrecordedCluster(client, inputs),
+    isNewOnAzure ? findSizeProblems(client, inputs.commitments.machines.settings) : [],
   ]);
   return lists.flat();
 }
@@ -141,12 +144,13 @@ async function findTakenRecords(client: ArmClient, { cloud, records, infraId }: 
 async function findFixedChanges(client: ArmClient, earlier: Partial<ClaimInputs>, now: ClaimInputs): Promise<string[]> {
   for (const part of ["network", "machines"] as const) {
     const { ids = [], settings = {} } = earlier.commitments?.[part] ?? {};
-    const wanted = Object.entries(now.commitments[part].settings);
-    const changed = wanted.filter(([key, value]) => key in settings && value !== settings[key]);
+    const wanted = now.commitments[part].settings;
+    // A setting that is absent has its default.
+    const changed = Object.keys({ ...settings, ...wanted }).filter((key) => wanted[key] !== settings[key]);
     const [existing] = changed.length > 0 ? (await Promise.all(ids.map((id) => client.get(id)))).filter(Boolean) : [];
     if (existing)
       return changed.map(
-        ([key]) => `${key} cannot change now that ${existing.name} exists. Put it back, or run muster down first.`,
+        (key) => `${key} cannot change now that ${existing.name} exists. Put it back, or run muster down first.`,
       );
   }
   return [];

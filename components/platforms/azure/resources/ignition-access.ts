@@ -1,9 +1,9 @@
 import type { dynamic } from "@pulumi/pulumi";
+import { MusterError } from "../../../../lib/errors";
 import { hasUnknowns } from "../../../pulumi/stored";
 import { ArmClient } from "../connection/client";
 import type { ArmCloud } from "../connection/cloud";
-import { sasWindow } from "./sas";
-import { blobEndpoint } from "./storage-object";
+import { readLink } from "./blob-access";
 
 export interface AccessInputs {
   cloud: ArmCloud;
@@ -44,14 +44,7 @@ async function isInUse(state: AccessState, { cloud, accountId, vmId, revision }:
 async function issue(inputs: AccessInputs): Promise<AccessState> {
   const { cloud, accountId, blobPath, lifetimeSeconds } = inputs;
   const client = ArmClient.connect(cloud);
-  const window = sasWindow(lifetimeSeconds);
-  const { serviceSasToken } = await client.post<{ serviceSasToken: string }>(`${accountId}/ListServiceSas`, {
-    canonicalizedResource: `/blob/${accountId.split("/").at(-1)}/${blobPath}`,
-    signedResource: "b",
-    signedPermission: "r",
-    signedProtocol: "https",
-    ...window,
-  });
-  const url = `${await blobEndpoint(client, accountId)}${blobPath}?${serviceSasToken}`;
-  return { ...inputs, url, expires: window.signedExpiry };
+  const account = await client.get(accountId);
+  if (!account) throw new MusterError(`The storage account ${accountId} is gone. Run up with a refresh.`);
+  return { ...inputs, ...(await readLink(client, account, blobPath, lifetimeSeconds)) };
 }

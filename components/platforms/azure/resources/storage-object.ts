@@ -1,9 +1,9 @@
 import type { dynamic } from "@pulumi/pulumi";
 import { MusterError } from "../../../../lib/errors";
 import { poll } from "../../../../lib/poll";
-import { ArmClient, type ArmObject } from "../connection/client";
-import { serviceVersion, type ArmCloud } from "../connection/cloud";
-import { sasWindow } from "./sas";
+import { ArmClient } from "../connection/client";
+import type { ArmCloud } from "../connection/cloud";
+import { blobEndpoint, blobSender } from "./blob-access";
 import { changedHandsError, isHeldBy, type Owner } from "../cluster/tags";
 import { errorCode, refusalText, withoutQuery, type Reply, type Request } from "../connection/transport";
 
@@ -23,8 +23,10 @@ type State = Omit<StorageObjectInputs, "content">;
 type Send = (method: Request["method"], request?: Pick<Request, "headers" | "body">) => Promise<Reply>;
 
 const COPY_SECONDS = 6 * 3600;
+const SOURCE_HELP =
+  "image.vhd must be the direct URL of a page blob in Azure's storage, such as: az storage blob upload --type page";
 
-/** For what azure-native cannot do: copy a page blob from a URL, and speak the blob version of a stamp. */
+/** For what azure-native cannot do: copy a page blob from a URL, speak a stamp's blob version, and do without keys. */
 export const storageObjectProvider: dynamic.ResourceProvider<StorageObjectInputs, State> = {
   create: async ({ content, ...outs }) => ({ id: await write({ ...outs, content }), outs }),
 
@@ -67,54 +69,37 @@ async function copy(send: Send, source: string): Promise<void> {
   // A copy that an interrupted run began would refuse a second.
   if ((await send("HEAD")).headers.get("x-ms-copy-status") !== "pending")
     await send("PUT", { headers: { "x-ms-copy-source": source } });
-  const isDone = async (): Promise<boolean> => {
+  const copiedType = async (): Promise<string | undefined> => {
     const { headers } = await send("HEAD");
     const status = headers.get("x-ms-copy-status");
-    if (status === "success" || status === "pending") return status === "success";
+    if (status === "success") return headers.get("x-ms-blob-type") ?? "unknown type";
+    if (status === "pending") return undefined;
     throw new MusterError(`${subject} has ended as ${status}: ${headers.get("x-ms-copy-status-description")}`);
   };
   const onTimeout = (): Error => new MusterError(`${subject} has not finished after six hours.`);
-  await poll(isDone, { timeoutSeconds: COPY_SECONDS, intervalMs: 5000, onTimeout });
+  const type = await poll(copiedType, { timeoutSeconds: COPY_SECONDS, intervalMs: 5000, onTimeout });
+  if (type === "PageBlob") return;
+  // A blob cannot change its type, so it would refuse the next copy.
+  await send("DELETE");
+  throw new MusterError(`${subject} is a ${type}, of which Azure makes no image. ${SOURCE_HELP}`);
 }
 
-/**
- * Undefined when the account is gone or has changed hands. Resource Manager signs the access, so the account's keys
- * are never fetched.
- */
+/** Undefined when the account is gone or has changed hands. */
 async function open(
   client: ArmClient,
-  { cloud, owner, accountId, container, blob }: State,
+  { owner, accountId, container, blob }: State,
 ): Promise<{ url: string; send: Send } | undefined> {
   const account = await client.settled(accountId);
-  const endpoint = endpointOf(account);
-  if (!endpoint || !isHeldBy(account?.tags, owner ?? {})) return undefined;
-  const { accountSasToken } = await client.post<{ accountSasToken: string }>(`${accountId}/ListAccountSas`, {
-    signedServices: "b",
-    signedResourceTypes: "co",
-    signedPermission: "rwdc",
-    signedProtocol: "https",
-    ...sasWindow(COPY_SECONDS + 600),
-  });
+  const endpoint = blobEndpoint(account);
+  if (!account || !endpoint || !isHeldBy(account.tags, owner ?? {})) return undefined;
+  const sendToAccount = await blobSender(client, account, COPY_SECONDS + 600);
   const url = blob ? `${endpoint}${container}/${blob}` : `${endpoint}${container}`;
-  const send: Send = async (method, { headers, body } = {}) => {
-    const reply = await client.transport.send({
-      method,
-      url: `${url}?${blob ? "" : "restype=container&"}${accountSasToken}`,
-      headers: { ...headers, "x-ms-version": serviceVersion(cloud, "blobs") },
-      body,
-    });
+  const send: Send = async (method, request) => {
+    const reply = await sendToAccount({ ...request, method, url: blob ? url : `${url}?restype=container` });
     const isHarmless = method === "PUT" ? errorCode(reply) === "ContainerAlreadyExists" : reply.status === 404;
     if (reply.status < 300 || isHarmless) return reply;
-    throw new MusterError(`Azure refused ${method} ${url}: ${refusalText(reply)}`);
+    const help = errorCode(reply) === "CannotVerifyCopySource" ? `. ${SOURCE_HELP}` : "";
+    throw new MusterError(`Azure refused ${method} ${url}: ${refusalText(reply)}${help}`);
   };
   return { url, send };
-}
-
-/** The URL of an account's blob service, which ends in a slash. It is undefined when the account is gone. */
-export async function blobEndpoint(client: ArmClient, accountId: string): Promise<string | undefined> {
-  return endpointOf(await client.get(accountId));
-}
-
-function endpointOf(account: ArmObject | undefined): string | undefined {
-  return (account?.properties?.primaryEndpoints as { blob: string } | undefined)?.blob;
 }

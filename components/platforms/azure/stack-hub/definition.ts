@@ -1,25 +1,31 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { z } from "zod";
-import { quote } from "../../../../lib/faults";
-import type { ClusterDefinition } from "../../../cluster/definition";
-import { armBackend, armDefaults, atWrittenKeys, fromMetadata } from "../cluster/load";
-import { checkAzureStack } from "./profile";
+import { fromSpec } from "../../../../lib/named-files";
+import type { ClusterBackend, ClusterDefinition } from "../../../cluster/definition";
+import type { ArmFacts } from "../assets/facts";
+import { armAssets } from "../assets/reader";
+import { armBackend, armDefaults, atWrittenKeys, checkCloud } from "../cluster/load";
+import { checkAzureStack, STAMP } from "./profile";
 import { specSchema } from "./schema";
 
-export const azureStack: ClusterDefinition<z.output<typeof specSchema>> = {
+export const azureStack: ClusterDefinition<z.output<typeof specSchema>, ArmFacts> = {
   schema: specSchema,
+  assets: armAssets(STAMP),
 
   load(given, context, report) {
-    const inAssets = fromMetadata(context, "cloudName") ?? "AzureStackCloud";
-    if (inAssets !== "AzureStackCloud")
-      report(["platform"], `does not fit the assets, which are for ${quote(inAssets)}`);
+    const { identity, facts, env, folder } = context;
+    checkCloud(context, STAMP, report);
     // The sandbox sets it, so that no spec reaches its real stamp from there.
-    const endpoint = context.env.MUSTER_AZURESTACK_ENDPOINT;
-    const armEndpoint = endpoint || (given.armEndpoint ?? fromMetadata(context, "armEndpoint") ?? "");
+    const armEndpoint = env.MUSTER_AZURESTACK_ENDPOINT || (given.armEndpoint ?? "");
     const settings = { ...given, ...armDefaults(given, context, report), armEndpoint };
-    const plan = checkAzureStack(settings, context.identity, atWrittenKeys(report));
-    return armBackend(plan, context, () => {
+    const plan = checkAzureStack(settings, { identity, needs: facts?.needs }, atWrittenKeys(report));
+    const build: ClusterBackend["build"] = () => {
       const { azureStackPlatform } = require("./renderer") as typeof import("./renderer");
       return { platform: azureStackPlatform(plan), providers: [] };
-    });
+    };
+    // The stamp's CA may have been in the install-config.
+    const mayRememberCa = !given.trustBundleFile && !existsSync(join(fromSpec(folder, given.assets), "bootstrap.ign"));
+    return armBackend(plan, context, build, mayRememberCa);
   },
 };

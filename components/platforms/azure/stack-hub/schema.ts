@@ -24,8 +24,8 @@ export const settingsSchema = strictMap({
 export const specSchema = strictMap({
   ...specKeys,
   platform: z.literal("azurestack"),
-  armEndpoint: text.optional().describe("The stamp's Resource Manager. Default: the one in metadata.json."),
-  image,
+  armEndpoint: text.optional().describe("The stamp's Resource Manager. Default: the one in the assets."),
+  image: image.optional(),
   controlPlane: strictMap({ ...controlPlaneKeys, ...stampMachineKeys }).optional(),
 });
 
