@@ -1,4 +1,5 @@
 import { admitBody, admitVersion } from "../../../sandbox/azure/admission";
+import { admitBoot } from "../../../sandbox/azure/boot-rules";
 import { fetchIgnition } from "../../../sandbox/azure/ignition";
 import { Providers } from "../../../sandbox/azure/providers";
 import { Store } from "../../../sandbox/azure/store";
@@ -50,6 +51,21 @@ test("a VM's custom data cannot change, and its disk outlives it unless told oth
   await expect(put(target, vm("3.3.0"))).rejects.toMatchObject({ code: "PropertyChangeNotAllowed" });
   store.remove(target);
   await expect(put(target, vm("3.2.0"))).rejects.toThrow(/disk .* already exists/);
+});
+
+test("a VM boots only an image of its architecture, with Trusted Launch only if that has it, and in a zone that exists", async () => {
+  const { store, put } = newCloud();
+  const image = id("Compute/galleries/g/images/i");
+  for (const target of [id("Compute/galleries/g"), image]) await put(target);
+  const storageProfile = { imageReference: { id: `${image}/versions/latest` } };
+  const boot =
+    (properties: object, rest: object = {}) =>
+    () =>
+      admitBoot({ ...rest, properties: { storageProfile, ...properties } } as any, store);
+  expect(boot({ hardwareProfile: { vmSize: "Standard_D8s_v5" } }, { location: "eastus", zones: ["1"] })).not.toThrow();
+  expect(boot({ hardwareProfile: { vmSize: "Standard_D8ps_v5" } })).toThrow(/CPU architecture/);
+  expect(boot({ securityProfile: { securityType: "TrustedLaunch" } })).toThrow(/does not support Trusted Launch/);
+  expect(boot({}, { location: "westus", zones: ["1"] })).toThrow(/no availability zones/);
 });
 
 test("DNS drops a key that it dislikes without a word", async () => {

@@ -42,6 +42,14 @@ describe.each([
     expect(warnings).toEqual([]);
   });
 
+  test("the rule, the network, the subnets and the internal balancer are written one after the other", async () => {
+    const { named } = await create();
+    const chain = ["api-rule", "network", "master-subnet", "worker-subnet", "internal-lb"].map(
+      (it) => `demo-vnet-${it}`,
+    );
+    for (const [i, later] of chain.slice(1).entries()) expect(named(later).dependsOn).toContain(chain[i]);
+  });
+
   test.each([
     [{ region: undefined }, "region: is missing; it must be text"],
     [{ private: "no" }, 'private: must be true or false, not "no"'],
