@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { constants } from "node:os";
 import { MusterError } from "../lib/errors";
 
@@ -20,6 +21,15 @@ export function catchInterrupts(): AbortSignal {
 export function interruptedError(interrupt: AbortSignal): MusterError {
   const signal = interrupt.reason as NodeJS.Signals;
   return new MusterError(`Stopped by ${signal}.`, signalStatus(signal));
+}
+
+/** For a step that cannot be stopped, and that leaves nothing if this process ends in the middle of it. */
+export function untilInterrupted<T>(interrupt: AbortSignal, step: () => Promise<T>): Promise<T> {
+  const interrupted = async (): Promise<never> => {
+    await once(interrupt, "abort");
+    throw interruptedError(interrupt);
+  };
+  return unlessInterrupted(interrupt, () => Promise.race([step(), interrupted()]));
 }
 
 /** Whatever an interrupted step throws, the interrupt is its cause. */

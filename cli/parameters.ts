@@ -3,7 +3,7 @@ import { digest } from "../lib/names";
 import type { StoredState } from "../lib/stored-state";
 import type { SpecDocument } from "../stacks/document";
 import { describeParameters, remember, unspokenChanges, type Remembered } from "../stacks/parameters/lasting";
-import { outsideSection, verbatimKey } from "../stacks/paths";
+import { isRegion, outsideSection, verbatimKey } from "../stacks/paths";
 import type { Spec } from "../stacks/spec";
 import type { SpecFile, StackRecord } from "./stack-records";
 
@@ -79,7 +79,7 @@ export function refuseUnspokenExposure(spec: Spec, parameters: Parameters, earli
 }
 
 function identityIn(parameters: Remembered[] = []): Remembered[] {
-  return parameters.filter(({ path }) => IDENTITY_KEYS.includes(outsideSection(path)[0]));
+  return parameters.filter(({ path }) => IDENTITY_KEYS.includes(outsideSection(path)[0]) || isRegion(path));
 }
 
 /** Whether parameters say which stack is meant. Then the spec's other stacks are no concern of the command's. */

@@ -8,7 +8,7 @@ import { outlastTrouble } from "./engine/retry";
 import { showDiagnostics } from "./engine/show";
 import { locate } from "./fleet/locate";
 import type { SpecOptions, StateOptions } from "./options";
-import { Progress } from "./progress";
+import { Progress, say } from "./progress";
 import { projectFileIn } from "./project";
 import { asMarkdown } from "./review/markdown";
 import { previewOffline } from "./review/offline";
@@ -62,6 +62,7 @@ async function reviewProject(folder: string, options: Options): Promise<Reviewed
 async function reviewSpec(specPath: string, options: Options): Promise<Reviewed> {
   const given = readSpec(specPath, { ...options, offline: true });
   const { spec } = options.offline ? given : (await locate(given, options, "preview")).source;
+  if (isFleet(spec) && (spec.listed?.length ?? 0) > 1) say(`This is the preview for ${spec.platformName}.`);
   const readLive = (): Source => {
     const source = readSpec(specPath, options);
     return isFleet(spec) ? source.on(spec.platformName) : source;

@@ -14,7 +14,7 @@ import { checkPlaces } from "./files/layout";
 import { lacksRoom, takeNext, whyItStays, withAdvice } from "./fleet/fall-back";
 import { locate } from "./fleet/locate";
 import { createRoleKey } from "./fleet/role-key";
-import { catchInterrupts, interruptedError, unlessInterrupted } from "./interrupt";
+import { catchInterrupts, interruptedError, unlessInterrupted, untilInterrupted } from "./interrupt";
 import type { RunOptions, UpOptions } from "./options";
 import { refuseUnspokenExposure, refuseUnspokenLoss } from "./parameters";
 import { say } from "./progress";
@@ -62,6 +62,7 @@ export async function start(
   const located = await locate(given, options, "up");
   const [others, hasChoice] = [[...located.others], located.others.length > 0];
   let { source, isFound } = located;
+  let earlier: Prepared | undefined;
   for (;;) {
     const { platformName } = source.spec as FleetSpec;
     const moveOn = (error: MusterError, next: string, step: string): void => {
@@ -70,7 +71,11 @@ export async function start(
     };
     let run: Prepared;
     try {
-      run = await prepare(source, specPath, options, wait);
+      const check = (): Promise<Prepared> => prepare(source, specPath, options, wait);
+      // Signals have been caught since the first attempt, and the next platform's tools may take minutes to install.
+      run = earlier
+        ? { ...(await untilInterrupted(earlier.interrupt, check)), interrupt: earlier.interrupt }
+        : await check();
     } catch (error) {
       if (!hasChoice || isFound || !(error instanceof MusterError)) throw error;
       if (!source.spec.hasCredentials())
@@ -100,6 +105,7 @@ export async function start(
     await tearDown(run, options, await loadState(run, "down"));
     if (run.interrupt.aborted) throw interruptedError(run.interrupt);
     if (next === undefined) throw failure;
+    earlier = run;
   }
 }
 

@@ -1,4 +1,4 @@
-import { DEFAULT_PLATFORM } from "../components/platforms";
+import { DEFAULT_PLATFORM, fleetPlatformNames } from "../components/platforms";
 import type { Path } from "../lib/faults";
 import { isRecord, type Data } from "../lib/merge";
 
@@ -25,6 +25,11 @@ export function levelOf(path: Path): Path {
 export function outsideSection(path: Path): Path {
   const { length } = levelOf(path);
   return path[length] === DEFAULT_PLATFORM ? path.toSpliced(length, 1) : path;
+}
+
+/** Whether a path is to the region in a cloud's section, which is to that cloud what the namespace is to KubeVirt. */
+export function isRegion([section, key]: Path): boolean {
+  return key === "region" && fleetPlatformNames().includes(String(section));
 }
 
 /** The path from a machine or `defaults` on. Empty for a path that is in neither. */

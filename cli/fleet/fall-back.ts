@@ -23,7 +23,7 @@ export async function whyItStays(spec: FleetSpec, state: StoredState, verb: "up"
 export function takeNext(source: Source, others: string[]): string | undefined {
   for (let name = others.shift(); name !== undefined; name = others.shift()) {
     if (source.on(name).spec.hasCredentials()) return name;
-    say(`${name} is not tried, as ${NO_CREDENTIALS}.`);
+    say(`${name} is not tried, as ${NO_CREDENTIALS}. --platform ${name} says what is missing.`);
   }
   return undefined;
 }

@@ -88,6 +88,7 @@ function entriesOf(os: unknown, catalogs: Catalog[], at: Path, report: Report): 
   const entries = catalogs.flatMap((catalog) => (Object.hasOwn(catalog, name) ? [catalog[name]!] : []));
   if (entries.length > 0) return entries;
   const names = [...new Set(catalogs.toReversed().flatMap((catalog) => Object.keys(catalog)))];
-  report(at, `${quote(name)} is not in the catalog; ${suggest(name, names)}`);
+  const hint = suggest(name, names);
+  report(at, `${quote(name)} is not in the catalog; ${hint.endsWith("?") ? hint : `add it under catalog, or ${hint}`}`);
   return [];
 }

@@ -11,6 +11,7 @@ const OWNERS = {
   rocky: "792107900819",
   ubuntu: "099720109477",
 };
+const AMAZON_LINUX = "ssm:/aws/service/ami-amazon-linux-latest";
 const FEDORA_GALLERY = "/CommunityGalleries/Fedora-5e266ba4-2250-406d-adad-5d73860d958f";
 
 function glance(distribution: string, version: string): string {
@@ -85,6 +86,8 @@ export const CATALOG: Catalog = {
   "centos-stream-10": centOsStream("10"),
   "rocky-9": rocky("9"),
   "rocky-10": rocky("10"),
+  "amazon-linux-2": { aws: `${AMAZON_LINUX}/amzn2-ami-hvm-x86_64-gp2` },
+  "amazon-linux-2023": { aws: `${AMAZON_LINUX}/al2023-ami-kernel-default-x86_64` },
 };
 
 /** The platforms that an image map may name. */

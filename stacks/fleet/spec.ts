@@ -5,9 +5,10 @@ import { parseVia } from "../../components/fleet/reach/via";
 import type { SharedSettings } from "../../components/fleet/schema";
 import { DEFAULT_PLATFORM, platformNamed } from "../../components/platforms";
 import { jobName } from "../../lib/ci-job";
-import type { Path, Report } from "../../lib/faults";
+import { collectFaults, type Path, type Report } from "../../lib/faults";
 import type { SpecDocument } from "../document";
-import { isMissing, requirePackages } from "../packages";
+import { requirePackages } from "../packages";
+import { levelOf, valueAt } from "../paths";
 import { PROJECT, type LoadOptions, type Spec } from "../spec";
 
 export interface PlatformChoice {
@@ -60,7 +61,13 @@ export function fleetSpec(
       ? { defaultName: plainName, formerName: shared }
       : { defaultName: defaultName ?? shared ?? stack ?? FLEET_RESOURCE };
   const context = { env, folder, via, identityOnly, config, project: PROJECT, resource: FLEET_RESOURCE, ...naming };
-  const backend = definition.load({ ...settings, timeout, noRoomGrace }, context, report);
+  const own = collectFaults();
+  const backend = definition.load({ ...settings, timeout, noRoomGrace }, context, own.report);
+  // A later platform with no credentials is never tried, so what would come with them, such as a region, is not missed.
+  const isSpare = listed !== undefined && listed.indexOf(platformName) > 0;
+  const isExcused = (path: Path): boolean =>
+    isSpare && levelOf(path).length === 0 && valueAt(settings, path) === undefined && !backend.hasCredentials();
+  for (const { path, message, code } of own.faults) if (!isExcused(path)) report(path, message, code);
   return {
     ...backend,
     kind: "fleet",
@@ -70,8 +77,6 @@ export function fleetSpec(
     plainName,
     via: via ?? backend.plan.ssh.via,
     protect: backend.plan.protect,
-    // Without the packages it cannot be asked, and `preflight` then names them.
-    hasCredentials: () => platform.packages.some(isMissing) || backend.hasCredentials(),
     async preflight(purpose) {
       requirePackages(platformName, platform.packages);
       await backend.preflight(purpose);

@@ -2,7 +2,7 @@ import { pathText, type Path } from "../../lib/faults";
 import type { Data } from "../../lib/merge";
 import { digest } from "../../lib/names";
 import type { Parameter } from "../document";
-import { outsideSection, startsWith, valueAt, withinMachine } from "../paths";
+import { isRegion, outsideSection, startsWith, valueAt, withinMachine } from "../paths";
 
 /** What is remembered of a parameter that has a say in which disks there are, or in their protection. */
 export interface Remembered {
@@ -18,7 +18,7 @@ const HARMLESS_KEYS: unknown[] = ["size", "runStrategy", "instancetype", "prefer
 
 export function decidesWhatLasts(parameter: Pick<Parameter, "path">): boolean {
   const path = outsideSection(parameter.path);
-  if (path.length === 0 || path[0] === "platform") return true;
+  if (path.length === 0 || path[0] === "platform" || isRegion(path)) return true;
   if (path[0] === "workers") return path.length === 1 || path[1] === "count";
   if (!FLEET_KEYS.includes(path[0])) return false;
   if (path[0] === "install") return path.length <= 2 && path[1] !== "timeout";

@@ -2,7 +2,9 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT } from "../../support/files";
 import { ok } from "../../support/program";
+import { cloudGuests } from "../support/cloud-guests";
 import { IMAGE, useSandbox } from "../support/job";
+import { longTest } from "../support/long";
 import { installDriver, usePython } from "../support/molecule";
 
 const newJob = useSandbox();
@@ -50,4 +52,15 @@ test("the two playbooks create, converge and destroy without the driver", async 
   const { output } = await ok(job.run("molecule", "test"));
   expect(output.match(/\w+(?= answers at 127\.)/g)?.sort()).toEqual(["debian12", "ubuntu24"]);
   expect(await job.objects()).toEqual([]);
+});
+
+longTest("with MUSTER_PLATFORM, a scenario that was written for KubeVirt runs on a cloud", async () => {
+  const job = await project({ env: { PYTHONPATH, MUSTER_PLATFORM: "azure", ARM_LOCATION: "westeurope" } });
+  const { output } = await ok(job.run("molecule", "test", "-s", "web", "--destroy=never"));
+  const [, name] = /Fleet (\S+): .*Azure[^]*web answers at 127\.[^]*1 passed/.exec(output)!;
+  const { vms } = cloudGuests(job.env, "azure", name!);
+  expect([(await vms()).length, await job.objects()]).toEqual([1, []]);
+  job.env.MUSTER_PLATFORM = undefined;
+  await ok(job.run("molecule", "destroy", "-s", "web"));
+  expect(await vms()).toEqual([]);
 });

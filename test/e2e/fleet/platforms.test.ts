@@ -148,3 +148,25 @@ longTest("plain Pulumi keeps a stack where it is, and export and the CLI follow 
   await ok(job.muster("down", "fleet.yaml", "--stack=dev"));
   expect(await counts()).toEqual([0, 0]);
 });
+
+longTest("a signal while the next platform is being checked makes nothing there", async () => {
+  const job = await newJob({ pod: false, scripts: FULL });
+  const { counts } = listed(job);
+  const running = job.start(...MUSTER, "up", "fleet.yaml");
+  await running.printed(/Removed /);
+  running.child.kill("SIGTERM");
+  expect([(await running.result).status, await counts()]).toEqual([143, [0, 0]]);
+});
+
+longTest("a Kubespray case runs on a cloud, and a down that lacks its region does not pass", async () => {
+  const job = await newJob({ pod: false });
+  job.write("case.yml", "cloud_image: debian-12\nmode: all-in-one\n");
+  const region = "--set=azure.region=westeurope";
+  job.env.CI_JOB_ID = "16";
+  await ok(job.muster("up", "case.yml", "--platform=azure", region));
+  expect((await ok(job.ansible("etcd", "-m", "ping"))).stdout).toContain("debian-12-0 | SUCCESS");
+  const { status, stderr } = await job.muster("down", "case.yml");
+  expect([status, stderr]).toEqual([1, expect.stringContaining("azure.region")]);
+  await ok(job.muster("down", "case.yml", region));
+  expect(await cloudGuests(job.env, "azure", "gitlab-16").vms()).toEqual([]);
+});

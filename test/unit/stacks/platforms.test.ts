@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { stringify } from "yaml";
 import { CATALOG } from "../../../components/fleet/os";
-import { fleetPlatformNames, platformNamed, platformOfState } from "../../../components/platforms";
+import { fleetPlatformNames, platformNamed, platformOfState, registerPlatform } from "../../../components/platforms";
 import { readDocument } from "../../../stacks/document";
 import { osOfImage } from "../../../stacks/fleet/image-names";
 import type { FleetSpec } from "../../../stacks/fleet/spec";
@@ -96,7 +96,7 @@ describe("images", () => {
 
   test.each([
     ["os: ubuntu-2404", 'os: "ubuntu-2404" is not in the catalog; did you mean ubuntu-24.04?'],
-    ["os: constructor", 'os: "constructor" is not in the catalog; choose from ubuntu-22.04'],
+    ["os: constructor", 'os: "constructor" is not in the catalog; add it under catalog, or choose from ubuntu-22.04'],
     ["os: [debian-12]", "os: must be text"],
     ["os: rocky-9", 'os: "rocky-9" has no image for kubevirt; add one under catalog'],
     ["{ os: debian-12, image: a/b }", "os: cannot go with image"],
@@ -146,8 +146,10 @@ describe("sections", () => {
       ["kubevirt", "namespace"],
       ["machines", "a", "kubevirt", "virtualMachine"],
       ["machines", "a", "kubevirt", "labels"],
+      ["aws", "region"],
+      ["aws", "zone"],
     ];
-    expect(paths.map((path) => decidesWhatLasts({ path }))).toEqual([true, true, false]);
+    expect(paths.map((path) => decidesWhatLasts({ path }))).toEqual([true, true, false, true, false]);
   });
 
   test("a fault under kubevirt: keeps its line, and stops down only if it says where the fleet is", () => {
@@ -235,6 +237,21 @@ describe("a list", () => {
     expect(faultsOf(fleet({ platform }))).toEqual([expect.stringContaining(message)]);
   });
 
+  test("needs what comes with a later platform's credentials only where it has them", () => {
+    const env = {
+      AWS_REGION: undefined,
+      MUSTER_SSH_ALLOW: undefined,
+      AWS_CONFIG_FILE: "/dev/null",
+      AWS_SHARED_CREDENTIALS_FILE: "/dev/null",
+    };
+    expect(load(listed(), { env }).platformName).toBe("kubevirt");
+    expect(faultsOf(listed({ ssh: { allow: ["anywhere"] } }), { env })).toEqual([
+      expect.stringContaining("ssh.allow[0]"),
+    ]);
+    const keys = { AWS_ACCESS_KEY_ID: "id", AWS_SECRET_ACCESS_KEY: "key", AWS_REGION: "eu-west-1" };
+    expect(faultsOf(listed(), { env: { ...env, ...keys } }).join()).toMatch(/ssh.allow: is missing.* \(on aws\)/);
+  });
+
   test("each platform's resources tell its stacks from the others'", () => {
     for (const name of fleetPlatformNames()) {
       for (const type of Object.keys(platformNamed(name)!.resources)) {
@@ -280,11 +297,11 @@ describe("other tools' files", () => {
   );
 
   test("a case's image that the catalog lacks is refused at its line, until --set adds it", () => {
-    const text = "mode: all-in-one\ncloud_image: amazon-linux-2\n";
+    const text = "mode: all-in-one\ncloud_image: flatcar-4081\n";
     expect(faultsOf(text, onAws)).toEqual([
-      expect.stringMatching(/^spec.yaml:2: cloud_image: "amazon-linux-2" is not in the catalog/),
+      expect.stringMatching(/^spec.yaml:2: cloud_image: "flatcar-4081" is not in the catalog/),
     ]);
-    const set = ["catalog.amazon-linux-2.aws=ami-0123456789abcdef0", "aws.region=us-east-2"];
+    const set = ["catalog.flatcar-4081.aws=ami-0123456789abcdef0", "aws.region=us-east-2"];
     expect([rendered(text, { ...onAws, set }), load(text, { ...onAws, set }).where]).toEqual([
       expect.stringContaining("ami-0123456789abcdef0"),
       expect.stringContaining("us-east-2"),
@@ -317,4 +334,15 @@ describe("other tools' files", () => {
       expect.stringMatching(/platforms\[0\].cpu_model: is not available on aws/),
     ]);
   });
+});
+
+// Last, since the registry keeps what this adds.
+test("only the packages of the platform in use are needed, and a missing one is named with its command", async () => {
+  const aws = platformNamed("aws")!;
+  registerPlatform("aws", () => ({ ...aws, packages: ["@pulumi/not-installed"] }));
+  expect(load(fleet({ platform: ["kubevirt", "aws"] })).platformName).toBe("kubevirt");
+  const spec = load(fleet({ platform: "aws" }));
+  const message = /The platform aws needs further packages. Run: npm install "@pulumi\/not-installed@/;
+  await expect(spec.preflight()).rejects.toThrow(message);
+  expect(() => spec.program()).toThrow(message);
 });

@@ -87,3 +87,18 @@ test("an unknown key is a warning", async () => {
   expect(warnings).toEqual(['VmFleet "lab": machines.node.memroy: is not a known key; did you mean memory?']);
   expect(named("lab-addresses").inputs.expected).toHaveLength(1);
 });
+
+test("os, a catalog, a map of images and spot are arguments too", async () => {
+  const machines = {
+    a: { os: pulumi.output("debian-12"), spot: true },
+    b: { os: "own" },
+    c: { image: { kubevirt: pulumi.output("example.test/c:1"), aws: "ami-1" } },
+  };
+  const { named, warnings } = await create({ machines, catalog: { own: { kubevirt: "example.test/b:1" } } });
+  const imageOf = (host: string) =>
+    named(`lab-${host}-0`, "VirtualMachineInstance").inputs.spec.volumes[0].containerDisk.image;
+  expect([["a", "b", "c"].map(imageOf), warnings]).toEqual([
+    ["quay.io/containerdisks/debian:12", "example.test/b:1", "example.test/c:1"],
+    [],
+  ]);
+});
