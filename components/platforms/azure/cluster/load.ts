@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { CUSTOM_DATA_BYTES, fitsCloud, type Profile } from "./profile";
 import type { ArmClient } from "../connection/client";
 import type { ArmCloud } from "../connection/cloud";
-import { findCredentials, readCredentials } from "../connection/credentials";
+import { expiryOf, findCredentials, readCredentials, RENEWAL_HELP } from "../connection/credentials";
 import { shownImage, type PlainArmPlan } from "./plan";
 import type { ArmSettings } from "./schema";
 import { bootstrapHost, masterHosts } from "../../../cluster/identity";
@@ -68,7 +68,7 @@ export function atWrittenKeys(report: Report): Report {
 
 export function armBackend(
   plan: PlainArmPlan,
-  { env, masters, identityOnly = false, requirePackages }: ArmContext,
+  { env, masters, timeoutSeconds, identityOnly = false, requirePackages }: ArmContext,
   build: ClusterBackend["build"],
   mayRememberCa: boolean = false,
 ): ClusterBackend {
@@ -94,6 +94,13 @@ export function armBackend(
     preflight: async (purpose) =>
       void (purpose === "down" || mayRememberCa ? readCredentials(env) : await connect().token()),
     bootstrapSsh: (outputs) => (plan.bootstrap.sshSourceRanges.length > 0 ? bootstrapIn(outputs) : undefined),
+    notes(outputs) {
+      const expiry = expiryOf(findCredentials(env));
+      if (!bootstrapIn(outputs) || !expiry || expiry.getTime() > Date.now() + timeoutSeconds * 1000) return [];
+      return [
+        `ARM_OIDC_TOKEN expires at ${expiry.toISOString()}, maybe before the bootstrap can be removed. ${RENEWAL_HELP}.`,
+      ];
+    },
     build(engineEnv) {
       requirePackages();
       return build(engineEnv);
