@@ -68,7 +68,8 @@ export function toBody(kind: string, inputs: Properties): Properties {
   for (const [key, value] of Object.entries(inputs)) {
     if (OUTSIDE_PROPERTIES.includes(key)) body[key] = value;
     else if (!namingInputs(kind).includes(key))
-      body.properties[WIRE_NAMES[kind]?.[key] ?? key] = Array.isArray(value) ? value.map(nest) : value;
+      body.properties[WIRE_NAMES[kind]?.[key] ?? key] =
+        Array.isArray(value) && key !== "features" ? value.map(nest) : value;
   }
   if (isMap(inputs.identity)) {
     const ids = (inputs.identity.userAssignedIdentities ?? []) as string[];
