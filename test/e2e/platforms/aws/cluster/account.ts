@@ -29,7 +29,7 @@ export async function objectsOf(aws: AwsConnection, { infraId, clusterName }: Na
   const objects: Record<string, string> = {};
   const add = (kind: string, items: any[] = [], nameOf = (item: any) => tagOf(item, "Name")) => {
     for (const item of items.filter((it) => !/^deleted$/i.test(it.State))) {
-      const text = JSON.stringify({ ...item, AvailableIpAddressCount: undefined });
+      const text = JSON.stringify({ ...item, AvailableIpAddressCount: undefined, SizeInBytes: undefined });
       if (!text.includes(infraId) && !text.includes(`${clusterName}.example.com`)) continue;
       let key = `${kind} ${nameOf(item)}`;
       while (key in objects) key += " again";

@@ -1,5 +1,5 @@
-import { cpSync, rmSync } from "node:fs";
-import { awsRequests, type AwsRequest } from "../../../../../sandbox/aws/requests";
+import { cpSync, readFileSync, rmSync } from "node:fs";
+import { REQUEST_LOG } from "../../../../../sandbox/aws/requests";
 import { infraIdOf } from "../../../../support/assets";
 import { awsInstall, REGION, type AwsChoices } from "../../../../support/aws-assets";
 import { eventually, ok } from "../../../../support/program";
@@ -33,16 +33,18 @@ longDescribe("a cluster on AWS", () => {
     async () => {
       const cluster = clusterIn(await newJob({ pod: false }), "killed");
       const { job } = cluster;
-      const killAfter = async (isSeen: (request: AwsRequest) => boolean) => {
+      const killAfter = async (request: string) => {
         const running = cluster.start("up");
-        await eventually(() => running.child.exitCode !== null || awsRequests(job.env).some(isSeen));
+        await eventually(
+          () => running.child.exitCode !== null || readFileSync(job.env[REQUEST_LOG]!).includes(request),
+        );
         running.child.kill("SIGKILL");
         expect(await running.result).toMatchObject({ status: null });
       };
-      await killAfter(({ action }) => action === "CreateNatGateway");
-      await killAfter(({ action }) => action === "CreateListener");
-      await killAfter(({ method, path }) => method === "POST" && path.endsWith("/hostedzone"));
-      await killAfter(({ action, params }) => action === "RunInstances" && /-master-0/.test(JSON.stringify(params)));
+      await killAfter('"CreateNatGateway"');
+      await killAfter('"CreateListener"');
+      await killAfter("<CreateHostedZoneRequest");
+      await killAfter(`"${cluster.infraId}-master-0"`);
       const host = `${cluster.infraId}-master-0`;
       const { InstanceId } = (await machineOf(cluster, host))!;
       expect((await ok(cluster.muster("up"))).stderr).toContain("Took over");
