@@ -47,7 +47,7 @@ export class Providers {
     const { type, properties } = resource;
     const keep = (key: string, make: () => unknown): unknown =>
       (properties[key] = earlier?.properties[key] ?? properties[key] ?? make());
-    if (/dnszones\//i.test(type)) return dropUnfitMetadata(resource);
+    if (/dnszones\/(?!virtualNetworkLinks)/i.test(type)) return dropUnfitMetadata(resource);
     switch (type.split("/").at(-1)) {
       case "publicIPAddresses": {
         keep("ipAddress", () => this.newAddress());

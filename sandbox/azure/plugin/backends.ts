@@ -26,7 +26,8 @@ function resourceManager(kind: string): Backend {
     read,
     async write(id, inputs) {
       const kept = Object.entries((await read(id)) ?? {}).filter(([key]) => KEPT_WHEN_OMITTED.includes(key));
-      return arm("PUT", id, toBody(kind, { ...Object.fromEntries(kept), ...inputs }));
+      const { properties, ...rest } = toBody(kind, { ...Object.fromEntries(kept), ...inputs });
+      return arm("PUT", id, Object.keys(properties!).length > 0 ? { ...rest, properties } : rest);
     },
     remove: (id) => arm("DELETE", id),
   };

@@ -49,8 +49,9 @@ export async function bicepFindings(writes: Write[]) {
     if (status !== 0 && found.length === 0) throw new Error(`bicep failed: ${output}`);
     for (const [, line, code, message] of found) {
       const { id, body } = writeAtLine[Number(line) - 1]!;
-      // An update sends back what a GET gave, and Resource Manager ignores what is read-only in it.
-      if (code !== READ_ONLY || !body.etag) findings.push(`${id.split("/").slice(-2).join("/")}: ${code} ${message}`);
+      // An update sends back parts that a GET gave, and Resource Manager ignores what is read-only in it.
+      const isEcho = code === READ_ONLY && JSON.stringify(body).includes('"etag":');
+      if (!isEcho) findings.push(`${id.split("/").slice(-2).join("/")}: ${code} ${message}`);
     }
   }
   return findings;

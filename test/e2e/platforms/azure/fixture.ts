@@ -4,10 +4,12 @@ import { fetchIgnition } from "../../../../sandbox/azure/ignition";
 import { BASE_ZONE, SUBSCRIPTION } from "../../../../sandbox/azure/resource-manager";
 import { readDocument } from "../../../../stacks/document";
 import { loadSpec } from "../../../../stacks/load";
+import { azureInstall, stampInstall } from "../../../support/azure-assets";
 import { scratchFolder } from "../../../support/files";
 import { eventually } from "../../../support/program";
 import type { TestCluster } from "../../cluster/cluster";
-import type { PlatformFixture } from "../../cluster/contract";
+import { clusterContract, type PlatformFixture } from "../../cluster/contract";
+import { expectValidBodies } from "../../support/bicep";
 
 export const ownedBy = (infraId: string) => ({ [`kubernetes.io_cluster.${infraId}`]: "owned" });
 
@@ -39,21 +41,49 @@ export function custodyOf({ job }: TestCluster, env: object = {}, options: objec
   return loadSpec(readDocument(job.path("cluster.yaml")), { ...options, env: { ...job.env, ...env } }).custody;
 }
 
+/** Takes out of an example what the assets supply. */
+export const FROM_ASSETS = { region: null, armEndpoint: null, baseDomainResourceGroup: null, image: null };
+
+/** Each id that the machine API, the cloud provider and the ingress operator ask for, and whether it exists. */
+export function lookedUp(cluster: TestCluster, which: "public" | "stamp") {
+  const { store } = cluster.job.sandbox.azure[which];
+  const { masters, workerSets, dns } = cluster.assets.install!;
+  const ids = [...masters!, ...workerSets!.map(({ providerSpec }) => providerSpec)].flatMap((spec) => {
+    const named = (type: string, name?: string, group = spec.resourceGroup) =>
+      name &&
+      (name.startsWith("/") ? name : `${SUBSCRIPTION}/resourceGroups/${group}/providers/Microsoft.${type}/${name}`);
+    return [
+      named(`Network/virtualNetworks/${spec.vnet}/subnets`, spec.subnet, spec.networkResourceGroup),
+      named("Network/loadBalancers", spec.publicLoadBalancer),
+      named("Network/loadBalancers", spec.internalLoadBalancer),
+      named("Network/networkSecurityGroups", `${cluster.infraId}-nsg`),
+      named("ManagedIdentity/userAssignedIdentities", spec.managedIdentity),
+      named("Compute/availabilitySets", spec.availabilitySet),
+      spec.image.resourceID && SUBSCRIPTION + spec.image.resourceID,
+    ];
+  });
+  const all: string[] = [...ids, ...Object.values<any>(dns!).map((zone) => zone?.id)].filter(Boolean);
+  return Object.fromEntries(all.map((id) => [id, store.within(id.replace(/\/latest$/, "")).length > 0]));
+}
+
+/** The shared contract, and then Bicep's check of all that it sent. */
+export function armContract(example: string, which: "public" | "stamp") {
+  const newJob = clusterContract(armFixture(example, which));
+  test("Bicep finds no fault in any body", async () =>
+    expectValidBodies((await newJob({ pod: false })).sandbox.azure[which]));
+}
+
 export function armFixture(example: string, which: "public" | "stamp"): PlatformFixture {
   const of = (cluster: TestCluster) => inCloud(cluster, which);
   return {
     example,
-    // The neighbour needs no image of its own, and its link is soon dead.
-    prepare: (_job, role) =>
-      role === "main"
-        ? {}
-        : {
-            image: {
-              vhd: null,
-              marketplace: { publisher: "redhat", offer: "rh-ocp", sku: "rh-ocp", version: "1.0.0" },
-            },
-            bootstrapMachine: { sasLifetime: "15s" },
-          },
+    install: (names) => (which === "public" ? azureInstall(names) : stampInstall(names)),
+    lookedUp: async (cluster) => lookedUp(cluster, which),
+    prepare(_job, role) {
+      if (role === "main") return FROM_ASSETS;
+      // An older release on Azure cannot name its VHD. The neighbour's link is soon dead.
+      return { ...FROM_ASSETS, image: which === "public" ? {} : null, bootstrapMachine: { sasLifetime: "15s" } };
+    },
     harmfulChange: { controlPlane: { diskType: "Standard_LRS" } },
 
     async objects(cluster) {

@@ -1,11 +1,10 @@
 import { SUBSCRIPTION } from "../../../../sandbox/azure/resource-manager";
 import { ok } from "../../../support/program";
-import { TestCluster } from "../../cluster/cluster";
-import { useOwnSandbox } from "../../support/job";
+import { useAzure } from "./clusters";
 import { inCloud } from "./fixture";
 import { longTest } from "../../support/long";
 
-const newJob = useOwnSandbox();
+const newCluster = useAzure();
 
 const PROGRAM = `
 const { readFileSync } = require("node:fs");
@@ -54,7 +53,7 @@ module.exports = async () => {
 };`;
 
 longTest("a program gives a cluster secrets, and a network that it creates itself", async () => {
-  const cluster = new TestCluster(await newJob({ pod: false }), "azure.yaml", "inputs");
+  const cluster = await newCluster("azure.yaml", "inputs");
   const { job, infraId, assets } = cluster;
   const { cloud, get, resources } = inCloud(cluster, "public");
   const up = (...args: string[]) => job.pulumi("up", "--yes", "--skip-preview", ...args);

@@ -1,4 +1,3 @@
-import { armFixture } from "./fixture";
-import { clusterContract } from "../../cluster/contract";
+import { armContract } from "./fixture";
 
-clusterContract(armFixture("azure.yaml", "public"));
+armContract("azure.yaml", "public");

@@ -1,5 +1,4 @@
-import { armFixture } from "./fixture";
-import { clusterContract } from "../../cluster/contract";
 import { longDescribe } from "../../support/long";
+import { armContract } from "./fixture";
 
-longDescribe("on a stamp", () => clusterContract(armFixture("azurestack.yaml", "stamp")));
+longDescribe("on a stamp", () => armContract("azurestack.yaml", "stamp"));
