@@ -73,7 +73,7 @@ export class Compute implements Extension {
   prepare(vm: Resource, earlier: Resource | undefined): Provisioning | void {
     const tags = (vm.tags ?? {}) as Record<string, string | undefined>;
     if (!vm.type.endsWith("/virtualMachines") || !tags["muster-fleet"]) return;
-    const id = String((vm.properties.vmId = earlier?.properties.vmId ?? randomUUID()));
+    const id = (vm.properties.vmId = at<string>(earlier, "properties.vmId") ?? randomUUID());
     if (earlier) return;
     this.admit(vm);
     const userData = Buffer.from(at<string>(vm, "properties.osProfile.customData") ?? "", "base64");

@@ -46,5 +46,5 @@ function schemaWith(cloud: Cloud, top: z.ZodRawShape, further: z.ZodRawShape): z
   };
   const machine = section({ ...sizeKeys, ...cloud.machineKeys }, "machine's");
   const machines = machinesOf({ ...machineKeys, ...imageKeys, ...further, ...machine });
-  return strictMap({ ...top, ...section(cloud.fleetKeys, "fleet's"), ...machines }) as z.ZodType<CloudSettings>;
+  return strictMap({ ...top, ...section(cloud.fleetKeys, "fleet's"), ...machines });
 }

@@ -116,6 +116,9 @@ test("a program's fleet joins the user's subnet under plain Pulumi, and is ready
     /hush-hush|PRIVATE KEY|I2Nsb3VkLWNvbmZp/,
   );
 
+  await ok(job.muster("export"));
+  expect((await ok(job.ssh("web-1"))).stdout).toBe("web-1\n");
+
   // The sandbox that the test files share has the same subscription at another endpoint.
   const { ARM_METADATA_HOSTNAME, MUSTER_AZURE_CA_FILE } = job.sandbox.env;
   const own = { ...job.env };
@@ -128,6 +131,15 @@ test("a program's fleet joins the user's subnet under plain Pulumi, and is ready
   Object.assign(job.env, own);
   await ok(job.pulumi("destroy", "--yes", "--skip-preview"));
   expect([things("dev-test"), azure.public.store.get(SUBNET)?.name]).toEqual([[], "ci"]);
+});
+
+longTest("a VM that is taken away under a command is named as the cause of its failure", async () => {
+  const job = writeSpec(await newJob(), "evicted");
+  const script = `fetch(process.env.MUSTER_SANDBOX_GUESTS_URL + "/play?cloud=azure&fleet=evicted", { method: "POST", body: "vanish" })
+    .then(() => process.exit(3))`;
+  const { status, stderr } = await job.muster("run", "fleet.yaml", "--", process.execPath, "-e", script);
+  expect([status, things("evicted")]).toEqual([3, []]);
+  expect(stderr).toMatch(/A VM died under the command.*\n +db-0 was deleted/);
 });
 
 longTest("a typo makes nothing, a second checkout is refused the name, and another CI job may share it", async () => {
