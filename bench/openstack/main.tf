@@ -1,4 +1,5 @@
 # The same resources as muster makes. Its work is a little lighter: it has one tag, and makes no keys.
+# Its servers read their boot data from the metadata service, as is usual, so they wait for the router. muster's do not.
 terraform {
   required_providers {
     openstack = { source = "registry.terraform.io/terraform-provider-openstack/openstack" }

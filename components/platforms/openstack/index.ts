@@ -6,6 +6,7 @@ export const openStack: Platform = {
     "OpenStack",
     () => (require("./fleet/adapter") as typeof import("./fleet/adapter")).openStackAdapter,
   ),
+  runsInline: true,
   packages: ["@pulumi/openstack"],
   tools: [],
 };

@@ -4,6 +4,7 @@ import { OpenStackClient } from "../../../../lib/openstack/client";
 import { loadCloud, readTls, type Cloud } from "../../../../lib/openstack/clouds";
 import { findEndpoint, type Session } from "../../../../lib/openstack/keystone";
 import type { Env } from "../../../../lib/process";
+import { host } from "../../../pulumi/host";
 
 /** Which cloud is meant. What is left out comes from the environment. */
 export interface CloudChoice {
@@ -50,7 +51,9 @@ export function cloudIfAny(choice: CloudChoice, env: Env): Cloud | undefined {
 
 export function openClient(choice: CloudChoice, env: Env): OpenStackClient {
   const { cloud, session } = readLogin(choice, env);
-  return new OpenStackClient(cloud, { purpose: "OpenStack", timeoutSeconds: RETRY_SECONDS, session, env });
+  // A client that the CLI has opened for itself outlasts the engine.
+  const signal = env === host().env ? host().signal : undefined;
+  return new OpenStackClient(cloud, { purpose: "OpenStack", timeoutSeconds: RETRY_SECONDS, session, env, signal });
 }
 
 export async function projectOf(client: OpenStackClient): Promise<NonNullable<Session["project"]>> {

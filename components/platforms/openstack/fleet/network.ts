@@ -25,7 +25,9 @@ export interface Shared {
 export interface HostNetwork {
   networkId: Input<string>;
   subnetId?: Input<string>;
-  /** Joins a new network to its router. Servers need it for their boot data, and floating IPs to be attached. */
+  /** That of a new network. */
+  networkName?: Input<string>;
+  /** Joins a new network to its router. Floating IPs and the metadata service need it. */
   uplink?: RouterInterface;
 }
 
@@ -44,7 +46,8 @@ export function createNetwork({ fleet, found, marks, options }: Shared): HostNet
   const { cidr = fleetKeys.cidr.fallback, dnsServers: dnsNameservers } = settings;
   // A second subnet may overlap the first, and a second router cannot have the subnet's gateway address.
   const oneAtATime = { ...options, deleteBeforeReplace: true };
-  const networkId = new Network(resourceName, { name, ...marks }, options).id;
+  const network = new Network(resourceName, { name, ...marks }, options);
+  const networkId = network.id;
   const subnet = new Subnet(resourceName, { name, networkId, cidr, dnsNameservers, ...marks }, oneAtATime);
   const router = new Router(
     resourceName,
@@ -53,7 +56,7 @@ export function createNetwork({ fleet, found, marks, options }: Shared): HostNet
     { ...oneAtATime, replaceOnChanges: ["externalNetworkId"] },
   );
   const uplink = new RouterInterface(resourceName, { routerId: router.id, subnetId: subnet.id }, oneAtATime);
-  return { networkId, subnetId: subnet.id, uplink };
+  return { networkId, networkName: network.name, subnetId: subnet.id, uplink };
 }
 
 /** The user's security groups, or a new one. Neutron gives a new group rules that let everything out. */

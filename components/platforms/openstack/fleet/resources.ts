@@ -8,7 +8,7 @@ import { disksOf } from "./disks";
 import type { FoundNetwork } from "./find-network";
 import { createFirewall, createNetwork, type Firewall, type Fleet, type HostNetwork, type Shared } from "./network";
 import { choiceOf } from "./place";
-import { hasFloatingIps, type MachineSettings } from "./schema";
+import { hasFloatingIps, machineKeys, type MachineSettings } from "./schema";
 import { descriptionOf, FLOATING, neutronTags, novaTags } from "./tags";
 
 export function create(fleet: Fleet): CreatedVm[] {
@@ -39,7 +39,7 @@ function foundOrNamed({ network: found, settings }: Fleet): Output<FoundNetwork>
 function createHost(
   host: HostToCreate<MachineSettings>,
   { fleet, found, marks, options }: Shared,
-  { networkId, subnetId, uplink }: HostNetwork,
+  { networkId, networkName, subnetId, uplink }: HostNetwork,
   { groupIds, rules }: Firewall,
 ): CreatedVm {
   const { resourceName, name, settings } = host;
@@ -61,6 +61,9 @@ function createHost(
   const pool = all([found, uplink?.id]).apply(([it]) => it.externalName!);
   const floatingIp = isFloating ? [new FloatingIp(resourceName, { pool, portId: port.id, ...marks }, options)] : [];
   const disks = all([host.image, host.size]).apply(([image, size]) => disksOf(host, image, size));
+  const { configDrive = machineKeys.configDrive.fallback } = settings;
+  // A server with its boot data on a disk is built while the router still is.
+  const dependsOn = uplink && !configDrive ? [uplink] : [];
   const server = new Instance(
     resourceName,
     {
@@ -68,14 +71,15 @@ function createHost(
       flavorId: host.size.apply(({ id, name: flavor }) => id ?? flavor),
       imageId: disks.apply((it) => it.imageId!),
       blockDevices: disks.apply((it) => it.blockDevices!),
-      networks: [{ port: port.id }],
+      // With the network's name and id, the provider need not look them up, twice for each server.
+      networks: [{ port: port.id, ...(networkName !== undefined && { uuid: networkId, name: networkName }) }],
       availabilityZoneHints: settings.availabilityZone,
-      configDrive: settings.configDrive,
+      configDrive,
       userData: host.userData,
       metadata: host.tags.apply((tags) => ({ ...tags, ...(isFloating && { [FLOATING]: "true" }) })),
       tags: host.tags.apply(novaTags),
     },
-    mergeOptions(options, { dependsOn: uplink ?? [], replaceOnChanges: ["name"], deleteBeforeReplace: true }),
+    mergeOptions(options, { dependsOn, replaceOnChanges: ["name"], deleteBeforeReplace: true }),
   );
   return { id: server.id, after: [...floatingIp, ...rules] };
 }

@@ -34,7 +34,11 @@ export const machineKeys = {
     .literal(false)
     .optional()
     .describe("OpenStack has no spot capacity. With this, a machine that has spot: true gets ordinary servers here."),
-  configDrive: setting(z.boolean(), false, "Gives the boot data as a disk, for a cloud with no metadata service."),
+  configDrive: setting(
+    z.boolean(),
+    true,
+    "Gives the boot data as a disk. With false it comes from the metadata service.",
+  ),
 };
 
 /** The keys that a program may give as outputs. */

@@ -140,7 +140,7 @@ longTest("a quota of Nova's or of Neutron's gives exit status 75, and leaves not
 });
 
 longTest(
-  "a rerun mends a router interface and a rule that the state lacks, and an edit of the network works",
+  "a rerun mends a router interface and a rule that the state lacks, starts a stopped server, and an edit of the network works",
   async () => {
     const job = await newJob({ pod: false });
     writeFleet(job, "mended", {}, { a: {} });
@@ -154,6 +154,11 @@ longTest(
     );
     job.write(path, JSON.stringify(state));
     await ok(job.up());
+    await cloudGuests(job.env, "openstack", "mended").play("a-0", "power-off");
+    await eventually(async () => (await servers(job, "mended"))[0].status === "SHUTOFF");
+    const before = await things(job, "mended");
+    await ok(job.up());
+    expect([(await ok(job.ssh("a-0"))).stdout, await things(job, "mended")]).toEqual(["a-0\n", before]);
     writeFleet(job, "mended", { cidr: "192.168.208.0/24" }, { a: {} });
     await ok(job.up());
     expect((await ok(job.ssh("a-0"))).stdout).toBe("a-0\n");

@@ -1,9 +1,11 @@
+import { explainFailedVms } from "../../../../components/fleet/cloud/failed-vms";
 import { disksOf } from "../../../../components/platforms/openstack/fleet/disks";
 import { findNetwork } from "../../../../components/platforms/openstack/fleet/find-network";
 import { sizesFor } from "../../../../components/platforms/openstack/fleet/flavors";
 import { findImage } from "../../../../components/platforms/openstack/fleet/images";
 import { isNoRoom, vmOf } from "../../../../components/platforms/openstack/fleet/servers";
 import { descriptionOf, readNeutronTags } from "../../../../components/platforms/openstack/fleet/tags";
+import { MusterError } from "../../../../lib/errors";
 import { faultsOf, load } from "../../../support/specs";
 
 const specOf = (openstack: object = {}, machine: object = {}) => ({
@@ -172,6 +174,15 @@ test("a server never gets the floating IP of another fleet's server with the sam
   });
   expect(vmOf(server, [floating("b", "192.0.2.2")]).address).toBeUndefined();
   expect(vmOf(server, [floating("b", "192.0.2.2"), floating("a", "192.0.2.1")]).address).toBe("192.0.2.1");
+});
+
+test("Nova's fault is added to the provider's error, which only says that the server is in error", async () => {
+  const server = { id: "1", name: "s", status: "ERROR", metadata: { "muster-host": "a-0" } };
+  const connection: any = { vmsNamed: async () => [vmOf({ ...server, fault: { message: "Build aborted" } }, [])] };
+  expect(await explainFailedVms(connection, { fleet: "f" }, new MusterError("unexpected state"))).toMatchObject({
+    message: "unexpected state\na-0 has failed: Build aborted",
+    exitStatus: 1,
+  });
 });
 
 test("only a lack of capacity or quota is no room", () => {
