@@ -9,6 +9,7 @@ import { connect, describePlace, type Connection } from "./connection";
 import { fleetCustody } from "./custody";
 import { readDiagnostics } from "./diagnostics";
 import { findExpired, openDirectory, placeFrom } from "./directory";
+import { explainFailedVms } from "./failed-vms";
 import { fleetKeeper } from "./keep";
 import { explainNoRoom } from "./no-room";
 import { planCloudFleet } from "./plan";
@@ -70,7 +71,9 @@ function load(cloud: Cloud, settings: CloudSettings, context: FleetContext, repo
     custody: fleetCustody(cloud, plan, env, originOf),
     nameIn: (state) => claimIn(cloud, state)?.fleet,
     keeper: () => fleetKeeper(cloud, plan, env),
-    explain: ({ causes = [] }) => explainNoRoom(open(), plan, causes, hostOfResource),
+    explain: async (error) =>
+      (await explainNoRoom(open(), plan, error.causes ?? [], hostOfResource)) ??
+      explainFailedVms(open(), { fleet: name, ciJob }, error),
     connect: () => ({ ...connectedFleet(open()), diagnostics: (hosts) => readDiagnostics(open(), plan, hosts) }),
 
     placement: {
