@@ -49,7 +49,7 @@ export async function locate(source: Source, options: Options, purpose: Purpose)
   if (recorded && !mayBeUnlisted && !listed.includes(recorded.platform))
     throw elsewhereError(recorded, spec.listed ?? [spec.platformName], purpose);
   const found = recorded?.platform ?? (listed.length > 1 ? await search(source, options, purpose) : undefined);
-  const platform = found ?? spec.platformName;
+  const platform = found ?? listed[0] ?? spec.platformName;
   const index = listed.indexOf(platform);
   return {
     source: recorded ? reloadFor(source, recorded) : source.on(platform),

@@ -48,14 +48,16 @@ export function loadOnPlatforms(
 
   const [specs, refusals]: [FleetSpec[], Map<string, string[]>] = [[], new Map<string, string[]>()];
   const names = listed ?? [DEFAULT_PLATFORM];
-  for (const name of names) {
+  // An edit of `platform` may have left a spec that fits only the default one, where its fleet still is.
+  const mayBeLeft = options.identityOnly && !options.platforms && !names.includes(DEFAULT_PLATFORM);
+  for (const name of mayBeLeft ? [...names, DEFAULT_PLATFORM] : names) {
     try {
       specs.push(loadOn(name));
       // Removing a fleet must not wait for a fault of a platform that it may not be on.
       if (options.identityOnly) return specs[0]!;
     } catch (error) {
-      if (!(error instanceof MusterError) || error.exitStatus !== ExitStatus.badInput || names.length === 1)
-        throw error;
+      if (!(error instanceof MusterError) || error.exitStatus !== ExitStatus.badInput || !listed) throw error;
+      if (!names.includes(name)) continue;
       for (const line of error.message.split("\n")) refusals.set(line, [...(refusals.get(line) ?? []), name]);
     }
   }

@@ -84,8 +84,8 @@ test("a lack of room removes no fleet that was running, nor one with a disk", as
   expect([run.status, run.stderr]).toEqual([75, expect.stringMatching(/stays on kubevirt, as it has .*more-0/)]);
   expect([(await job.list("kubevirt.io/v1", "virtualmachines")).length, (await counts())[1]]).toEqual([1, 0]);
 
-  // The edit that would strand it.
-  listed(job, { platform: "azure" });
+  // An edit that would strand it, and that leaves a key which the new platform refuses.
+  listed(job, { platform: "azure", namespace: job.namespace });
   await ok(job.muster("down", "fleet.yaml"));
   expect([await counts(), await job.list("kubevirt.io/v1", "virtualmachines")]).toEqual([[0, 0], []]);
 });
