@@ -17,8 +17,8 @@ test("up, preview, run and down work on a platform that is added through the sea
   const machines = () => readdirSync(join(cwd, "vms"));
   mkdirSync(join(cwd, "vms"));
 
-  write({ memory: "4GB", image: "only KubeVirt has this key" });
-  expect((await muster("up")).stderr).toMatch(/image: is not a known key[^]*memory: .* write 4Gi/);
+  write({ memory: "4GB", imagePullSecret: "only KubeVirt has this key" });
+  expect((await muster("up")).stderr).toMatch(/imagePullSecret: is not available on folder[^]*memory: .* write 4Gi/);
 
   write({ count: 2, groups: ["web"] });
   expect([(await ok(muster("preview"))).stdout, machines()]).toEqual([
