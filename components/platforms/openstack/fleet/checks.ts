@@ -40,7 +40,6 @@ export function checkMachine(machine: MachineRequest<MachineSettings>, _fleet: F
 }
 
 /** A range as Neutron keeps it, with no bits set past its prefix. */
-export function canonicalRange(range: string): string {
-  const family = range.includes(":") ? ipaddr.IPv6 : ipaddr.IPv4;
-  return `${family.networkAddressFromCIDR(range).toString()}/${range.split("/")[1]}`;
+function canonicalRange(range: string): string {
+  return `${ipaddr.IPv4.networkAddressFromCIDR(range).toString()}/${range.split("/")[1]}`;
 }

@@ -6,7 +6,6 @@ import { SecGroupRule, type SecGroupRuleArgs } from "@pulumi/openstack/networkin
 import { Subnet } from "@pulumi/openstack/networking/subnet";
 import type { CustomResourceOptions, Input, Output, Resource } from "@pulumi/pulumi";
 import type { FleetToCreate, Given } from "../../../fleet/cloud/adapter";
-import { canonicalRange } from "./checks";
 import type { FoundNetwork } from "./find-network";
 import { fleetKeys, type FleetSettings, type LateKey, type MachineSettings } from "./schema";
 import { RULE_DESCRIPTION } from "./tags";
@@ -75,7 +74,7 @@ export function createFirewall({ fleet, found, marks, options }: Shared): Firewa
   const amongHosts = families.map((ethertype) =>
     rule(`hosts-${ethertype}`, { ethertype, remoteGroupId: securityGroupId }),
   );
-  const forSsh = [...new Set(ssh.allow.map(canonicalRange))].flatMap((range) =>
+  const forSsh = ssh.allow.flatMap((range) =>
     ssh.ports.map((port) =>
       rule(`ssh-${port}-${range}`, {
         ethertype: range.includes(":") ? "IPv6" : "IPv4",

@@ -106,7 +106,7 @@ test("a member's application credential makes servers with volumes in a given ne
   expect(await job.up()).toMatchObject({ status: 2, stderr: expect.stringContaining("did you mean private?") });
   expect(await things(job, "given")).toEqual([]);
 
-  writeFleet(job, "given", { network: "private" }, machines);
+  writeFleet(job, "given", { network: "private", subnet: "private" }, machines);
   await ok(job.up());
   const [server] = await servers(job, "given");
   expect([server.tenant_id, job.addresses()]).toEqual([project, { "db-0": server.addresses.private[0].addr }]);
