@@ -11,9 +11,9 @@ export interface PlatformFixture {
   /** The file in examples/. */
   example: string;
   /** What the installer would write. The main cluster has the newer naming, and its neighbour the older. */
-  install?(names: InstallNames, job: Job): Install | Promise<Install>;
+  install(names: InstallNames, job: Job): Install | Promise<Install>;
   /** Each name that the cluster's machines and machine sets look up, as `assets.install` has it, and whether it exists. */
-  lookedUp?(cluster: TestCluster): Promise<Record<string, boolean>>;
+  lookedUp(cluster: TestCluster): Promise<Record<string, boolean>>;
   /** What the sandbox must have beside its defaults. */
   sandbox?: Partial<SandboxOptions>;
   /** Adjusts a new job, and returns a merge patch for the example. The two clusters must share what clusters can. */
@@ -57,7 +57,7 @@ export function clusterContract(platform: PlatformFixture) {
         infraId: infraIdOf(role),
         naming: role === "main" ? "newer" : "older",
       } as const;
-      return new TestCluster(job, platform.example, role, changes, await platform.install?.(names, job));
+      return new TestCluster(job, platform.example, role, changes, await platform.install(names, job));
     };
     [main, neighbour] = [await create("main"), await create("neighbour")];
   });
@@ -107,14 +107,13 @@ export function clusterContract(platform: PlatformFixture) {
     expect(await platform.objects(neighbour)).toEqual(before);
   });
 
-  if (platform.lookedUp)
-    test("every name that the assets look up exists, in the older and the newer naming", async () => {
-      for (const cluster of [main, neighbour]) {
-        const names = Object.entries(await platform.lookedUp!(cluster));
-        expect(names).not.toEqual([]);
-        expect(names.filter(([, exists]) => !exists)).toEqual([]);
-      }
-    });
+  test("every name that the assets look up exists, in the older and the newer naming", async () => {
+    for (const cluster of [main, neighbour]) {
+      const names = Object.entries(await platform.lookedUp(cluster));
+      expect(names).not.toEqual([]);
+      expect(names.filter(([, exists]) => !exists)).toEqual([]);
+    }
+  });
 
   test("a bootstrap machine that is created again can still get its Ignition", async () => {
     const host = `${neighbour.infraId}-bootstrap`;
