@@ -57,7 +57,8 @@ function asVm(instance: Instance): CloudVm {
     ...{ id, tags, name: tags.Name ?? id, details: instance },
     state: STATES[State!.Name!],
     reason: StateReason?.Message || undefined,
-    address: PublicIpAddress ?? PrivateIpAddress,
+    // Only while it runs does the lack of a public address mean that it is to have none.
+    address: State!.Name === "running" ? (PublicIpAddress ?? PrivateIpAddress) : undefined,
     privateAddress: PrivateIpAddress,
   };
 }
