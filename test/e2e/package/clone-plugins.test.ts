@@ -8,24 +8,34 @@ import { ROOT, scratchFolder } from "../../support/files";
 import { launch, ok } from "../../support/program";
 import { toolEnv } from "../support/job";
 
-const PLUGIN = "pulumi-resource-azure-native";
-const { version } = JSON.parse(readFileSync(join(ROOT, "node_modules/@pulumi/azure-native/package.json"), "utf8"));
+const CLOUDS = ["aws", "azure-native", "openstack"];
+const PLUGINS = CLOUDS.map((name) => `pulumi-resource-${name}`);
+const versionOf = (name: string) =>
+  JSON.parse(readFileSync(join(ROOT, "node_modules/@pulumi", name, "package.json"), "utf8")).version.replace(/^v/, "");
 
-test("a clone downloads Azure's plugin only for a stack that uses it", async () => {
+test("a clone downloads a cloud's plugin only for a stack that uses it", async () => {
   const [clone, tools] = [scratchFolder(), scratchFolder()];
   const project = { ...parse(readFileSync(join(ROOT, "Pulumi.yaml"), "utf8")), main: "index.js" };
   project.runtime.options = { typescript: false };
   for (const { path } of project.plugins.providers) cpSync(join(ROOT, path), join(clone, path), { recursive: true });
   symlinkSync(join(ROOT, "node_modules"), join(clone, "node_modules"));
   // Pulumi's own language host names every Pulumi package in node_modules, and muster's launcher names none.
-  const azure = `new messages.PackageDependency().setName("azure-native").setKind("resource").setVersion("v${version}")`;
+  const packages = CLOUDS.map(
+    (name) =>
+      `new messages.PackageDependency().setName("${name}").setKind("resource").setVersion("v${versionOf(name)}")`,
+  );
   const launcher = readFileSync(join(ROOT, "toolchain/launchers/pulumi-language-nodejs"), "utf8");
-  const naming = launcher.replace("GetRequiredPackagesResponse()", `$&.setPackagesList([${azure}])`);
+  const naming = launcher.replace("GetRequiredPackagesResponse()", `$&.setPackagesList([${packages.join()}])`);
   writeFileSync(join(tools, "pulumi-language-nodejs"), naming, { mode: 0o755 });
 
   mkdirSync(join(tools, "release"));
-  writeFileSync(join(tools, "release", PLUGIN), `#!/bin/sh\necho "the real plugin ran" >&2\nexit 1\n`, { mode: 0o755 });
-  await ok(launch(["tar", "czf", "../release.tgz", PLUGIN], { cwd: join(tools, "release"), env: process.env }).result);
+  for (const plugin of PLUGINS)
+    writeFileSync(join(tools, "release", plugin), `#!/bin/sh\necho "the real plugin ran" >&2\nexit 1\n`, {
+      mode: 0o755,
+    });
+  await ok(
+    launch(["tar", "czf", "../release.tgz", ...PLUGINS], { cwd: join(tools, "release"), env: process.env }).result,
+  );
   const downloads: string[] = [];
   const server = createServer(({ url }, response) => {
     downloads.push(url!);
@@ -56,12 +66,14 @@ test("a clone downloads Azure's plugin only for a stack that uses it", async () 
 
   await ok(preview("home", project, ""));
   expect(downloads).toEqual([]);
-  const usesAzure = 'new (require("@pulumi/azure-native/provider").Provider)("azure");';
-  expect((await preview("home", project, usesAzure)).output).toContain("the real plugin ran");
-  expect(downloads).toEqual([expect.stringContaining(`${PLUGIN}-v${version}-`)]);
+  for (const name of CLOUDS) {
+    const program = `new (require("@pulumi/${name}/provider").Provider)("cloud");`;
+    expect((await preview("home", project, program)).output).toContain("the real plugin ran");
+    expect(downloads.splice(0)).toEqual([expect.stringContaining(`pulumi-resource-${name}-v${versionOf(name)}-`)]);
+  }
 
-  // Without the entry in Pulumi.yaml, any program gets it.
+  // Without the entries in Pulumi.yaml, any program gets them all.
   await ok(preview("other-home", { ...project, plugins: undefined }, ""));
-  expect(downloads).toHaveLength(2);
+  expect(downloads).toHaveLength(CLOUDS.length);
   server.close();
 });
