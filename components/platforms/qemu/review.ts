@@ -16,6 +16,7 @@ export const qemuReviewer: Reviewer = {
   machineOf({ kind, name, inputs }) {
     const { hardware } = inputs as Partial<VmInputs>;
     if (kind !== "QemuVm" || !hardware?.cpu) return undefined;
-    return { name, cpus: cpuCount(hardware.cpu), memoryBytes: parseBytes(hardware.memory) };
+    const [cpus, memoryBytes] = [cpuCount(hardware.cpu), parseBytes(hardware.memory)];
+    return { name, cpus, memoryBytes, requestedCpus: cpus, requestedMemoryBytes: memoryBytes };
   },
 };

@@ -50,7 +50,7 @@ function watchHosts(hosts: QemuHost[]): HostWatch {
 export function diagnose(folder: string, state: VmState | undefined): Diagnosis & { port?: number } {
   const [vm, run] = [readVm(folder), readRun(folder)];
   if (!vm) return { state: "gone", cause: "was removed", next: "Run muster up to make it again." };
-  const whereConsole = `Its console is in ${join(folder, LOGS.console)}.`;
+  const whereConsole = `Until the fleet is removed, its console is in ${join(folder, LOGS.console)}.`;
   if (!state) {
     const cause = run?.ending ?? "is not running, as its QEMU was ended or this machine was restarted";
     const next = `${whereConsole}\nmuster restart starts it with its disks, and muster up makes it anew.`;

@@ -3,6 +3,7 @@ import { createWriteStream } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import type { Duplex, Readable } from "node:stream";
+import { stripVTControlCharacters } from "node:util";
 import { spawnTethered } from "../../../../lib/process";
 import { DESCRIPTORS, LOGS, writeLine, type VmState } from "./protocol";
 
@@ -12,7 +13,7 @@ const HARMLESS = /hub \d+ with no nics/;
 /** The last words of a guest that will never go on by itself. */
 const DEAD_ENDS: [VmState, RegExp][] = [
   ["panicked", /---\[ end Kernel panic[^\n]*\s*$/],
-  ["unbootable", /No bootable device|No bootable option or device was found|UEFI Interactive Shell/],
+  ["unbootable", /(No bootable device\.|to enter the Boot Manager Menu\.|\nShell>)\s*$/],
 ];
 /** A guest that only shows an old log goes on to print its prompt. */
 const SILENCE_MS = 3000;
@@ -58,7 +59,8 @@ export class QemuProcess {
 
   get state(): VmState {
     const isSilent = this.runState === "running" && performance.now() - this.console.at > SILENCE_MS;
-    return (isSilent && DEAD_ENDS.find(([, words]) => words.test(this.console.tail))?.[0]) || this.runState;
+    const shown = isSilent ? stripVTControlCharacters(this.console.tail) : "";
+    return DEAD_ENDS.find(([, words]) => words.test(shown))?.[0] ?? this.runState;
   }
 
   /** The last of what QEMU has printed, on one line. */

@@ -1,5 +1,6 @@
 // Real QEMUs whose disk only halts, so that they cost no time to boot. Nobody logs in to them.
 import { readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { eventually, ok } from "../../../support/program";
 import { bootSector, layerOf, startRegistry } from "../../../support/registry";
 import { MUSTER, type Job } from "../../support/job";
@@ -161,4 +162,31 @@ longTest("QemuFleet works under plain Pulumi, keeps secrets out of plain state, 
   expect(lab.qemus().map((it) => it.id === id)).toEqual([false]);
   await ok(job.pulumi("destroy", "--yes", "--skip-preview"));
   expect([lab.qemus(), foldersOf("library")]).toEqual([[], []]);
+});
+
+longTest("a VM whose hypervisor refuses to start is emulated, and its record says why", async () => {
+  const job = write(
+    lab.newJob(),
+    { node: { bootFormat: "none", vars: { ansible_connection: "winrm" } } },
+    { name: "fallback" },
+  );
+  await ok(job.up(NO_WAIT));
+  const { pid, id } = lab.qemus()[0]!;
+  const folder = join(lab.home, foldersOf("fallback")[0]!, "vms", id);
+  const record = JSON.parse(readFileSync(join(folder, "vm.json"), "utf8"));
+  const { command } = record.launches.at(-1);
+  // No Linux has Apple's hypervisor.
+  const failing = { accelerator: "hvf", command: command.map((word: string) => (word === "tcg" ? "hvf" : word)) };
+  writeFileSync(
+    join(folder, "vm.json"),
+    JSON.stringify({ ...record, launches: [failing, { accelerator: "tcg", command }] }),
+  );
+  process.kill(pid, "SIGKILL");
+  await eventually(() => readFileSync(join(folder, "run.json"), "utf8").includes("was killed"));
+  await ok(job.muster("restart", "node-0"));
+  expect(JSON.parse(readFileSync(join(folder, "run.json"), "utf8"))).toMatchObject({
+    accelerator: "tcg",
+    emulatedBecause: expect.stringMatching(/hardware virtualization failed \(.*hvf/),
+  });
+  await ok(job.muster("down", "fleet.yaml"));
 });
