@@ -25,7 +25,8 @@ export interface QemuMachineDefaultsArgs extends Inputs<Omit<MachineOptions, "im
 export interface QemuMachineArgs extends QemuMachineDefaultsArgs, HostNaming {}
 
 export interface QemuFleetArgs
-  extends Inputs<Omit<FleetSettings, "protect" | "defaults" | "machines">>, Pick<FleetSettings, "protect"> {
+  extends Inputs<Omit<FleetSettings, "protect" | "ssh" | "defaults" | "machines">>, Pick<FleetSettings, "protect"> {
+  ssh?: Inputs<NonNullable<FleetSettings["ssh"]>>;
   defaults?: QemuMachineDefaultsArgs;
   /** In the order that their hosts get in the inventory. */
   machines: Record<string, QemuMachineArgs>;

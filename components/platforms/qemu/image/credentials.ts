@@ -91,7 +91,7 @@ function askHelper(
   const input = registry === DOCKER_HUB ? HUB_SERVER : registry;
   const { error, status, stdout } = spawnSync(source, ["get"], { env, input, encoding: "utf8", timeout: HELPER_MS });
   if (status !== 0) {
-    const isAbsent = (error as NodeJS.ErrnoException | undefined)?.code === "ENOENT";
+    const isAbsent = error?.message.endsWith("ENOENT");
     if (!/credentials not found/i.test(stdout ?? "")) onTrouble(`${source} ${isAbsent ? "is not on PATH" : "failed"}`);
     return undefined;
   }
