@@ -49,7 +49,7 @@ export class ResourceManager {
   readonly login: Login;
   /** Statuses that the next requests get in place of an answer. */
   readonly hiccups: number[] = [];
-  /** Every PUT and POST, the refused ones too. */
+  /** Every request with a body, the refused ones too. */
   readonly writes: Write[] = [];
   private readonly extensions: Extension[] = [];
   private readonly operations = new Map<string, Operation>();
@@ -107,8 +107,7 @@ export class ResourceManager {
 
     const [method, apiVersion] = [request.method!, url.searchParams.get("api-version")];
     admitVersion(typeOf(id), apiVersion, this.isStamp);
-    if (body && (method === "PUT" || method === "POST"))
-      this.writes.push({ method, id, apiVersion: apiVersion!, body: JSON.parse(body) as Properties });
+    if (body) this.writes.push({ method, id, apiVersion: apiVersion!, body: JSON.parse(body) as Properties });
     for (const extension of this.extensions) {
       const answer = await extension.answer?.({ method, id, url, body });
       if (answer) return answer;

@@ -22,9 +22,9 @@ const NEWEST: [RegExp, string][] = [
   [/^Microsoft\.Authorization\//i, "2022-04-01"],
   [/^Microsoft\.Resources\//i, "2024-03-01"],
 ];
-const READ_ONLY = "BCP073";
+const [MISSING, READ_ONLY] = ["BCP035", "BCP073"];
 
-/** Has Microsoft's Bicep check the body of every PUT and POST that these stand-ins have got. */
+/** Has Microsoft's Bicep check the body of every request that these stand-ins have got. */
 export async function expectValidBodies(...clouds: { writes: Write[] }[]) {
   const writes = clouds.flatMap((cloud) => cloud.writes);
   expect(writes).not.toEqual([]);
@@ -48,10 +48,11 @@ export async function bicepFindings(writes: Write[]) {
     const found = [...output.matchAll(/\((\d+),\d+\) : \w+ (BCP\d+): (.*?)(?: If this is| \[http|$)/gm)];
     if (status !== 0 && found.length === 0) throw new Error(`bicep failed: ${output}`);
     for (const [, line, code, message] of found) {
-      const { id, body } = writeAtLine[Number(line) - 1]!;
+      const { method, id, body } = writeAtLine[Number(line) - 1]!;
       // An update sends back parts that a GET gave, and Resource Manager ignores what is read-only in it.
       const isEcho = code === READ_ONLY && JSON.stringify(body).includes('"etag":');
-      if (!isEcho) findings.push(`${id.split("/").slice(-2).join("/")}: ${code} ${message}`);
+      if (!isEcho && !(code === MISSING && method === "PATCH"))
+        findings.push(`${id.split("/").slice(-2).join("/")}: ${code} ${message}`);
     }
   }
   return findings;
@@ -65,7 +66,7 @@ function declaration({ method, id, apiVersion, body }: Write, n: number) {
   // Bicep refuses one name twice, and a resource is written many times.
   const name = [...Array(type.split("/").length - 2).fill("parent"), `resource${n}`].join("/");
   const head = `resource r${n} '${type}@${version}'`;
-  if (method === "PUT") return `${head} = ${literal({ ...body, name })}`;
+  if (method !== "POST") return `${head} = ${literal({ ...body, name })}`;
   const action = id.split("/").at(-1)!.replace(/^L/, "l");
   return `${head} existing = ${literal({ name })}\noutput o${n} object = r${n}.${action}('${version}', ${literal(body)})`;
 }

@@ -18,6 +18,7 @@ test("Bicep finds each kind of wrong body, at the version that it was sent with"
   const findings = await bicepFindings([
     address("right", { publicIPAllocationMethod: "Static", dnsSettings: { domainNameLabel: "it's ${a}" } }),
     write("Compute/virtualMachines/right", "2024-11-01", vm),
+    write("Compute/virtualMachines/right", "2024-11-01", { tags: { a: "b" } }, "PATCH"),
     address("unknown", { colour: "red" }),
     address("mistyped", { idleTimeoutInMinutes: "4" }),
     address("readOnly", { resourceGuid: "a" }),

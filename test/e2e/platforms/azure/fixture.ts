@@ -81,8 +81,9 @@ export function armFixture(example: string, which: "public" | "stamp"): Platform
     lookedUp: async (cluster) => lookedUp(cluster, which),
     prepare(_job, role) {
       if (role === "main") return FROM_ASSETS;
-      // An older release on Azure cannot name its VHD. The neighbour's link is soon dead.
-      return { ...FROM_ASSETS, image: which === "public" ? {} : null, bootstrapMachine: { sasLifetime: "15s" } };
+      // An older release on Azure cannot name its VHD. The neighbour's link is of the other kind there, and soon dead.
+      const onAzure = which === "public" && { image: {}, allowSharedKeyAccess: false };
+      return { ...FROM_ASSETS, ...onAzure, bootstrapMachine: { sasLifetime: "15s" } };
     },
     harmfulChange: { controlPlane: { diskType: "Standard_LRS" } },
 
