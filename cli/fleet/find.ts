@@ -60,9 +60,9 @@ export async function findFleet(options: FleetOptions, need: Need): Promise<Chos
   const [chosen, ...others] = recorded.length > 0 ? recorded : fitting;
   // A platform that could not say may have the fleet that is meant, unless the id has told.
   const doubt = id === undefined ? errors.find((error) => !isAbsence(error)) : undefined;
-  if (doubt ?? !chosen) throw doubt ?? errors[0];
-  if (others.length > 0) throw askWhich("Several fleets fit", [chosen!, ...others]);
-  return chosen!;
+  if (doubt !== undefined || !chosen) throw doubt ?? errors[0];
+  if (others.length > 0) throw askWhich("Several fleets fit", [chosen, ...others]);
+  return chosen;
 }
 
 /** A name is not enough to go by: jobs share names, and a name that was this folder's may be a neighbour's by now. */

@@ -34,8 +34,8 @@ async function recallPlatform(): Promise<string | undefined> {
   const name = [pulumi.getOrganization(), pulumi.getProject(), pulumi.getStack()].join("/");
   const last = new pulumi.StackReference("last-update", { name });
   const read = async (output: string): Promise<unknown> => {
-    const { value, secretValue } = await last.getOutputDetails(output);
-    return value ?? secretValue ?? undefined;
+    const details = await last.getOutputDetails(output);
+    return (details.value ?? details.secretValue ?? undefined) as unknown;
   };
   return ((await read("platform")) ?? ((await read("hosts")) && DEFAULT_PLATFORM)) as string | undefined;
 }
