@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { connect, createServer } from "node:net";
+import { connect, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
 import { cacheFolder } from "../../lib/cache-folder";
@@ -30,15 +30,16 @@ const TOKEN_REUSE_MS = 30 * 60_000;
  * five, and servers run. Without, there are only Keystone and Nova's API, which is enough for flavors.
  */
 export class OpenStack {
-  /** While this is false Nova cannot check a new token, and answers 503 as it does in a cloud that is starting. */
-  novaReachesKeystone = true;
   readonly urls: Record<Service, string> = { keystone: "", nova: "", placement: "", glance: "", neutron: "" };
   password = "";
   private process?: Started;
   private login?: { token: Promise<string>; at: number };
   private readonly servers?: Servers;
+  private isRelayOpen = true;
+  private readonly relayed = new Set<Socket>();
   private readonly relay = createServer((socket) => {
-    if (!this.novaReachesKeystone) return void socket.destroy();
+    if (!this.isRelayOpen) return void socket.destroy();
+    this.relayed.add(socket.on("close", () => this.relayed.delete(socket)));
     const onward = connect({ port: Number(new URL(this.urls.keystone).port), host: "127.0.0.1", noDelay: true });
     pipeline(socket.setNoDelay(), onward, socket, () => undefined);
   });
@@ -49,6 +50,13 @@ export class OpenStack {
     guests?: CloudGuests,
   ) {
     this.servers = guests && new Servers(guests, this.request.bind(this));
+  }
+
+  /** While this is false Nova cannot check a new token, and answers 503 as it does in a cloud that is starting. */
+  set novaReachesKeystone(isOpen: boolean) {
+    this.isRelayOpen = isOpen;
+    // Nova keeps its connections open.
+    if (!isOpen) for (const socket of this.relayed) socket.destroy();
   }
 
   /** The administrator's entry for a clouds.yaml. */

@@ -7,10 +7,12 @@ import os
 import socket
 import sqlite3
 import sys
+import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from functools import partial
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 import eventlet.wsgi
 from oslo_utils import netutils
@@ -66,6 +68,17 @@ def serve(name: str, listener: socket.socket, migrate: bool) -> None:
     gc.set_threshold(50_000)
     gc.enable()
     eventlet.wsgi.server(listener, application, log_output=False)
+
+
+def one_at_a_time(application: WSGIApplication) -> WSGIApplication:
+    """For a service that lets other requests run during a transaction. A second writer would find SQLite locked."""
+    turn = threading.Lock()
+
+    def in_turn(environ: WSGIEnvironment, respond: StartResponse) -> Iterable[bytes]:
+        with turn:
+            return list(application(environ, respond))
+
+    return in_turn
 
 
 def create_databases(names: list[str]) -> None:

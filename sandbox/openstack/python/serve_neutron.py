@@ -1,8 +1,7 @@
-import threading
-from collections.abc import Iterable
-from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+from wsgiref.types import WSGIApplication
 
 import hooks
+from processes import one_at_a_time
 from sqlalchemy.orm import RelationshipProperty
 from sqlalchemy.orm.strategies import SelectInLoader
 
@@ -52,11 +51,4 @@ def application() -> WSGIApplication:
     for event in (events.AFTER_CREATE, events.AFTER_UPDATE, events.AFTER_DELETE):
         registry.subscribe(floating_ip_changed, resources.FLOATING_IP, event)
 
-    turn = threading.Lock()
-
-    def one_at_a_time(environ: WSGIEnvironment, respond: StartResponse) -> Iterable[bytes]:
-        # A second writer would find SQLite locked.
-        with turn:
-            return list(api(environ, respond))
-
-    return one_at_a_time
+    return one_at_a_time(api)

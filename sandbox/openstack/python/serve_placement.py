@@ -1,6 +1,6 @@
 from wsgiref.types import WSGIApplication
 
-from processes import manage
+from processes import manage, one_at_a_time
 
 DATABASES = ["placement"]
 
@@ -12,4 +12,4 @@ def migrate() -> None:
 def application() -> WSGIApplication:
     from placement.wsgi import init_application
 
-    return init_application()
+    return one_at_a_time(init_application())
