@@ -207,7 +207,7 @@ withState(withFleet(verb("restart <host>", "reboot a host")))
 verb("toolchain", "install the programs that are missing, and print the folder to put on PATH")
   .addArgument(
     new Argument("[for]", "what they are needed for")
-      .choices(["core", "ci", "nova", "sandbox", "sandbox-aws", "sandbox-openstack"])
+      .choices(["core", "ci", "nova", "qemu", "sandbox", "sandbox-aws", "sandbox-openstack"])
       .default("core"),
   )
   .action(action(verbs.toolchain));

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { openStackServices, qemu } from "./debian";
 import {
   conda,
   copyLaunchers,
@@ -268,7 +269,7 @@ const moto: Tool = {
 /** Pulumi, and the tools with these names, which a platform lists. */
 export function toolsFor(names: string[]): Tool[] {
   const named = (name: string): Tool => {
-    const tool = [provider, helm, kubectl, ansible].find((it) => it.name === name);
+    const tool = [provider, helm, kubectl, ansible, qemu].find((it) => it.name === name);
     if (!tool) throw new Error(`The toolchain has no tool named ${name}.`);
     return tool;
   };
@@ -283,7 +284,8 @@ export const TOOL_SETS = {
   core,
   ci: [...core, ansible],
   nova: [...core, helm],
+  qemu: toolsFor([qemu.name, ansible.name]),
   sandbox,
   "sandbox-aws": [...sandbox, bridge, terraformAws, moto],
-  "sandbox-openstack": [...sandbox, bridge, terraformOpenStack],
+  "sandbox-openstack": [...sandbox, bridge, terraformOpenStack, openStackServices],
 };

@@ -12,7 +12,7 @@ import { freePorts, listenOnLoopback } from "../ports";
 import { openStackFiles, REGION, type Service } from "./config";
 import { seed } from "./seed";
 import { Servers } from "./servers";
-import { PYTHON, SCRIPTS, Template } from "./template";
+import { pythonOf, SCRIPTS, Template } from "./template";
 
 const VERSIONS: Record<Service, string> = {
   keystone: "/v3",
@@ -121,6 +121,7 @@ export class OpenStack {
     // A bare environment: no proxy, and no other cloud's settings.
     const env: Env = {
       HOME: folder,
+      PYTHONDONTWRITEBYTECODE: "1",
       // Python's list of the installed plugins is kept there.
       XDG_CACHE_HOME: join(cacheFolder(this.env), "openstack"),
       OS_KEYSTONE_CONFIG_DIR: folder,
@@ -138,7 +139,7 @@ export class OpenStack {
     const files = openStackFiles({ folder, password, internalUrl, urls });
     for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text, { mode: 0o600 });
     const args = [isNew ? "migrate" : "serve", ...services.map((name, i) => `${name}=${ports[i]}`)];
-    return (this.process = start(PYTHON, ["-B", join(SCRIPTS, "launch.py"), ...args], { cwd: folder, env }));
+    return (this.process = start(pythonOf(this.env), [join(SCRIPTS, "launch.py"), ...args], { cwd: folder, env }));
   }
 }
 

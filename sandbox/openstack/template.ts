@@ -2,14 +2,17 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, 
 import { dirname, join } from "node:path";
 import { cacheFolder } from "../../lib/cache-folder";
 import { MusterError } from "../../lib/errors";
-import { PACKAGE_ROOT } from "../../lib/files";
+import { findOnPath, PACKAGE_ROOT } from "../../lib/files";
 import { digest } from "../../lib/names";
 import { capture, type Env } from "../../lib/process";
 import type { Service } from "./config";
 import { SEED } from "./seed";
 
-/** Debian's packages are installed for this one. */
-export const PYTHON = "/usr/bin/python3";
+/** The toolchain's has the packages that it unpacked. Debian's own has those that are installed. */
+export function pythonOf(env: Env): string {
+  return findOnPath("openstack-python", env.PATH) ?? "/usr/bin/python3";
+}
+
 export const SCRIPTS = join(PACKAGE_ROOT, "sandbox", "openstack", "python");
 
 /** Prints when each package was last changed, or null for one that is missing. It imports none of them. */
@@ -25,12 +28,12 @@ export class Template {
 
   /** The one for these services as they are installed. It throws if one is not. */
   static async of(services: Service[], env: Env): Promise<Template> {
-    const found = await capture(PYTHON, ["-I", "-c", FIND_PACKAGES, ...services], { env: {} }).catch(() => "{}");
+    const found = await capture(pythonOf(env), ["-P", "-c", FIND_PACKAGES, ...services], { env: {} }).catch(() => "{}");
     const installed = JSON.parse(found) as Partial<Record<Service, number | null>>;
     const missing = services.filter((name) => !installed[name]).map((name) => `python3-${name}`);
     if (missing.length > 0) {
       throw new MusterError(
-        `The sandbox needs OpenStack's services from Debian's packages. On Debian 12: apt-get install --no-install-recommends ${missing.join(" ")}`,
+        `The sandbox needs OpenStack's services from Debian's packages. On Debian 12, run muster toolchain sandbox-openstack, or: apt-get install --no-install-recommends ${missing.join(" ")}`,
       );
     }
     const sources = readdirSync(SCRIPTS).filter((name) => name.startsWith("serve_"));

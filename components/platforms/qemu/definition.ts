@@ -8,7 +8,7 @@ import { hardwareOf, planQemuFleet, type QemuPlan } from "./plan";
 import { markedFleet, NAMESPACE } from "./removal";
 import { requireSameMachine } from "./resources/claim";
 import { fleetSpecSchema, hostArch, type FleetSpecSettings } from "./schema";
-import { requirePrograms } from "./vm/programs";
+import { isInToolchain, requirePrograms } from "./vm/programs";
 import { connectedFleet } from "./watch";
 
 export const qemuFleet: FleetDefinition<FleetSpecSettings> = {
@@ -32,7 +32,8 @@ export const qemuFleet: FleetDefinition<FleetSpecSettings> = {
       // A preview needs neither a login nor QEMU.
       hasCredentials: () => true,
       preflight(purpose) {
-        if (purpose !== "down" && !context.identityOnly) for (const arch of architectures) requirePrograms(arch, env);
+        const needed = [...architectures].filter((arch) => !isInToolchain(arch));
+        if (purpose !== "down" && !context.identityOnly) for (const arch of needed) requirePrograms(arch, env);
         return Promise.resolve();
       },
       tether: () => void (isTethered = !plan.protect),

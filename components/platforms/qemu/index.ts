@@ -11,5 +11,5 @@ export const qemu: Platform = {
   },
   review: () => (require("./review") as typeof import("./review")).qemuReviewer,
   packages: [],
-  tools: [],
+  tools: ["qemu"],
 };

@@ -5,8 +5,6 @@ import { findOnPath } from "../../../../lib/files";
 import type { Env } from "../../../../lib/process";
 import { hostArch, type Arch } from "../schema";
 
-// conda-forge has no build of QEMU's system emulators and its makers publish none, so the toolchain cannot install it.
-
 export const QEMU_NAMES: Record<Arch, string> = { amd64: "x86_64", arm64: "aarch64" };
 
 const PACKAGES: Record<Arch, Record<"apt" | "dnf", string>> = {
@@ -17,6 +15,11 @@ const PACKAGES: Record<Arch, Record<"apt" | "dnf", string>> = {
 export interface Programs {
   system: string;
   img: string;
+}
+
+/** QEMU's makers publish no builds, so the toolchain has it only where it can unpack Debian's or Ubuntu's packages. */
+export function isInToolchain(arch: Arch): boolean {
+  return arch === hostArch() && existsSync("/etc/debian_version");
 }
 
 export function requirePrograms(arch: Arch, env: Env): Programs {
