@@ -23,6 +23,8 @@ const NEWEST: [RegExp, string][] = [
   [/^Microsoft\.Resources\//i, "2024-03-01"],
 ];
 const [MISSING, READ_ONLY] = ["BCP035", "BCP073"];
+/** The stand-in gives these to every resource, also where Azure's type has none. */
+const ON_EVERY_RESOURCE = /^The property "(etag|type|provisioningState)" is not allowed/;
 
 /** Has Microsoft's Bicep check the body of every request that these stand-ins have got. */
 export async function expectValidBodies(...clouds: { writes: Write[] }[]) {
@@ -50,7 +52,8 @@ export async function bicepFindings(writes: Write[]) {
     for (const [, line, code, message] of found) {
       const { method, id, body } = writeAtLine[Number(line) - 1]!;
       // An update sends back parts that a GET gave, and Resource Manager ignores what is read-only in it.
-      const isEcho = code === READ_ONLY && JSON.stringify(body).includes('"etag":');
+      const isEcho =
+        (code === READ_ONLY || ON_EVERY_RESOURCE.test(message!)) && JSON.stringify(body).includes('"etag":');
       if (!isEcho && !(code === MISSING && method === "PATCH"))
         findings.push(`${id.split("/").slice(-2).join("/")}: ${code} ${message}`);
     }

@@ -19,6 +19,11 @@ test("Bicep finds each kind of wrong body, at the version that it was sent with"
     address("right", { publicIPAllocationMethod: "Static", dnsSettings: { domainNameLabel: "it's ${a}" } }),
     write("Compute/virtualMachines/right", "2024-11-01", vm),
     write("Compute/virtualMachines/right", "2024-11-01", { tags: { a: "b" } }, "PATCH"),
+    write("Compute/availabilitySets/echo", "2020-06-01", {
+      location: "l",
+      etag: "e",
+      properties: { provisioningState: "Succeeded", colour: "red" },
+    }),
     address("unknown", { colour: "red" }),
     address("mistyped", { idleTimeoutInMinutes: "4" }),
     address("readOnly", { resourceGuid: "a" }),
@@ -28,6 +33,7 @@ test("Bicep finds each kind of wrong body, at the version that it was sent with"
     write("Storage/storageAccounts/sas/ListServiceSas", "2019-06-01", { signedResource: "b" }, "POST"),
   ]);
   expect(findings.map((line) => /^\S+ BCP\d+/.exec(line)![0])).toEqual([
+    "availabilitySets/echo: BCP037",
     "publicIPAddresses/unknown: BCP037",
     "publicIPAddresses/mistyped: BCP036",
     "publicIPAddresses/readOnly: BCP073",
