@@ -12,7 +12,7 @@ import { HOLDER_TAG } from "../tags";
 import type { Found, Search } from "./found";
 import { iamTags } from "./iam";
 import { adoptMasters, findDebris, findUnrecordedParts, type Held } from "./interrupted";
-import { findCluster, removeUntilNone, rivalAmong, rivalError } from "./search";
+import { findCluster, isOfRunningCluster, removeRunningCluster, rivalAmong, rivalError } from "./search";
 import { SHARED_TAG, type Borrowed } from "./shared";
 
 /** What the spec says of its cluster. */
@@ -76,15 +76,14 @@ export function awsCustody({ identity, region, borrowed, env }: Whereabouts): Aw
     async findMarked() {
       const search = bySpec();
       const found = await findCluster(search, borrowed);
-      const listed = new Set(found.map(({ description }) => description));
-      // The cluster runs until its instances have gone, and what it creates meanwhile would keep the VPC from going.
-      let late: Promise<void> | undefined;
-      const removeLate = (): Promise<void> =>
-        (late ??= removeUntilNone(search, ({ description }) => !listed.has(description)));
       if (!found.some(({ kind }) => kind === "instance")) return found;
-      return found.map((it) =>
-        it.kind === "instance" ? it : { ...it, remove: () => removeLate().then(() => it.remove()) },
-      );
+      // The cluster runs until its instances have gone, and what it creates meanwhile would keep the VPC from going.
+      let emptied: Promise<void> | undefined;
+      const removeLater = async (item: Found): Promise<void> => {
+        await (emptied ??= removeRunningCluster(search));
+        if (!isOfRunningCluster(item)) await item.remove();
+      };
+      return found.map((it) => (it.kind === "instance" ? it : { ...it, remove: () => removeLater(it) }));
     },
   };
 }

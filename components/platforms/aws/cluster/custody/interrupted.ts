@@ -1,5 +1,6 @@
 import { MusterError } from "../../../../../lib/errors";
 import type { StoredResource, StoredState } from "../../../../../lib/stored-state";
+import { unlessMissing } from "../../connection/errors";
 import { allPages } from "../../connection/pages";
 import { tagsOf } from "../../connection/tags";
 import { copiedImageName } from "../names";
@@ -72,8 +73,10 @@ export async function findUnrecordedParts(held: Held): Promise<Found[]> {
 
 async function findListeners({ search, state, holder }: Held, balancers: string[]): Promise<Found[]> {
   const { elbv2 } = search.aws;
-  const pages = await Promise.all(balancers.map((LoadBalancerArn) => elbv2.describeListeners({ LoadBalancerArn })));
-  const arns = pages.flatMap(({ Listeners = [] }) => Listeners.map(({ ListenerArn }) => ListenerArn!));
+  const pages = await Promise.all(
+    balancers.map((LoadBalancerArn) => unlessMissing(elbv2.describeListeners({ LoadBalancerArn }))),
+  );
+  const arns = pages.flatMap((page) => page?.Listeners ?? []).map(({ ListenerArn }) => ListenerArn!);
   const unrecorded = await tagsByArn(
     search,
     arns.filter((arn) => !isRecorded(state, arn)),
@@ -111,7 +114,7 @@ async function findRouting({ search, state }: Held, tables: string[]): Promise<F
   const { ec2 } = search.aws;
   const has = (type: string, key: string, id: string | undefined): boolean =>
     state.resources.some((it) => it.type.endsWith(`:${type}`) && it.inputs?.[key] === id);
-  const { RouteTables = [] } = await ec2.describeRouteTables({ RouteTableIds: tables });
+  const { RouteTables = [] } = (await unlessMissing(ec2.describeRouteTables({ RouteTableIds: tables }))) ?? {};
   return RouteTables.flatMap(({ RouteTableId, Routes = [], Associations = [] }) => {
     const routes = Routes.filter(
       ({ DestinationCidrBlock, GatewayId, NatGatewayId }) =>

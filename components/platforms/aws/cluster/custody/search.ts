@@ -7,7 +7,7 @@ import { findRecords, findZonesAround, ownedZones } from "./dns";
 import type { Found, Search } from "./found";
 import { findProfiles, findRoles, findUsers } from "./iam";
 import * as network from "./network";
-import { findShared, sharedTagOf, type Borrowed } from "./shared";
+import { findShared, SHARED_TAG, sharedTagOf, type Borrowed } from "./shared";
 import { findBuckets, findFileSystems } from "./storage";
 
 /** Each comes before what it uses. */
@@ -79,16 +79,25 @@ export function rivalError({ description }: Found, infraId: string): MusterError
   );
 }
 
-/** Removes what is `wanted`, and looks again, since a machine may have created something in its last moments. */
-export async function removeUntilNone(search: Search, wanted: (found: Found) => boolean): Promise<void> {
+/** What must go before anything of the first stage can. The balancers there are the only proof of whose a record is. */
+export function isOfRunningCluster({ kind, holder }: Found): boolean {
+  return kind === "record" || (holder === undefined && kind !== SHARED_TAG);
+}
+
+/** Looks again after each round, since a machine may have created something in its last moments. */
+export async function removeRunningCluster(search: Search): Promise<void> {
+  // AWS may go on listing for a moment what it has deleted.
+  const removed = new Set<string>();
   for (let round = 1; ; round++) {
-    const found = (await findCluster(search)).filter(wanted);
+    const found = (await findCluster(search)).filter((it) => isOfRunningCluster(it) && !removed.has(it.description));
     if (found.length === 0) return;
-    if (round > MAX_ROUNDS)
+    if (round > MAX_ROUNDS) {
       throw new MusterError(
-        `The ${found[0]!.description} of the cluster ${search.infraId} does not go. Run this again.`,
+        `Something goes on creating things with the tag of ${search.infraId}, such as the ${found[0]!.description}. ` +
+          "Stop it, and run this again.",
       );
+    }
     const instances = found.filter(({ kind }) => kind === "instance");
-    await removeAll(instances.length > 0 ? instances : found);
+    await removeAll(instances.length > 0 ? instances : found, ({ description }) => removed.add(description));
   }
 }

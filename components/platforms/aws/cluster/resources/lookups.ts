@@ -162,7 +162,9 @@ async function findSubnets(
   if (hasRoles && internal.length === 0) fault("No subnet has the role ControlPlaneInternalLB");
   if (!isPrivate && external.length === 0)
     fault("A cluster that is not private needs a subnet with a route to an internet gateway, and none is given");
-  const bootstrap = listed("BootstrapNode", !isPrivate)[0] ?? external[0] ?? nodes[masterZones[0]!] ?? "";
+  // The control plane's first zone is known to have its instance type.
+  const offered = playing("BootstrapNode", !isPrivate);
+  const bootstrap = offered[masterZones[0]!] ?? Object.values(offered).sort()[0] ?? nodes[masterZones[0]!] ?? "";
   return { vpcId, nodes, bootstrap, internal, external };
 }
 

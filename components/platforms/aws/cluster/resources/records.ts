@@ -44,7 +44,7 @@ export const recordsProvider: dynamic.ResourceProvider<RecordsInputs, RecordsSta
   },
 
   async read(id, state) {
-    const own = (await holding(await connect(state!.owner), state!)).filter((record) => pointsAt(record, state!));
+    const own = (await holding(await connect(state!.owner), state!)).filter((record) => pointsAt(record, state));
     return { id, props: { ...state!, ...(own.length < state!.names.length && { isIncomplete: true }) } };
   },
 

@@ -2,8 +2,7 @@ import type { dynamic } from "@pulumi/pulumi";
 import { host } from "../../../../pulumi/host";
 import { isSurveyed } from "../../../../pulumi/surveyed";
 import { connect } from "../connect";
-import { findRival, removeUntilNone, rivalError } from "../custody/search";
-import { SHARED_TAG } from "../custody/shared";
+import { findRival, removeRunningCluster, rivalError } from "../custody/search";
 import type { Owner } from "../tags";
 
 type Inputs = { owner: Owner };
@@ -23,10 +22,6 @@ export const teardownProvider: dynamic.ResourceProvider<Inputs, Inputs> = {
     const rival = await findRival(search, owner.holder);
     // The roles go by their names, which are now the other stack's. The CLI has taken them out of the state.
     if (rival && !isSurveyed()) throw rivalError(rival, owner.infraId);
-    if (rival) return;
-    await removeUntilNone(
-      search,
-      ({ kind, holder }) => kind === "record" || (holder === undefined && kind !== SHARED_TAG),
-    );
+    if (!rival) await removeRunningCluster(search);
   },
 };

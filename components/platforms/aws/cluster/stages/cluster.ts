@@ -14,6 +14,9 @@ import type { AwsNetwork } from "./vnet";
 /** None of these can change in a spec. Putting back what somebody has changed by hand would stop every member of etcd. */
 const LEFT_ALONE = ["ami", "instanceType", "userData", "rootBlockDevice", "vpcSecurityGroupIds", "metadataOptions"];
 
+/** Route 53 takes no more in one request, and the provider sends one. muster's own tags come last, and so are kept. */
+const MAX_ZONE_TAGS = 10;
+
 export function clusterStage(stage: MachineStage<AwsNetwork>): Machines {
   const { network, hosts } = stage;
   const scope = new StageScope(stage, network);
@@ -63,7 +66,7 @@ function createPrivateZone(scope: StageScope, { placement }: AwsNetwork): Output
     comment: scope.owner.apply(({ infraId, holder }) => zoneComment(infraId, holder)),
     vpcs: [{ vpcId: placement.vpcId }],
     forceDestroy: true,
-    tags: scope.tags("int"),
+    tags: scope.tags("int").apply((tags) => Object.fromEntries(Object.entries(tags).slice(-MAX_ZONE_TAGS))),
   };
   return scope.add(Zone, "private-zone", args, { ignoreChanges: ["vpcs"] }).id;
 }

@@ -54,11 +54,12 @@ export async function objectsOf(aws: AwsConnection, { infraId, clusterName }: Na
   add("balancer", (await elbv2.describeLoadBalancers({})).LoadBalancers, (it) => it.LoadBalancerName);
   const { TargetGroups = [] } = await elbv2.describeTargetGroups({});
   add("target group", TargetGroups, (it) => it.TargetGroupName);
-  for (const { TargetGroupArn, TargetGroupName } of TargetGroups.filter((it) =>
+  for (const { TargetGroupArn, TargetGroupName, VpcId } of TargetGroups.filter((it) =>
     it.TargetGroupName!.includes(infraId),
   )) {
     const { TargetHealthDescriptions } = await elbv2.describeTargetHealth({ TargetGroupArn });
-    const hostAt = (id?: string) => tagOf(instances.find((it) => it.PrivateIpAddress === id) ?? {}, "Name") ?? id;
+    const hostAt = (id?: string) =>
+      tagOf(instances.find((it) => it.VpcId === VpcId && it.PrivateIpAddress === id) ?? {}, "Name") ?? id;
     const targets = TargetHealthDescriptions!.map(({ Target }) => ({ TargetGroupName, ...Target }));
     add("target", targets, (it) => `${hostAt(it.Id)} in ${TargetGroupName}`);
   }

@@ -44,10 +44,11 @@ async function create(settings: () => object) {
 
 /** Each build takes a second or so, and most tests can share one. */
 const built: Record<string, Awaited<ReturnType<typeof create>>> = {};
+const TAGS = Object.fromEntries([..."abcdefghijkl"].map((key) => [key, "1"]));
 const SSH = { bootstrapMachine: { sshSourceRanges: ["203.0.113.0/24"] } };
 
 beforeAll(async () => {
-  for (const naming of ["newer", "older"]) built[naming] = await create(() => ({ naming, ...SSH }));
+  for (const naming of ["newer", "older"]) built[naming] = await create(() => ({ naming, tags: TAGS, ...SSH }));
 });
 
 test("machines come after what they boot from, and the teardown after all else of its stage", async () => {
@@ -190,4 +191,10 @@ test("the assets are all that a program needs", async () => {
     cidrBlock: "127.20.64.0/19",
     tags: { Name: "demo-b4d9q-subnet-private-us-east-1c", "cost-centre": "42", "kubernetes.io/role/internal-elb": "1" },
   });
+});
+
+test("the private zone has no more tags than Route 53 takes at once, and among them those that it is found by", () => {
+  const { tags } = built.newer!.named("demo-cluster-private-zone").inputs;
+  expect(Object.keys(tags)).toHaveLength(10);
+  expect(tags).toMatchObject({ Name: `${ID}-int`, [`kubernetes.io/cluster/${ID}`]: "owned" });
 });
