@@ -334,3 +334,9 @@ test("a fixed token that a wait may outlast gets a note", () => {
   };
   expect([notes(5), notes(60)]).toEqual([[expect.stringContaining("ARM_OIDC_TOKEN expires at")], []]);
 });
+
+test("a machine names the plan of an image that has one", async () => {
+  const { named } = await build(onAzure("newer", { machines: { image: { type: "MarketplaceWithPlan" } } }));
+  const { publisher, offer, sku } = MARKETPLACE;
+  expect(named("demo-cluster-master-0").inputs.plan).toEqual({ publisher, product: offer, name: sku });
+});
