@@ -7,6 +7,7 @@ import { ROOT } from "../../support/files";
 import { eventually, ok } from "../../support/program";
 import { contentsOf, uidsOf } from "../support/contents";
 import { useOwnSandbox, type Job } from "../support/job";
+import { longDescribe } from "../support/long";
 import { recordCloud, restoreCloud } from "../upgrades/cloud";
 import { restoreCluster } from "../upgrades/cluster";
 import { replaceEach } from "../upgrades/text";
@@ -17,6 +18,9 @@ const { version } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"))
 const EXAMPLES = readdirSync(join(ROOT, "examples"), { recursive: true, encoding: "utf8" })
   .filter((file) => file.endsWith(".yaml"))
   .filter((file) => /^kind: (fleet|cluster|nova)$/m.test(readFileSync(join(ROOT, "examples", file), "utf8")));
+
+const needsCloud = (example: string) =>
+  /^platform: (aws|openstack)$/m.test(readFileSync(join(ROOT, "examples", example), "utf8"));
 
 interface Stored {
   name: string;
@@ -171,14 +175,9 @@ function testStoredStates(newJob: NewJob, cases: Stored[]) {
   });
 }
 
-// A restored VM's address is read once.
-const scripts = { all: "boot" };
-
-describe("with KubeVirt", () => {
-  const newJob = useOwnSandbox({ openstack: "flavors", scripts });
-
-  // urns/ has those of the first release. A later release's folder in it has the URNs that this release added.
-  test.each(EXAMPLES)("%s has the URNs that it always had", async (example) => {
+/** urns/ has those of the first release. A later release's folder in it has the URNs that this release added. */
+function testUrns(newJob: NewJob, examples: string[]) {
+  test.each(examples)("%s has the URNs that it always had", async (example) => {
     const job = await project(newJob, asItIs(example));
     await ok(job.pulumi("stack", "init", "dev"));
     const { steps } = JSON.parse((await ok(job.pulumi("preview", "--json"))).stdout);
@@ -193,6 +192,18 @@ describe("with KubeVirt", () => {
     if (added.length > 0 && isToRecord(newest)) record(newest, `${added.join("\n")}\n`);
     expect(urns).toEqual(known());
   });
+}
+
+// A restored VM's address is read once.
+const scripts = { all: "boot" };
+
+describe("with KubeVirt", () => {
+  const newJob = useOwnSandbox({ openstack: "flavors", scripts });
+
+  testUrns(
+    newJob,
+    EXAMPLES.filter((example) => !needsCloud(example)),
+  );
 
   testStoredStates(newJob, [
     ...["fleet.yaml", "long-lived.yaml", "kubevirt-cluster.yaml", "nova/nova.yaml"].map(asItIs),
@@ -212,4 +223,8 @@ describe("with KubeVirt", () => {
 
 describe("without KubeVirt", () => {
   testStoredStates(useOwnSandbox({ operators: { crds: 0, webhook: 0 }, scripts }), [asItIs("install/kubevirt.yaml")]);
+});
+
+longDescribe("with AWS and OpenStack", () => {
+  testUrns(useOwnSandbox({ aws: true, openstack: true }), EXAMPLES.filter(needsCloud));
 });
