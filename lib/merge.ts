@@ -1,7 +1,17 @@
+import type { Path } from "./faults";
+
 export type Data = Record<string, unknown>;
 
 export function isRecord(value: unknown): value is Data {
   return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function valueAt(root: unknown, path: Path): unknown {
+  return path.reduce<unknown>(
+    (value, part) =>
+      typeof value === "object" && value !== null && Object.hasOwn(value, part) ? (value as Data)[part] : undefined,
+    root,
+  );
 }
 
 /** A copy without the keys whose value is undefined, which would hide an earlier value in a spread. */

@@ -12,7 +12,7 @@ import { Guest } from "./kubevirt/guest";
 import { listenOnLoopback } from "./ports";
 
 /** The variable that holds the address of the control server. */
-export const GUESTS_URL = "MUSTER_SANDBOX_GUESTS_URL";
+const GUESTS_URL = "MUSTER_SANDBOX_GUESTS_URL";
 
 /** A VM as its tags name it. */
 export interface VmName {

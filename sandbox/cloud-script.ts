@@ -4,7 +4,7 @@ import { badInput } from "../lib/errors";
 export const CLOUDS = ["aws", "openstack", "azure"] as const;
 export type Cloud = (typeof CLOUDS)[number];
 
-export const CLOUD_STEPS = [
+const CLOUD_STEPS = [
   "boot",
   "stall",
   "unschedulable",

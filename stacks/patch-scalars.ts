@@ -1,7 +1,8 @@
 import { visit, type Document } from "yaml";
 import type { Path } from "../lib/faults";
 import { toData } from "../lib/yaml";
-import { leavesOf, mapLeaves, valueAt, withinMachine } from "./paths";
+import { valueAt } from "../lib/merge";
+import { leavesOf, mapLeaves, withinMachine } from "./paths";
 
 // A spec keeps `1.0`, `0440` and `no` as text. A patch is Kubernetes' YAML, where kubectl reads them as numbers and
 // booleans. Where a VirtualMachineInstance takes text or a quantity they stay text all the same: it means the same

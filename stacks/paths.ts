@@ -52,14 +52,6 @@ export function startsWith(path: Path, start: Path): boolean {
   return start.length <= path.length && start.every((part, i) => String(part) === String(path[i]));
 }
 
-export function valueAt(root: unknown, path: Path): unknown {
-  return path.reduce<unknown>(
-    (value, part) =>
-      typeof value === "object" && value !== null && Object.hasOwn(value, part) ? (value as Data)[part] : undefined,
-    root,
-  );
-}
-
 /** A copy with each value that is no map or list changed. One that becomes undefined is left out. */
 export function mapLeaves(value: unknown, change: (leaf: unknown, path: Path) => unknown, path: Path = []): unknown {
   if (Array.isArray(value))

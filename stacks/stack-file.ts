@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import { parse } from "yaml";
 import { readText } from "../lib/text";
-import { valueAt } from "./paths";
+import { valueAt } from "../lib/merge";
 
 /** A config value as the stack's file has it, with its secrets encrypted. Undefined if that file cannot be found or read. */
 export function storedConfig(root: string, stack: string, key: string): unknown {

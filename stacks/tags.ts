@@ -1,8 +1,7 @@
-import type { Data } from "../lib/merge";
+import { valueAt, type Data } from "../lib/merge";
 import { faultsError, type Fault, type Path } from "../lib/faults";
 import { isVaultTag, tagProblem } from "../lib/yaml";
 import type { SpecDocument } from "./document";
-import { valueAt } from "./paths";
 
 /** Refuses the tags on values that muster reads, which would otherwise be taken as if they had none. */
 export function refuseTags({ tags = [], locate }: SpecDocument, isRead: (path: Path) => boolean = () => true): void {

@@ -39,7 +39,7 @@ export async function collectFiles(access: Access, paths: string[], interrupt: A
 }
 
 /** Each file is sent as NUL, its path, NUL, its content in base64, and NUL. A log may grow while it is read. */
-export function collectScript(paths: string[]): string {
+function collectScript(paths: string[]): string {
   const send = String.raw`for f; do printf '\0%s\0' "$f"; tail -c ${FILE_BYTES} "$f" | base64; printf '\0'; done`;
   return `find -H ${paths.map(asPattern).join(" ")} -type f -exec sh -c ${shellQuote(send)} sh {} + </dev/null\n`;
 }

@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
 import { faultsError, type Path } from "../../lib/faults";
-import { isRecord } from "../../lib/merge";
+import { isRecord, valueAt } from "../../lib/merge";
 import { parseShape } from "../../lib/schema";
 
 /** A value in which every part, at any depth, may be a Pulumi input. */
@@ -23,8 +23,4 @@ export function parseArguments<T>(schema: z.ZodType<T>, args: unknown, subject: 
     void pulumi.log.warn(faultsError([fault], () => subject).message, resource);
   }
   return value;
-}
-
-function valueAt(root: unknown, path: Path): unknown {
-  return path.reduce((node, part) => (node as Record<string, unknown> | undefined)?.[part], root);
 }

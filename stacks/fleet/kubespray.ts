@@ -1,9 +1,8 @@
 import { DEFAULT_PLATFORM } from "../../components/platforms";
 import { collectFaults, quote, type Path, type Report } from "../../lib/faults";
-import { isRecord, type Data } from "../../lib/merge";
+import { isRecord, valueAt, type Data } from "../../lib/merge";
 import { suggest } from "../../lib/schema";
 import type { SpecDocument } from "../document";
-import { valueAt } from "../paths";
 import type { LoadOptions } from "../spec";
 import { refuseTags } from "../tags";
 import { readRoleVm, ROLE_KEYS_OF, roleKeys, roleLogin, roleMachine, templateProblem } from "./kubespray-role";

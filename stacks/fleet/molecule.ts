@@ -1,9 +1,8 @@
 import { DEFAULT_PLATFORM } from "../../components/platforms";
 import { collectFaults, faultsError, quote, type Path, type Report } from "../../lib/faults";
-import { isRecord, type Data } from "../../lib/merge";
+import { isRecord, valueAt, type Data } from "../../lib/merge";
 import type { Env } from "../../lib/process";
 import type { SpecDocument } from "../document";
-import { valueAt } from "../paths";
 import type { LoadOptions } from "../spec";
 import { refuseTags } from "../tags";
 import { roleKeys, roleLogin } from "./kubespray-role";

@@ -1,8 +1,8 @@
 import { DEFAULT_PLATFORM, fleetPlatformNames, platformNamed } from "../../components/platforms";
 import { pathText, type Fault, type Path } from "../../lib/faults";
-import type { Data } from "../../lib/merge";
+import { valueAt, type Data } from "../../lib/merge";
 import { isNear, parseShape } from "../../lib/schema";
-import { levelOf, startsWith, valueAt } from "../paths";
+import { levelOf, startsWith } from "../paths";
 import { mapLevels, narrow } from "./narrow";
 
 /** Whether a platform's schema knows the key at this path. */

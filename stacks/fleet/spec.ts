@@ -6,9 +6,10 @@ import type { SharedSettings } from "../../components/fleet/schema";
 import { DEFAULT_PLATFORM, platformNamed } from "../../components/platforms";
 import { jobName } from "../../lib/ci-job";
 import { collectFaults, type Path, type Report } from "../../lib/faults";
+import { valueAt } from "../../lib/merge";
 import type { SpecDocument } from "../document";
 import { requirePackages } from "../packages";
-import { levelOf, valueAt } from "../paths";
+import { levelOf } from "../paths";
 import { PROJECT, type LoadOptions, type Spec } from "../spec";
 
 export interface PlatformChoice {

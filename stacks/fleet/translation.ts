@@ -1,10 +1,9 @@
 import { DEFAULT_PLATFORM, fleetPlatformNames, platformNamed } from "../../components/platforms";
 import { collectFaults, faultsError, type Fault, type Path, type Report } from "../../lib/faults";
-import type { Data } from "../../lib/merge";
+import { valueAt, type Data } from "../../lib/merge";
 import { atWrittenKey, inlineFile } from "../../lib/named-files";
 import { parseShape } from "../../lib/schema";
 import type { SpecDocument } from "../document";
-import { valueAt } from "../paths";
 import type { LoadOptions } from "../spec";
 import { withOsForImage } from "./image-names";
 import { mapLevels, narrow } from "./narrow";

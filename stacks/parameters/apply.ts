@@ -1,9 +1,9 @@
 import { DEFAULT_PLATFORM, fleetPlatformNames } from "../../components/platforms";
 import { collectFaults, faultsError, pathText, type Fault, type Locate, type Path } from "../../lib/faults";
-import { isRecord, type Data } from "../../lib/merge";
+import { isRecord, valueAt, type Data } from "../../lib/merge";
 import { isNear, suggest } from "../../lib/schema";
 import type { Parameter, SpecDocument } from "../document";
-import { levelOf, outsideSection, startsWith, valueAt, withinMachine } from "../paths";
+import { levelOf, outsideSection, startsWith, withinMachine } from "../paths";
 import type { LoadOptions } from "../spec";
 import { withValue } from "./change";
 import { redactFault } from "./redact";

@@ -1,8 +1,8 @@
 import { pathText, type Path } from "../../lib/faults";
-import type { Data } from "../../lib/merge";
+import { valueAt, type Data } from "../../lib/merge";
 import { digest } from "../../lib/names";
 import type { Parameter } from "../document";
-import { isRegion, outsideSection, startsWith, valueAt, withinMachine } from "../paths";
+import { isRegion, outsideSection, startsWith, withinMachine } from "../paths";
 
 /** What is remembered of a parameter that has a say in which disks there are, or in their protection. */
 export interface Remembered {

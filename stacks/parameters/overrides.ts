@@ -1,13 +1,13 @@
 import { pathText, type Path } from "../../lib/faults";
 import { badInput } from "../../lib/errors";
-import { isRecord, type Data } from "../../lib/merge";
+import { isRecord, valueAt, type Data } from "../../lib/merge";
 import { parseValue, type Parameter } from "../document";
 import { asKubectlReads, isTypedInPatch } from "../patch-scalars";
-import { leavesOf, mapLeaves, valueAt, verbatimKey } from "../paths";
+import { leavesOf, mapLeaves, verbatimKey } from "../paths";
 import { refuseTags } from "../tags";
 import { joinFlatKey } from "./flags";
 
-export const OVERRIDES = "muster:overrides";
+const OVERRIDES = "muster:overrides";
 
 /** The keys that say which item of a list is meant. */
 const ITEM_KEYS = ["name", "path", "key"];

@@ -1,7 +1,7 @@
 import { quote, type Fault } from "../../lib/faults";
-import type { Data } from "../../lib/merge";
+import { valueAt, type Data } from "../../lib/merge";
 import type { Parameter } from "../document";
-import { leavesOf, startsWith, valueAt } from "../paths";
+import { leavesOf, startsWith } from "../paths";
 
 const HIDDEN = "[secret]";
 

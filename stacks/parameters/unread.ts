@@ -1,11 +1,11 @@
 import { MusterError } from "../../lib/errors";
 import { faultsError } from "../../lib/faults";
-import { isRecord } from "../../lib/merge";
+import { isRecord, valueAt } from "../../lib/merge";
 import { digest } from "../../lib/names";
 import { isNear } from "../../lib/schema";
 import type { Parameter, SpecDocument } from "../document";
 import { loadSpec } from "../load";
-import { LAYOUT_KEYS, valueAt } from "../paths";
+import { LAYOUT_KEYS } from "../paths";
 import type { LoadOptions } from "../spec";
 import { withValue } from "./change";
 

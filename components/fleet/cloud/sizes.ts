@@ -7,7 +7,7 @@ import type { Cloud } from "./cloud";
 /** A cloud may have hundreds of sizes, which no message should list. */
 const MAX_LISTED = 12;
 
-export function describeShape({ cpus, memoryBytes }: Pick<Size, "cpus" | "memoryBytes">): string {
+function describeShape({ cpus, memoryBytes }: Pick<Size, "cpus" | "memoryBytes">): string {
   return `${cpus} ${cpus === 1 ? "CPU" : "CPUs"} and ${formatBytes(memoryBytes)}`;
 }
 

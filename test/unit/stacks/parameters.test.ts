@@ -11,10 +11,10 @@ import { flagParameters } from "../../../stacks/parameters/flags";
 import { remember, unspokenChanges } from "../../../stacks/parameters/lasting";
 import { overrideParameters, type Secrecy } from "../../../stacks/parameters/overrides";
 import { refuseUnread } from "../../../stacks/parameters/unread";
-import { valueAt } from "../../../stacks/paths";
 import { storedConfig } from "../../../stacks/stack-file";
 import { ROOT } from "../../support/files";
 import { fleetOf, IMAGE, writeBeside } from "../../support/specs";
+import { valueAt } from "../../../lib/merge";
 
 interface Given {
   set?: string[];

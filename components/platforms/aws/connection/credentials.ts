@@ -37,7 +37,7 @@ export function findCredentials(env: Env): Credentials | undefined {
   return allowsInstanceMetadata(env) ? { way: "instance" } : undefined;
 }
 
-export function allowsInstanceMetadata(env: Env): boolean {
+function allowsInstanceMetadata(env: Env): boolean {
   return env.AWS_EC2_METADATA_DISABLED?.toLowerCase() === "false";
 }
 

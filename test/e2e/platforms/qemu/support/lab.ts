@@ -10,7 +10,7 @@ import { Job, toolEnv } from "../../../support/job";
 const ODD_NAME = `a,b=c 'é: ${"long-".repeat(20)}`;
 
 /** The QEMU processes that run in this folder, as the kernel lists them. */
-export function qemusIn(home: string) {
+function qemusIn(home: string) {
   return readdirSync("/proc").flatMap((pid) => {
     try {
       const words = readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0");
