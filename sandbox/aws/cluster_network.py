@@ -4,6 +4,7 @@ from secrets import token_hex
 
 from api import Refusal, Request
 from moto.core.responses import ActionResult
+from moto.ec2.models.nat_gateways import NatGateway, NatGatewayBackend
 from moto.ec2.responses import EC2Response
 from moto.efs.models import efs_backends
 from moto.elb.models import elb_backends
@@ -11,6 +12,7 @@ from moto.elbv2.models import FakeLoadBalancer, elbv2_backends
 from refusals import require_unused
 
 create_balancer, create_dhcp_options = FakeLoadBalancer.__init__, EC2Response.create_dhcp_options
+delete_nat_gateway = NatGatewayBackend.delete_nat_gateway
 
 
 def refuse(request: Request) -> None:
@@ -71,7 +73,17 @@ def create_tagged_dhcp_options(self: EC2Response) -> ActionResult:
     return result
 
 
+def delete_and_free_address(ec2: NatGatewayBackend, nat_gateway_id: str) -> NatGateway:
+    """moto leaves the elastic IP associated, so that no other gateway could have it."""
+    gateway = delete_nat_gateway(ec2, nat_gateway_id)
+    for address in ec2.addresses:
+        if address.eni is gateway._eni:
+            ec2.disassociate_address(association_id=address.association_id)
+    return gateway
+
+
 def install() -> None:
+    NatGatewayBackend.delete_nat_gateway = delete_and_free_address
     EC2Response.create_dhcp_options = create_tagged_dhcp_options
     FakeLoadBalancer.__init__ = create_with_own_name
 

@@ -49,7 +49,9 @@ export function createVpc(scope: StageScope): Placement {
     target: { gatewayId: Input<string> } | { natGatewayId: Input<string> },
   ): RouteTable => {
     const table = scope.add(RouteTable, `routes-${key}`, { vpcId, tags: scope.tags(key) });
-    scope.add(Route, `route-${key}`, { routeTableId: table.id, destinationCidrBlock: ANYWHERE, ...target });
+    const args = { routeTableId: table.id, destinationCidrBlock: ANYWHERE, ...target };
+    // The provider fails to delete a route whose table is gone, as it is after a sweep.
+    scope.add(Route, `route-${key}`, args, { deletedWith: table });
     return table;
   };
   const createSubnet = (visibility: Visibility, zone: string): Subnet => {

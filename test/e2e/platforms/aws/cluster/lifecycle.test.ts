@@ -39,7 +39,7 @@ longDescribe("a cluster on AWS", () => {
           () => running.child.exitCode !== null || readFileSync(job.env[REQUEST_LOG]!).includes(request),
         );
         running.child.kill("SIGKILL");
-        expect(await running.result).toMatchObject({ status: null });
+        expect(await running.result).toEqual(expect.objectContaining({ status: null }));
       };
       await killAfter('"CreateNatGateway"');
       await killAfter('"CreateListener"');
