@@ -8,11 +8,12 @@ from moto.ec2.models.nat_gateways import NatGateway, NatGatewayBackend
 from moto.ec2.responses import EC2Response
 from moto.efs.models import efs_backends
 from moto.elb.models import elb_backends
-from moto.elbv2.models import FakeLoadBalancer, elbv2_backends
+from moto.elbv2.models import ELBv2Backend, FakeLoadBalancer, elbv2_backends
 from refusals import require_unused
 
 create_balancer, create_dhcp_options = FakeLoadBalancer.__init__, EC2Response.create_dhcp_options
 delete_nat_gateway = NatGatewayBackend.delete_nat_gateway
+delete_target_group = ELBv2Backend.delete_target_group
 
 
 def refuse(request: Request) -> None:
@@ -82,7 +83,14 @@ def delete_and_free_address(ec2: NatGatewayBackend, nat_gateway_id: str) -> NatG
     return gateway
 
 
+def delete_unless_gone(backend: ELBv2Backend, arn: str) -> None:
+    """AWS's API has no error for deleting a target group that is gone, and the provider expects none."""
+    if arn in backend.target_groups:
+        delete_target_group(backend, arn)
+
+
 def install() -> None:
+    ELBv2Backend.delete_target_group = delete_unless_gone
     NatGatewayBackend.delete_nat_gateway = delete_and_free_address
     EC2Response.create_dhcp_options = create_tagged_dhcp_options
     FakeLoadBalancer.__init__ = create_with_own_name

@@ -49,6 +49,11 @@ export async function servePlugin(
         if (unknown.length > 0)
           throw new Error(`The Terraform provider has no input ${unknown.join(", ")} for ${type}.`);
       }
+      if (request instanceof messages.ReadRequest && type === "aws:ec2/instance:Instance") {
+        // The real plugin reads by the request's id. The bridge looks under this name, which an adopted instance lacks.
+        const fields = request.getProperties()?.getFieldsMap();
+        if (fields?.has("id") && !fields.has("instanceId")) fields.set("instanceId", fields.get("id")!);
+      }
       const onWarning = (message: string): void => warn(`${name}: ${message}`);
       return provider.call(method, request.serializeBinary(), { urn, signal, onWarning });
     };
