@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { PACKAGE_ROOT } from "../lib/files";
 import { shellQuote } from "../lib/process";
-import type { Tool } from "../toolchain/tools";
+import type { Tool } from "../toolchain/tool";
 import { ANSIBLE, KUBECTL, prefixOf, TOFU } from "./tools";
 
 /** Its commands run in a new folder that has the workload, and must leave inventory.json there. */

@@ -1,7 +1,7 @@
 import { realpathSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { toolchainFolder } from "../toolchain/install";
-import type { Tool } from "../toolchain/tools";
+import type { Tool } from "../toolchain/tool";
 import { conda, inTurn } from "../toolchain/ways";
 
 /** Goes by a name of its own, so that neither a wrapper nor another version on PATH is measured in its place. */

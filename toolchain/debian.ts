@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, 
 import { join } from "node:path";
 import { findOnPath } from "../lib/files";
 import { capture, shellQuote } from "../lib/process";
-import type { Tool } from "./tools";
+import type { Tool } from "./tool";
 import type { Way } from "./ways";
 
 // What has no release of its makers' and no build on conda-forge. The packages are only unpacked, so that needs no root

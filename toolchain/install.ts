@@ -15,7 +15,7 @@ import { messageOf, MusterError } from "../lib/errors";
 import { findOnPath } from "../lib/files";
 import { poll } from "../lib/poll";
 import type { Env } from "../lib/process";
-import type { Tool } from "./tools";
+import type { Tool } from "./tool";
 
 export type Say = (line: string) => void;
 

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { openStackServices, qemu } from "./debian";
+import type { Tool } from "./tool";
 import {
   conda,
   copyLaunchers,
@@ -15,23 +16,6 @@ import {
   type Download,
   type Way,
 } from "./ways";
-
-export interface Tool {
-  name: string;
-  /** Part of its folder's name, so a new pin is a new install. */
-  version: string;
-  /** The tool counts as installed when all of these programs are found. */
-  programs: string[];
-  /** Further programs to link, if the install has them. */
-  companions?: string[];
-  /** Whether it is installed somewhere else than on PATH. */
-  isInstalledElsewhere?: () => boolean;
-  ways: Way[];
-  /** How to install it by hand. */
-  help: string;
-  /** Said once, after it was installed. */
-  note?: string;
-}
 
 const PULUMI = "3.248.0";
 const PROVIDER = "4.34.2";

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { faultsError, type Path } from "../../lib/faults";
+import { faultsError } from "../../lib/faults";
 import { isRecord, valueAt } from "../../lib/merge";
 import { parseShape } from "../../lib/schema";
 

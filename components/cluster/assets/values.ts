@@ -1,12 +1,10 @@
-import { isRecord } from "../../../lib/merge";
+import { valueAt as atPath } from "../../../lib/merge";
 
 // Readers for the installer's manifests, whose keys differ from release to release. A value of another type is absent.
 
 /** The value at a dotted path such as `osDisk.diskSizeGB` or `machineNetwork.0.cidr`. */
 export function valueAt(root: unknown, path: string): unknown {
-  const step = (node: unknown, key: string): unknown =>
-    (isRecord(node) || Array.isArray(node)) && Object.hasOwn(node, key) ? node[key as never] : undefined;
-  return path.split(".").reduce(step, root) ?? undefined;
+  return atPath(root, path.split(".")) ?? undefined;
 }
 
 /** The installer writes an empty text for none, so that is absent too. A number, such as a zone, is its text. */

@@ -2,7 +2,8 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, realpathSync,
 import { basename, dirname, join } from "node:path";
 import { capture, type Env } from "../../../lib/process";
 import { ensureTools, toolchainFolder } from "../../../toolchain/install";
-import { ANSIBLE, TOOL_SETS, type Tool } from "../../../toolchain/tools";
+import type { Tool } from "../../../toolchain/tool";
+import { ANSIBLE, TOOL_SETS } from "../../../toolchain/tools";
 import { pip } from "../../../toolchain/ways";
 import { scratchFolder } from "../../support/files";
 import { launch, ok } from "../../support/program";

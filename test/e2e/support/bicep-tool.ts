@@ -1,7 +1,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { shellQuote } from "../../../lib/process";
-import type { Tool } from "../../../toolchain/tools";
+import type { Tool } from "../../../toolchain/tool";
 import { conda, inTurn, type Way } from "../../../toolchain/ways";
 
 const VERSION = "0.29.47";

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { PACKAGE_ROOT } from "../../../lib/files";
 import { digest } from "../../../lib/names";
 import { capture, shellQuote } from "../../../lib/process";
-import { ANSIBLE, goArch, os, release, TOOL_SETS, type Tool } from "../../../toolchain/tools";
+import type { Tool } from "../../../toolchain/tool";
+import { ANSIBLE, goArch, os, release, TOOL_SETS } from "../../../toolchain/tools";
 import { conda, download, goBuild, pip } from "../../../toolchain/ways";
 import { bicep } from "./bicep-tool";
 

@@ -40,7 +40,7 @@ network: { machineCidrs: [10.128.0.0/16] }
 tags: { Managed By: me }
 `;
   expect(faultsOf(spec, ENV).sort()).toEqual([
-    "spec.yaml:10: controlPlane.zones: is not available on azurestack, only on azure; remove it",
+    "spec.yaml:10: controlPlane.zones: is not available on azurestack, only on aws and azure; remove it",
     "spec.yaml:11: controlPlane.sise: is not a known key; did you mean size?",
     "spec.yaml:12: network.machineCidrs[0]: 10.128.0.0/16 overlaps 10.128.0.0/14 in network.podCidrs; move one of the two",
     expect.stringMatching(/^spec.yaml:13: tags.Managed By: Azure DNS would silently drop the key "Managed By"/),
@@ -51,7 +51,7 @@ tags: { Managed By: me }
 
 test.each([
   [{ platform: "azur" }, /did you mean azure\?/],
-  [{ platform: undefined }, /platform: is missing; choose from azure, azurestack/],
+  [{ platform: undefined }, /platform: is missing; choose from aws, azure, azurestack/],
   [{ armEndpoint: "https://a" }, /armEndpoint: is not available on azure, only on azurestack/],
   [{ cloud: "AzureGermanCloud" }, /cloud: "AzureGermanCloud" is not allowed/],
   [{ region: undefined }, /region: is missing, and metadata.json does not name it/],
