@@ -1,5 +1,5 @@
 # The same resources as muster makes. Its work is a little lighter: it has one tag, and makes no keys.
-# Its servers read their boot data from the metadata service, as is usual, so they wait for the router. muster's do not.
+# Its servers have a config drive too, so they do not wait for the router.
 terraform {
   required_providers {
     openstack = { source = "registry.terraform.io/terraform-provider-openstack/openstack" }
@@ -91,7 +91,8 @@ resource "openstack_compute_instance_v2" "vm" {
   user_data  = "#cloud-config\nhostname: vm-${count.index}\n"
   metadata   = { muster-host = "vm-${count.index}" }
   tags       = local.tags
-  depends_on = [openstack_networking_router_interface_v2.fleet]
+
+  config_drive = true
   network { port = openstack_networking_port_v2.vm[count.index].id }
 }
 
