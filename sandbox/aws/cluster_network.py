@@ -61,6 +61,13 @@ def check_group_unused(request: Request) -> None:
     require_unused(group, [it for it in used if it == group])
 
 
+def check_dhcp_options_exist(request: Request) -> None:
+    """moto's code for this lacks an s, and the provider's delete does not take that one for "gone already"."""
+    options = request.params.get("DhcpOptionsId", "")
+    if options not in request.ec2.dhcp_options_sets:
+        raise Refusal("InvalidDhcpOptionsID.NotFound", f"The dhcpOptions ID '{options}' does not exist")
+
+
 def create_with_own_name(balancer: FakeLoadBalancer, **settings: object) -> None:
     """AWS never gives out a DNS name twice, and moto makes it from the balancer's name alone."""
     create_balancer(balancer, **settings)
@@ -99,6 +106,7 @@ def install() -> None:
 CHECKS = {
     "CreateLoadBalancer": check_balancer,
     "CreateTargetGroup": check_name,
+    "DeleteDhcpOptions": check_dhcp_options_exist,
     "DeleteSubnet": check_subnet_unused,
     "DeleteSecurityGroup": check_group_unused,
 }
