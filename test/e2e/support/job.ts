@@ -125,7 +125,16 @@ export class Job {
 
   /** Makes the folder a copy of this project. */
   copyCheckout() {
-    const files = ["Pulumi.yaml", "package.json", "tsconfig.pulumi.json", "index.ts", "components", "lib", "stacks"];
+    const files = [
+      "Pulumi.yaml",
+      "package.json",
+      "tsconfig.pulumi.json",
+      "index.ts",
+      "components",
+      "lib",
+      "stacks",
+      "toolchain/clone-plugins",
+    ];
     for (const file of files) cpSync(join(ROOT, file), this.path(file), { recursive: true });
     for (const file of ["node_modules", "dist"]) symlinkSync(join(ROOT, file), this.path(file));
   }
