@@ -61,7 +61,14 @@ async function list<T>(cloud: OpenStack, collection: string): Promise<T[]> {
 
 async function everything(cloud: OpenStack): Promise<unknown[]> {
   const lists = await Promise.all(COLLECTIONS.map((name) => list<{ id: string }>(cloud, name)));
-  return [lists.flatMap((items) => items.map(({ id }) => id)).sort(), await cloud.request("nova", "GET", "/servers")];
+  const { servers } = await cloud.request<{ servers: { id: string; status: string }[] }>(
+    "nova",
+    "GET",
+    "/servers/detail",
+  );
+  // Nova goes on listing a server for a moment after it has deleted it.
+  const left = servers.filter(({ status }) => status !== "DELETED");
+  return [...lists.flat(), ...left].map(({ id }) => id).sort();
 }
 
 async function verifyInventory(cloud: OpenStack, { all }: Inventory, size: number): Promise<void> {
