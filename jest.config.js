@@ -13,5 +13,6 @@ const withToolchain = {
 
 module.exports = {
   testTimeout: 300_000,
+  testSequencer: "<rootDir>/test/e2e/support/sequencer.js",
   projects: [project("unit"), ...["e2e", "crowd", "soak", "guest"].map((name) => project(name, withToolchain))],
 };

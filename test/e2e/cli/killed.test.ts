@@ -1,6 +1,7 @@
 import { readdirSync, truncateSync } from "node:fs";
 import { eventually, ok } from "../../support/program";
 import { MUSTER, useSandbox, type Job } from "../support/job";
+import { longTest } from "../support/long";
 import { processesOf } from "../support/processes";
 import { meddle } from "../support/proxy";
 
@@ -28,7 +29,7 @@ async function expectExactly(job: Job, hosts: string[]) {
   for (const host of hosts) expect((await ok(job.ssh(host))).stdout).toBe(`${host}\n`);
 }
 
-test("after kill -9 at each stage of a first run, the same command gives exactly the fleet", async () => {
+longTest("after kill -9 at each stage of a first run, the same command gives exactly the fleet", async () => {
   const job = (await newJob({ scripts: { "node-1": "stall" } })).fleet({ node: { count: 2 } });
   const engineRuns = () => eventually(() => job.has(".muster/.pulumi/locks") && locks(job).length > 0);
   await killAt(job, engineRuns, "up", "fleet.yaml");
@@ -84,7 +85,7 @@ test("a killed down is finished by the next", async () => {
   expect(await job.objects()).toEqual([]);
 });
 
-test("a second run on one state waits until the first has ended", async () => {
+longTest("a second run on one state waits until the first has ended", async () => {
   const job = (await newJob()).fleet({ node: {} });
   const command = (script: string) =>
     job.start(

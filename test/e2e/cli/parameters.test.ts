@@ -3,12 +3,13 @@ import { stringify } from "yaml";
 import { shellQuote } from "../../../lib/process";
 import { ok } from "../../support/program";
 import { IMAGE, MUSTER, useSandbox, type Job } from "../support/job";
+import { longTest } from "../support/long";
 import { disksOf } from "../support/lasting";
 
 const newJob = useSandbox();
 const fleets = async (job: Job) => (await job.vmis()).map(({ metadata }) => metadata.labels["muster/fleet"]).sort();
 
-test("cells and specs on standard input leave each other alone, and down says which it has missed", async () => {
+longTest("cells and specs on standard input leave each other alone, and down says which it has missed", async () => {
   const job = (await newJob({ env: { CI_JOB_ID: "5" } })).fleet({ node: {} });
   const piped = (machine: string, ...args: string[]) => {
     const spec = shellQuote(stringify({ kind: "fleet", machines: { [machine]: { image: IMAGE } } }));

@@ -67,7 +67,7 @@ test("with the newest SDK, the verbs work through the Automation API", () => exp
 
 longTest("so they do with an engine that the tests have not seen", () => expectVerbsToWork(() => MUSTER, "3.999.0"));
 
-test("on the public path, neither a kill nor a cut state file costs a disk", async () => {
+longTest("on the public path, neither a kill nor a cut state file costs a disk", async () => {
   const job = watchEngine(lasting(await newJob({ extended: true, pod: false })), "3.999.0").refuseExisting();
   const stateFile = job.path(".muster/.pulumi/stacks/muster/db.json");
   let hasLanded = false;

@@ -2,6 +2,7 @@ import { cpSync, mkdirSync, readdirSync, renameSync, rmSync, truncateSync } from
 import { scratchFolder } from "../../support/files";
 import { eventually, ok } from "../../support/program";
 import { IMAGE, MUSTER, useOwnSandbox, useSandbox, type Job } from "../support/job";
+import { longTest } from "../support/long";
 import { disksOf, footprint, kubeconfigOf, lasting } from "../support/lasting";
 import { failWith, meddle } from "../support/proxy";
 
@@ -160,7 +161,7 @@ test("a stale state neither writes nor deletes what a second checkout of the sam
   expect(await refusal(down(first))).toContain("There is no stack named db, and these were left in place");
 });
 
-test("two unnamed specs of one job get a fleet each, and each is found after its file has moved", async () => {
+longTest("two unnamed specs of one job get a fleet each, and each is found after its file has moved", async () => {
   const job = await newJob({ env: { CI_JOB_ID: "7" } });
   for (const name of ["a", "b"]) job.write(`${name}.yaml`, { kind: "fleet", machines: { [name]: { image: IMAGE } } });
   await Promise.all(["a", "b"].map((name) => ok(up(job, `${name}.yaml`))));
@@ -196,7 +197,7 @@ test("relative paths mean the user's folder, git ignores the state, and a forgot
   expect([job.has("passphrase"), stdout]).toEqual([true, expect.not.stringMatching(/\.pulumi\/|passphrase|\.muster/)]);
 });
 
-test("a write that lands though it is answered with a 504, and a 503 in other words, are outlasted", async () => {
+longTest("a write that lands though it is answered with a 504, and a 503 in other words, are outlasted", async () => {
   const job = (await newLasting()).refuseExisting();
   const faults = new Set(["PATCH virtualmachines", "DELETE secrets"]);
   await meddle(job, async ({ method, url }, response, land) => {

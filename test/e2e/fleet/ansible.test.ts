@@ -2,6 +2,7 @@ import { readdirSync, statSync } from "node:fs";
 import { parse } from "yaml";
 import { ok } from "../../support/program";
 import { IMAGE, MUSTER, useSandbox } from "../support/job";
+import { longTest } from "../support/long";
 import { usePython } from "../support/molecule";
 import { isolation, startJumpHost } from "../support/networks";
 
@@ -139,7 +140,7 @@ test("both boot formats let the user's own key in, and no secret lands in state,
   expect(everything).not.toMatch(/"keySeed": "/);
 });
 
-test("two runs in one folder each hand their command its own hosts", async () => {
+longTest("two runs in one folder each hand their command its own hosts", async () => {
   const job = await newJob();
   for (const name of ["alpha", "beta"])
     job.write(`${name}.yaml`, { kind: "fleet", name, machines: { [name]: { image: IMAGE } } });

@@ -8,15 +8,11 @@ import { mergePatch } from "../../../lib/merge";
 import { ROOT } from "../../support/files";
 import { launch, ok } from "../../support/program";
 import { MUSTER } from "../support/job";
-import { longTest } from "../support/long";
 
 export interface Place {
   folder: string;
   env: Record<string, string | undefined>;
 }
-
-/** The steps between `up` and the last, which always run. */
-export type Step = "playbook" | "neighbour" | "noChange" | "edit" | "vanish" | "noRoom" | "kill" | "sweep";
 
 /** `fleet` is a fleet's name. Whatever is asked of the platform must be asked of its own API, and not of muster. */
 export interface FleetFixture<Job extends Place = Place> {
@@ -33,8 +29,6 @@ export interface FleetFixture<Job extends Place = Place> {
   vanish(job: Job, fleet: string, host: string): Promise<unknown>;
   /** Leaves no room for the new VMs of this job's fleet. It may change `job.env`. Returns what undoes it, if needed. */
   fill(job: Job, fleet: string): Promise<(() => unknown) | void>;
-  /** The steps that run only with MUSTER_LONG_TESTS. */
-  long?: Step[];
   /** For each step. Default: Jest's. */
   timeoutSeconds?: number;
   /** Further checks of the fleet as it first came up, with the hosts db-0 and app-0. */
@@ -45,11 +39,10 @@ const MACHINES = { db: { groups: ["postgres"], vars: { motd: "{{ not a template 
 const INVENTORY = ".muster/out/inventory.json";
 
 export function fleetContract<Job extends Place>(fixture: FleetFixture<Job>) {
-  const { platform, long = [], timeoutSeconds } = fixture;
+  const { platform, timeoutSeconds } = fixture;
   const base = `contract-${randomBytes(2).toString("hex")}`;
   const timeout = timeoutSeconds && timeoutSeconds * 1000;
-  const step = (name: Step, title: string, work: () => Promise<void>) =>
-    (long.includes(name) ? longTest : test)(title, work, timeout);
+  const step = (title: string, work: () => Promise<void>) => test(title, work, timeout);
 
   async function newFleet(name: string, machines: object, rest: object = {}) {
     const job = await fixture.newJob();
@@ -120,7 +113,7 @@ export function fleetContract<Job extends Place>(fixture: FleetFixture<Job>) {
       timeout,
     );
 
-    step("playbook", "a real playbook runs on every host, and a variable stays text", async () => {
+    step("a real playbook runs on every host, and a variable stays text", async () => {
       const tasks = [{ "ansible.builtin.debug": { var: "motd" } }];
       writeFileSync(fleet.path("motd.yml"), stringify([{ hosts: "postgres", gather_facts: false, tasks }]));
       const playbooks = [join(ROOT, "examples", "playbook.yml"), "motd.yml"];
@@ -128,7 +121,7 @@ export function fleetContract<Job extends Place>(fixture: FleetFixture<Job>) {
       for (const text of ["db-0 answers", "app-0 answers", "{{ not a template }}"]) expect(stdout).toContain(text);
     });
 
-    step("neighbour", "a neighbour with a similar name and the same host comes up beside it", async () => {
+    step("a neighbour with a similar name and the same host comes up beside it", async () => {
       const other = await newFleet(`${base}-b`, { db: {} });
       neighbour = { fleet: other, ids: {}, things: [] };
       await other.up();
@@ -136,26 +129,26 @@ export function fleetContract<Job extends Place>(fixture: FleetFixture<Job>) {
       expect(Object.fromEntries(await fleet.vms())).toEqual(ids);
     });
 
-    step("noChange", "a rerun changes nothing", async () => {
+    step("a rerun changes nothing", async () => {
       const [inventory, things] = [fleet.inventory(), await fleet.things()];
       expect(await upAgain()).toEqual([]);
       expect([fleet.inventory(), await fleet.things()]).toEqual([inventory, things]);
       await ok(fleet.muster("preview", "fleet.yaml", "--expect-no-changes"));
     });
 
-    step("edit", "an edit replaces only its VMs", async () => {
+    step("an edit replaces only its VMs", async () => {
       const cloudInit = { write_files: [{ path: "/etc/edited", content: "yes" }] };
       fleet.write({ db: { ...MACHINES.db, vars: { edited: 1 } }, app: { cloudInit } });
       expect(await upAgain()).toEqual(["app-0"]);
       expect(fleet.inventory().hosts["db-0"].edited).toBe(1);
     });
 
-    step("vanish", "a VM that has vanished is made again, and the other stays", async () => {
+    step("a VM that has vanished is made again, and the other stays", async () => {
       await fixture.vanish(fleet.job, fleet.name, "db-0");
       expect(await upAgain()).toEqual(["db-0"]);
     });
 
-    step("noRoom", "no room gives exit status 75, starts no command and leaves nothing", async () => {
+    step("no room gives exit status 75, starts no command and leaves nothing", async () => {
       const full = await newFleet(`${base}-full`, { big: {} }, { noRoomGrace: "1s" });
       const undo = await fixture.fill(full.job, full.name);
       const { status, stderr } = await full.muster("run", "fleet.yaml", "--", "touch", "started");
@@ -164,7 +157,7 @@ export function fleetContract<Job extends Place>(fixture: FleetFixture<Job>) {
       expect([[INVENTORY, "started"].map(full.path).filter(existsSync), await full.things()]).toEqual([[], []]);
     });
 
-    step("kill", "after kill -9 there is no inventory, and a rerun gives exactly the fleet", async () => {
+    step("after kill -9 there is no inventory, and a rerun gives exactly the fleet", async () => {
       const { machines } = fleet;
       // The host is never ready, so the command cannot end before it is killed.
       fleet.write({ ...machines, extra: { ready: { command: "false" } } });
@@ -178,7 +171,7 @@ export function fleetContract<Job extends Place>(fixture: FleetFixture<Job>) {
       expect(await upAgain([...Object.keys(ids), "extra-0"])).toEqual(["extra-0"]);
     });
 
-    step("sweep", "with the state lost, list finds the fleet, and sweep removes it only with --yes", async () => {
+    step("with the state lost, list finds the fleet, and sweep removes it only with --yes", async () => {
       rmSync(fleet.path(".muster"), { recursive: true });
       const listed = JSON.parse((await ok(fleet.muster("list", `--platform=${platform}`, "--format=json"))).stdout);
       expect(listed.filter(({ name }: any) => name === fleet.name)).toEqual([

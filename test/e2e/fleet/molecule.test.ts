@@ -47,7 +47,7 @@ test("a scenario for molecule-kubevirt that finds no room exits with 75, and lea
   expect(await job.objects()).toEqual([]);
 });
 
-test("the two playbooks create, converge and destroy without the driver", async () => {
+longTest("the two playbooks create, converge and destroy without the driver", async () => {
   const job = await project({});
   const { output } = await ok(job.run("molecule", "test"));
   expect(output.match(/\w+(?= answers at 127\.)/g)?.sort()).toEqual(["debian12", "ubuntu24"]);

@@ -4,6 +4,7 @@ import { stringify } from "yaml";
 import { ROOT } from "../../support/files";
 import { eventually, ok } from "../../support/program";
 import { IMAGE, useSandbox, type Job } from "../support/job";
+import { longTest } from "../support/long";
 import { failWith, meddle } from "../support/proxy";
 
 const newJob = useSandbox();
@@ -16,22 +17,28 @@ function ansible(job: Job, program: string, ...args: string[]) {
   return job.run(program, "-i", "stack.yml", ...args);
 }
 
-test("the tests' provider refuses an object that exists, such as one whose answer was lost, unless it may upsert", async () => {
-  const job = (await newJob()).refuseExisting();
-  job.useInstalledPackage();
-  const metadata = JSON.stringify({ name: "one", namespace: job.namespace });
-  job.write("index.js", `new (require("@pulumi/kubernetes/core/v1/secret").Secret)("one", { metadata: ${metadata} });`);
-  let isLosing = true;
-  await meddle(job, async ({ method }, response, land) => {
-    return isLosing && method !== "GET" && (await land()) && failWith(response, 504);
-  });
-  await ok(job.pulumi("stack", "init", "dev"));
-  expect([(await up(job)).status === 0, (await job.secrets()).length]).toEqual([false, 1]);
-  isLosing = false;
-  expect((await up(job)).output).toContain('secrets "one" already exists');
-  job.env.PULUMI_K8S_UPSERT_EXISTING_OBJECTS = "true";
-  await ok(up(job));
-});
+longTest(
+  "the tests' provider refuses an object that exists, such as one whose answer was lost, unless it may upsert",
+  async () => {
+    const job = (await newJob()).refuseExisting();
+    job.useInstalledPackage();
+    const metadata = JSON.stringify({ name: "one", namespace: job.namespace });
+    job.write(
+      "index.js",
+      `new (require("@pulumi/kubernetes/core/v1/secret").Secret)("one", { metadata: ${metadata} });`,
+    );
+    let isLosing = true;
+    await meddle(job, async ({ method }, response, land) => {
+      return isLosing && method !== "GET" && (await land()) && failWith(response, 504);
+    });
+    await ok(job.pulumi("stack", "init", "dev"));
+    expect([(await up(job)).status === 0, (await job.secrets()).length]).toEqual([false, 1]);
+    isLosing = false;
+    expect((await up(job)).output).toContain('secrets "one" already exists');
+    job.env.PULUMI_K8S_UPSERT_EXISTING_OBJECTS = "true";
+    await ok(up(job));
+  },
+);
 
 test("plain pulumi up gives an inventory that Ansible uses as it is, and keeps it right", async () => {
   const job = (await newJob()).fleet({ control: { groups: ["etcd"], vars: { text: "{{ 6*7 }}" } }, worker: {} });

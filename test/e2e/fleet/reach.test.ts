@@ -8,6 +8,7 @@ import { ROOT, scratchFolder } from "../../support/files";
 import { eventually, launch, ok } from "../../support/program";
 import { httpProxy, proxied, serve } from "../support/forward-proxies";
 import { MUSTER, useSandbox, type Job } from "../support/job";
+import { longTest } from "../support/long";
 import { isolation, startJumpHost } from "../support/networks";
 
 const newJob = useSandbox();
@@ -151,7 +152,7 @@ test.each([
   expect(await job.up(flag)).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
 });
 
-test("a jump host from the user's ssh config, and then NodePorts, serve the same VMs", async () => {
+longTest("a jump host from the user's ssh config, and then NodePorts, serve the same VMs", async () => {
   const job = await newJob({ extended: true });
   job.fleet({ bare: {}, lasting: { virtualMachine: true } }, { ssh: { via: { jump: "bastion" } } });
   const { forwarded } = await startJumpHost(job);

@@ -4,6 +4,7 @@ import { flavorsProvider } from "../../../components/services/nova/flavors-provi
 import { listenOnLoopback } from "../../../sandbox/ports";
 import { ok } from "../../support/program";
 import { useOpenStack, type NovaJob } from "../support/nova";
+import { longTest } from "../support/long";
 
 const newJob = useOpenStack();
 let job: NovaJob;
@@ -73,26 +74,31 @@ test("the example's flavors are created through 503s, left alone, changed and re
   expect(await allFlavors()).toEqual([]);
 });
 
-test("a private match on a later page is adopted through OS_*, becomes an instancetype, and outlives down", async () => {
-  for (const id of "abcdef") await nova("POST", "/flavors", { flavor: small(`filler-${id}`, { id }) });
-  await nova("POST", "/flavors", { flavor: small("old", { id: "z", swap: 64, "os-flavor-access:is_public": false }) });
-  const apiVersion = "instancetype.kubevirt.io/v1beta1";
-  Object.assign(job.env, {
-    OS_AUTH_URL: `${job.openstack.urls.keystone}/v3/`,
-    OS_USERNAME: "admin",
-    OS_PASSWORD: job.openstack.password,
-    OS_PROJECT_NAME: "admin",
-  });
-  job.spec({ instancetypes: true, flavors: [small("old", { isPublic: false }), small("new", { id: 7, ram: 2048 })] });
+longTest(
+  "a private match on a later page is adopted through OS_*, becomes an instancetype, and outlives down",
+  async () => {
+    for (const id of "abcdef") await nova("POST", "/flavors", { flavor: small(`filler-${id}`, { id }) });
+    await nova("POST", "/flavors", {
+      flavor: small("old", { id: "z", swap: 64, "os-flavor-access:is_public": false }),
+    });
+    const apiVersion = "instancetype.kubevirt.io/v1beta1";
+    Object.assign(job.env, {
+      OS_AUTH_URL: `${job.openstack.urls.keystone}/v3/`,
+      OS_USERNAME: "admin",
+      OS_PASSWORD: job.openstack.password,
+      OS_PROJECT_NAME: "admin",
+    });
+    job.spec({ instancetypes: true, flavors: [small("old", { isPublic: false }), small("new", { id: 7, ram: 2048 })] });
 
-  expect(JSON.parse((await ok(job.nova("up"))).stdout).flavorIds).toEqual({ old: "z", new: "7" });
-  expect((await job.get(apiVersion, "virtualmachineinstancetypes", "old")).spec.memory).toEqual({ guest: "64Mi" });
-  const shared = await job.admin.get<any>(`/apis/${apiVersion}/virtualmachineclusterinstancetypes/new`);
-  expect(shared.spec).toEqual({ cpu: { guest: 1 }, memory: { guest: "2Gi" } });
-  await ok(job.nova("preview", "--expect-no-changes"));
-  await ok(job.nova("down"));
-  expect((await allFlavors()).map(({ id }) => id).join("")).toBe("abcdefz");
-});
+    expect(JSON.parse((await ok(job.nova("up"))).stdout).flavorIds).toEqual({ old: "z", new: "7" });
+    expect((await job.get(apiVersion, "virtualmachineinstancetypes", "old")).spec.memory).toEqual({ guest: "64Mi" });
+    const shared = await job.admin.get<any>(`/apis/${apiVersion}/virtualmachineclusterinstancetypes/new`);
+    expect(shared.spec).toEqual({ cpu: { guest: 1 }, memory: { guest: "2Gi" } });
+    await ok(job.nova("preview", "--expect-no-changes"));
+    await ok(job.nova("down"));
+    expect((await allFlavors()).map(({ id }) => id).join("")).toBe("abcdefz");
+  },
+);
 
 test("a clouds.yaml in the working folder is found, and a wrong password is not tried again", async () => {
   const { auth } = job.openstack.cloud as any;
@@ -167,7 +173,7 @@ test("nothing is deleted for a list that cannot work, or in another cloud", asyn
   expect(await allFlavors()).toEqual(before);
 });
 
-test("down lists the flavors that a broken Nova keeps, and does not say Removed", async () => {
+longTest("down lists the flavors that a broken Nova keeps, and does not say Removed", async () => {
   job.spec({ flavors: [small("kept")] });
   await ok(job.nova("up"));
   job.openstack.novaReachesKeystone = false;

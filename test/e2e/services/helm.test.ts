@@ -108,30 +108,33 @@ test("a chart installs with its hook, and upgrades, deleting its Job, when there
   expect(await job.list("batch/v1", "jobs")).toEqual([]);
 });
 
-test("a release that helm installed is taken over from Flux with no uninstall, and not by a broken chart", async () => {
-  const job = await newJob();
-  await helm(job, "install", "nova", "./chart", "--set", "conf.nova.DEFAULT.legacy=yes");
-  await ok(job.run("kubectl", "-n", job.namespace, "create", "ingress", "compute", "--rule=old.example.org/=old:80"));
-  const path = await createFluxRelease(job);
-  const flux = actAsFlux(job, path);
-  const uids = async () => [(await api(job)).metadata.uid, (await bootstrap(job)).metadata.uid];
-  const before = await uids();
+longTest(
+  "a release that helm installed is taken over from Flux with no uninstall, and not by a broken chart",
+  async () => {
+    const job = await newJob();
+    await helm(job, "install", "nova", "./chart", "--set", "conf.nova.DEFAULT.legacy=yes");
+    await ok(job.run("kubectl", "-n", job.namespace, "create", "ingress", "compute", "--rule=old.example.org/=old:80"));
+    const path = await createFluxRelease(job);
+    const flux = actAsFlux(job, path);
+    const uids = async () => [(await api(job)).metadata.uid, (await bootstrap(job)).metadata.uid];
+    const before = await uids();
 
-  job.spec({ values: { images: null } });
-  expect((await job.nova("up")).stderr).toMatch(/Helm refused the release .*, and nothing was changed:\n.*templates/);
-  expect([await uids(), (await job.admin.get<any>(path)).spec]).toEqual([before, {}]);
+    job.spec({ values: { images: null } });
+    expect((await job.nova("up")).stderr).toMatch(/Helm refused the release .*, and nothing was changed:\n.*templates/);
+    expect([await uids(), (await job.admin.get<any>(path)).spec]).toEqual([before, {}]);
 
-  job.spec(images({ bootstrap: "nova:2" }));
-  await ok(job.nova("up"));
-  await flux;
-  expect([await job.admin.get(path), await history(job)]).toEqual([undefined, ["superseded", "deployed"]]);
-  expect([(await api(job)).metadata.uid, container(await bootstrap(job)).image]).toEqual([before[0], "nova:2"]);
-  expect(await secret(job, "nova-etc", "nova.yaml")).not.toContain("legacy");
-  expect((await job.get("networking.k8s.io/v1", "ingresses", "compute")).spec.rules).toMatchObject([
-    { host: "compute.example.org" },
-  ]);
-  await ok(job.nova("preview", "--expect-no-changes"));
-});
+    job.spec(images({ bootstrap: "nova:2" }));
+    await ok(job.nova("up"));
+    await flux;
+    expect([await job.admin.get(path), await history(job)]).toEqual([undefined, ["superseded", "deployed"]]);
+    expect([(await api(job)).metadata.uid, container(await bootstrap(job)).image]).toEqual([before[0], "nova:2"]);
+    expect(await secret(job, "nova-etc", "nova.yaml")).not.toContain("legacy");
+    expect((await job.get("networking.k8s.io/v1", "ingresses", "compute")).spec.rules).toMatchObject([
+      { host: "compute.example.org" },
+    ]);
+    await ok(job.nova("preview", "--expect-no-changes"));
+  },
+);
 
 test("a HelmRelease is not deleted unless it is this release's and stays suspended", async () => {
   const job = await newJob();
@@ -307,7 +310,7 @@ longTest("plain Pulumi goes on after a kill in an install or an upgrade, and run
   }
 });
 
-test("down lists a release that is not the stack's, and leaves it with its Ingresses", async () => {
+longTest("down lists a release that is not the stack's, and leaves it with its Ingresses", async () => {
   const job = await newJob();
   job.spec();
   await ok(job.nova("up", "--stack=first"));

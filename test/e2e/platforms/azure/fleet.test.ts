@@ -98,40 +98,43 @@ test("the example gets its sizes, disks and spot VMs, and is kept, found, restar
   expect(things("example")).toEqual([]);
 });
 
-test("a program's fleet joins the user's subnet under plain Pulumi, and is ready, secret and safe from another cloud", async () => {
-  const job = await newJob();
-  await job.usePlainPulumi();
-  job.useProgram("azure-fleet.ts");
-  await ok(job.pulumi("config", "set-all", "--plaintext", `subnet=${SUBNET}`, "--secret", "registryToken=hush-hush"));
-  const { stdout } = await ok(job.pulumi("up", "--yes", "--skip-preview"));
-  expect(stdout).toMatch(/\[web-1\] .*cloud-init/);
-  const nics = ofType("dev-test", "networkInterfaces").map((nic) => nic.properties.ipConfigurations[0].properties);
-  const { all } = JSON.parse((await ok(job.pulumi("stack", "output", "inventory", "--json"))).stdout);
-  expect(new Set(Object.values<any>(all.hosts).map((it) => it.ansible_host))).toEqual(
-    new Set(nics.map((nic) => nic.privateIPAddress)),
-  );
-  expect([nics.map((nic) => nic.subnet.id), ofType("dev-test", "publicIPAddresses")]).toEqual([[SUBNET, SUBNET], []]);
-  expect(ofType("dev-test", "securityRules").map((it) => it.properties.access)).toEqual(["Allow", "Allow", "Deny"]);
-  expect(storedText(job.env.PULUMI_BACKEND_URL!.slice("file://".length))).not.toMatch(
-    /hush-hush|PRIVATE KEY|I2Nsb3VkLWNvbmZp/,
-  );
+longTest(
+  "a program's fleet joins the user's subnet under plain Pulumi, and is ready, secret and safe from another cloud",
+  async () => {
+    const job = await newJob();
+    await job.usePlainPulumi();
+    job.useProgram("azure-fleet.ts");
+    await ok(job.pulumi("config", "set-all", "--plaintext", `subnet=${SUBNET}`, "--secret", "registryToken=hush-hush"));
+    const { stdout } = await ok(job.pulumi("up", "--yes", "--skip-preview"));
+    expect(stdout).toMatch(/\[web-1\] .*cloud-init/);
+    const nics = ofType("dev-test", "networkInterfaces").map((nic) => nic.properties.ipConfigurations[0].properties);
+    const { all } = JSON.parse((await ok(job.pulumi("stack", "output", "inventory", "--json"))).stdout);
+    expect(new Set(Object.values<any>(all.hosts).map((it) => it.ansible_host))).toEqual(
+      new Set(nics.map((nic) => nic.privateIPAddress)),
+    );
+    expect([nics.map((nic) => nic.subnet.id), ofType("dev-test", "publicIPAddresses")]).toEqual([[SUBNET, SUBNET], []]);
+    expect(ofType("dev-test", "securityRules").map((it) => it.properties.access)).toEqual(["Allow", "Allow", "Deny"]);
+    expect(storedText(job.env.PULUMI_BACKEND_URL!.slice("file://".length))).not.toMatch(
+      /hush-hush|PRIVATE KEY|I2Nsb3VkLWNvbmZp/,
+    );
 
-  await ok(job.muster("export"));
-  expect((await ok(job.ssh("web-1"))).stdout).toBe("web-1\n");
+    await ok(job.muster("export"));
+    expect((await ok(job.ssh("web-1"))).stdout).toBe("web-1\n");
 
-  // The sandbox that the test files share has the same subscription at another endpoint.
-  const { ARM_METADATA_HOSTNAME, MUSTER_AZURE_CA_FILE } = job.sandbox.env;
-  const own = { ...job.env };
-  Object.assign(job.env, { ARM_METADATA_HOSTNAME, MUSTER_AZURE_CA_FILE });
-  const refused = await job.pulumi("destroy", "--yes", "--skip-preview", "--refresh=false");
-  expect([refused.status === 0, refused.output]).toEqual([
-    false,
-    expect.stringContaining("the credentials now lead to"),
-  ]);
-  Object.assign(job.env, own);
-  await ok(job.pulumi("destroy", "--yes", "--skip-preview"));
-  expect([things("dev-test"), azure.public.store.get(SUBNET)?.name]).toEqual([[], "ci"]);
-});
+    // The sandbox that the test files share has the same subscription at another endpoint.
+    const { ARM_METADATA_HOSTNAME, MUSTER_AZURE_CA_FILE } = job.sandbox.env;
+    const own = { ...job.env };
+    Object.assign(job.env, { ARM_METADATA_HOSTNAME, MUSTER_AZURE_CA_FILE });
+    const refused = await job.pulumi("destroy", "--yes", "--skip-preview", "--refresh=false");
+    expect([refused.status === 0, refused.output]).toEqual([
+      false,
+      expect.stringContaining("the credentials now lead to"),
+    ]);
+    Object.assign(job.env, own);
+    await ok(job.pulumi("destroy", "--yes", "--skip-preview"));
+    expect([things("dev-test"), azure.public.store.get(SUBNET)?.name]).toEqual([[], "ci"]);
+  },
+);
 
 longTest("a VM that is taken away under a command is named as the cause of its failure", async () => {
   const job = writeSpec(await newJob(), "evicted");

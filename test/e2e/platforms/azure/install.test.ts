@@ -7,6 +7,7 @@ import { ok } from "../../../support/program";
 import { TestCluster } from "../../cluster/cluster";
 import { expectValidBodies } from "../../support/bicep";
 import { useOwnSandbox } from "../../support/job";
+import { longTest } from "../../support/long";
 import { FROM_ASSETS, inCloud, lookedUp } from "./fixture";
 
 // The sandbox's API server plays the cluster, so the tests run in order: only the last completes its bootstrap.
@@ -38,57 +39,63 @@ test("a private cluster of 4.19 on a stamp has all that its workers look up, and
   await expectValidBodies(cloud);
 });
 
-test("arm64, Trusted Launch, one's own identity and no shared keys, with a token of GitHub's that the wait outlasts", async () => {
-  const identity = `${SUBSCRIPTION}/resourceGroups/dns/providers/Microsoft.ManagedIdentity/userAssignedIdentities/nodes`;
-  const changes = everyFeature(infraIdOf("arm"), identity);
-  const install = azureInstall(newer("arm"), {
-    ...changes,
-    installConfig: { ...changes.installConfig, publish: "Internal" },
-  });
-  const spec = { ...FROM_ASSETS, image: { vhd: "https://images.example.com/rhcos-azure.aarch64.vhd" } };
-  const cluster = new TestCluster(await newJob({ pod: false }), "azure.yaml", "arm", spec, install);
-  const { job, infraId } = cluster;
-  const { cloud, get, names, link, fetch, account } = inCloud(cluster, "public");
-  cloud.seed(identity);
-  Object.assign(job.env, {
-    ARM_CLIENT_SECRET: undefined,
-    ARM_OIDC_TOKEN: cloud.login.federatedToken(),
-    ACTIONS_ID_TOKEN_REQUEST_URL: cloud.origin + GITHUB.path,
-    ACTIONS_ID_TOKEN_REQUEST_TOKEN: GITHUB.requestToken,
-  });
-  const running = cluster.start("up", "--wait", "bootstrap");
-  await running.printed(/bootstrap is not complete|error:/);
-  const master = get(`Compute/virtualMachines/${infraId}-master-0`) ?? (await ok(running.result));
+longTest(
+  "arm64, Trusted Launch, one's own identity and no shared keys, with a token of GitHub's that the wait outlasts",
+  async () => {
+    const identity = `${SUBSCRIPTION}/resourceGroups/dns/providers/Microsoft.ManagedIdentity/userAssignedIdentities/nodes`;
+    const changes = everyFeature(infraIdOf("arm"), identity);
+    const install = azureInstall(newer("arm"), {
+      ...changes,
+      installConfig: { ...changes.installConfig, publish: "Internal" },
+    });
+    const spec = { ...FROM_ASSETS, image: { vhd: "https://images.example.com/rhcos-azure.aarch64.vhd" } };
+    const cluster = new TestCluster(await newJob({ pod: false }), "azure.yaml", "arm", spec, install);
+    const { job, infraId } = cluster;
+    const { cloud, get, names, link, fetch, account } = inCloud(cluster, "public");
+    cloud.seed(identity);
+    Object.assign(job.env, {
+      ARM_CLIENT_SECRET: undefined,
+      ARM_OIDC_TOKEN: cloud.login.federatedToken(),
+      ACTIONS_ID_TOKEN_REQUEST_URL: cloud.origin + GITHUB.path,
+      ACTIONS_ID_TOKEN_REQUEST_TOKEN: GITHUB.requestToken,
+    });
+    const running = cluster.start("up", "--wait", "bootstrap");
+    await running.printed(/bootstrap is not complete|error:/);
+    const master = get(`Compute/virtualMachines/${infraId}-master-0`) ?? (await ok(running.result));
 
-  expect(missing(cluster, "public")).toEqual([]);
-  expect(master).toMatchObject({
-    zones: ["2"],
-    tags: { cost: "ci", team: "platform" },
-    properties: {
-      hardwareProfile: { vmSize: "Standard_D8ps_v6" },
-      securityProfile: { securityType: "TrustedLaunch", uefiSettings: { secureBootEnabled: true, vTpmEnabled: false } },
-    },
-  });
-  expect(Object.keys(master.identity.userAssignedIdentities)).toEqual([identity]);
-  expect(get(`Network/networkInterfaces/${infraId}-master-0-nic`).properties.enableAcceleratedNetworking).toBe(true);
-  expect(get(`Network/loadBalancers/${infraId}`).properties).toMatchObject({
-    loadBalancingRules: [],
-    outboundRules: [{ name: "outbound-rule-v4" }],
-  });
-  expect([names("publicIPAddresses"), names("images")]).toEqual([[`${infraId}-pip-v4`], [`${infraId}-gen2`]]);
+    expect(missing(cluster, "public")).toEqual([]);
+    expect(master).toMatchObject({
+      zones: ["2"],
+      tags: { cost: "ci", team: "platform" },
+      properties: {
+        hardwareProfile: { vmSize: "Standard_D8ps_v6" },
+        securityProfile: {
+          securityType: "TrustedLaunch",
+          uefiSettings: { secureBootEnabled: true, vTpmEnabled: false },
+        },
+      },
+    });
+    expect(Object.keys(master.identity.userAssignedIdentities)).toEqual([identity]);
+    expect(get(`Network/networkInterfaces/${infraId}-master-0-nic`).properties.enableAcceleratedNetworking).toBe(true);
+    expect(get(`Network/loadBalancers/${infraId}`).properties).toMatchObject({
+      loadBalancingRules: [],
+      outboundRules: [{ name: "outbound-rule-v4" }],
+    });
+    expect([names("publicIPAddresses"), names("images")]).toEqual([[`${infraId}-pip-v4`], [`${infraId}-gen2`]]);
 
-  const url = link();
-  expect(cloud.providers.boots.get(`${infraId}-bootstrap`)?.ignition).toBe(cluster.assets.bootstrapIgnition);
-  expect((await fetch(url, "DELETE")).text).toContain("AuthorizationPermissionMismatch");
-  const rights = { signedServices: "b", signedResourceTypes: "o", signedPermission: "r", signedExpiry: "2999-01-01" };
-  const withKey = await fetch(`${url.split("?")[0]}?${account()!.accountSas(rights)}`);
-  expect(withKey.text).toContain("KeyBasedAuthenticationNotPermitted");
+    const url = link();
+    expect(cloud.providers.boots.get(`${infraId}-bootstrap`)?.ignition).toBe(cluster.assets.bootstrapIgnition);
+    expect((await fetch(url, "DELETE")).text).toContain("AuthorizationPermissionMismatch");
+    const rights = { signedServices: "b", signedResourceTypes: "o", signedPermission: "r", signedExpiry: "2999-01-01" };
+    const withKey = await fetch(`${url.split("?")[0]}?${account()!.accountSas(rights)}`);
+    expect(withKey.text).toContain("KeyBasedAuthenticationNotPermitted");
 
-  cloud.login.expireFederatedTokens();
-  await playInstall(job.admin, "etcd-released");
-  await ok(running.result);
-  expect([names("virtualMachines"), (await fetch(url)).status]).toEqual([[`${infraId}-master-0`], 404]);
-  for (const secret of [GITHUB.requestToken, job.env.ARM_OIDC_TOKEN!, url.split("sig=")[1]!])
-    expect(cluster.stateText() + cluster.log).not.toContain(secret);
-  await expectValidBodies(cloud);
-});
+    cloud.login.expireFederatedTokens();
+    await playInstall(job.admin, "etcd-released");
+    await ok(running.result);
+    expect([names("virtualMachines"), (await fetch(url)).status]).toEqual([[`${infraId}-master-0`], 404]);
+    for (const secret of [GITHUB.requestToken, job.env.ARM_OIDC_TOKEN!, url.split("sig=")[1]!])
+      expect(cluster.stateText() + cluster.log).not.toContain(secret);
+    await expectValidBodies(cloud);
+  },
+);

@@ -3,10 +3,11 @@ import { BASE_ZONE } from "../../../../sandbox/azure/resource-manager";
 import { eventually, ok } from "../../../support/program";
 import { addIngress, names, useAzure } from "./clusters";
 import { inCloud, ownedBy } from "./fixture";
+import { longTest } from "../../support/long";
 
 const newCluster = useAzure();
 
-test("plain Pulumi keeps a cluster's promises on Azure", async () => {
+longTest("plain Pulumi keeps a cluster's promises on Azure", async () => {
   const cluster = await newCluster("azure.yaml", "plain", {
     outboundType: "NatGateway",
     controlPlane: { count: 1, zones: [2] },
@@ -15,8 +16,7 @@ test("plain Pulumi keeps a cluster's promises on Azure", async () => {
   const { job, infraId } = cluster;
   const { cloud, id, get, names: named, fetch, link, resources } = inCloud(cluster, "public");
   const up = (...args: string[]) => job.pulumi("up", "--yes", "--skip-preview", ...args);
-  // A clone compiles muster on each run, which only the long tests have time for.
-  await job.usePlainPulumi("cluster.yaml", { clone: Boolean(process.env.MUSTER_LONG_TESTS) });
+  await job.usePlainPulumi("cluster.yaml", { clone: true });
   const { output } = await ok(up("--diff"));
   const shown = output + (await ok(job.pulumi("stack", "export"))).stdout;
   const secrets = [...cluster.assets.secrets, link().split("sig=")[1]!, btoa(cluster.assets.masterIgnition)];

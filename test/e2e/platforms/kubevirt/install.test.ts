@@ -69,7 +69,7 @@ test("one up gets through CRDs that are 90 s late and a webhook that is later st
   expect(await waiter.secrets()).toEqual([]);
 }, 480_000);
 
-test("HyperConverged comes through OLM, changes nothing the second time, and goes in reverse", async () => {
+longTest("HyperConverged comes through OLM, changes nothing the second time, and goes in reverse", async () => {
   Object.assign(delays, { crds: 1, webhook: 3 });
   const job = await newAdmin();
   const muster = (verb: string, ...flags: string[]) => ok(job.muster(verb, "hyperconverged.yaml", ...flags));

@@ -8,6 +8,7 @@ import { RICH_MACHINES } from "../../../support/machines";
 import { eventually, ok } from "../../../support/program";
 import { fleetOf, load } from "../../../support/specs";
 import { MUSTER, useSandbox, type Job } from "../../support/job";
+import { longTest } from "../../support/long";
 
 const newJob = useSandbox();
 const example = parse(readFileSync(join(ROOT, "examples", "long-lived.yaml"), "utf8"));
@@ -62,31 +63,34 @@ test("what kubemacpool and the controllers write is no change, and an edit keeps
   await ok(job.pulumi("preview", "--expect-no-changes"));
 });
 
-test("a restart's new address is picked up, never the old one, and a halted machine leaves the inventory", async () => {
-  const job = (await newJob({ extended: true })).fleet(
-    { node: { virtualMachine: true }, other: {} },
-    { inventoryConfigMap: "hosts" },
-  );
-  await ok(job.up());
-  const [address, uid] = [job.addresses()["node-0"], (await job.uids())["node-0"]];
+longTest(
+  "a restart's new address is picked up, never the old one, and a halted machine leaves the inventory",
+  async () => {
+    const job = (await newJob({ extended: true })).fleet(
+      { node: { virtualMachine: true }, other: {} },
+      { inventoryConfigMap: "hosts" },
+    );
+    await ok(job.up());
+    const [address, uid] = [job.addresses()["node-0"], (await job.uids())["node-0"]];
 
-  await job.script({ "node-0": "no-address" });
-  await job.play("node-0", "fail");
-  await eventually(async () => ![uid, undefined].includes((await job.uids())["node-0"]));
-  const up = job.start(...MUSTER, "up", "fleet.yaml", "--wait", "address");
-  await up.printed(/node-0 is running with no usable address|Ready:/);
-  await job.play("node-0", "restore-address");
-  await ok(up.result);
-  expect(job.addresses()["node-0"]).not.toBe(address);
-  await ok(job.ssh("node-0"));
-  const published = (await job.list("v1", "configmaps")).find(({ metadata }) => metadata.name === "hosts").data;
-  expect(JSON.parse(published["inventory.json"]).all.hosts["node-0"].ansible_host).toBe(job.addresses()["node-0"]);
-  expect(published.known_hosts).toBe(job.read(".muster/out/ssh/known_hosts"));
+    await job.script({ "node-0": "no-address" });
+    await job.play("node-0", "fail");
+    await eventually(async () => ![uid, undefined].includes((await job.uids())["node-0"]));
+    const up = job.start(...MUSTER, "up", "fleet.yaml", "--wait", "address");
+    await up.printed(/node-0 is running with no usable address|Ready:/);
+    await job.play("node-0", "restore-address");
+    await ok(up.result);
+    expect(job.addresses()["node-0"]).not.toBe(address);
+    await ok(job.ssh("node-0"));
+    const published = (await job.list("v1", "configmaps")).find(({ metadata }) => metadata.name === "hosts").data;
+    expect(JSON.parse(published["inventory.json"]).all.hosts["node-0"].ansible_host).toBe(job.addresses()["node-0"]);
+    expect(published.known_hosts).toBe(job.read(".muster/out/ssh/known_hosts"));
 
-  await ok(job.fleet({ node: { virtualMachine: { runStrategy: "Halted" } }, other: {} }).up());
-  expect(Object.keys(job.addresses())).toEqual(["other-0"]);
-  await eventually(async () => !(await job.vmi("node-0")));
-});
+    await ok(job.fleet({ node: { virtualMachine: { runStrategy: "Halted" } }, other: {} }).up());
+    expect(Object.keys(job.addresses())).toEqual(["other-0"]);
+    await eventually(async () => !(await job.vmi("node-0")));
+  },
+);
 
 test("hosts can be addressed by Service, and lost state costs no disk until down is asked for", async () => {
   const job = await newJob({ extended: true });
@@ -133,22 +137,27 @@ test("the API server takes every key for hardware and volumes, with no field unk
   }
 });
 
-test("a missing DataSource and ConfigMap are named, and a golden image's disk outlasts an edit of its source", async () => {
-  const job = await newJob({ extended: true, scripts: { all: "boot" } });
-  const golden = readFileSync(join(ROOT, "examples", "golden-image.yaml"), "utf8");
-  const upWith = (image: string) => {
-    job.write("fleet.yaml", golden.replace("os-images/fedora", `os-images/${image}`));
-    return job.start(...MUSTER, "up", "fleet.yaml", "--wait", "address");
-  };
-  expect((await upWith("missing").result).stderr).toMatch(
-    /error:[^]*app-0 cannot clone its disk .*"missing" not found/,
-  );
+longTest(
+  "a missing DataSource and ConfigMap are named, and a golden image's disk outlasts an edit of its source",
+  async () => {
+    const job = await newJob({ extended: true, scripts: { all: "boot" } });
+    const golden = readFileSync(join(ROOT, "examples", "golden-image.yaml"), "utf8");
+    const upWith = (image: string) => {
+      job.write("fleet.yaml", golden.replace("os-images/fedora", `os-images/${image}`));
+      return job.start(...MUSTER, "up", "fleet.yaml", "--wait", "address");
+    };
+    expect((await upWith("missing").result).stderr).toMatch(
+      /error:[^]*app-0 cannot clone its disk .*"missing" not found/,
+    );
 
-  const mended = upWith("fedora");
-  await mended.printed(/app-0 cannot attach a volume .*configmap "app-settings" not found/);
-  await job.admin.request("POST", job.collection("v1", "configmaps"), { body: { metadata: { name: "app-settings" } } });
-  await ok(mended.result);
-  const disks = await diskUids(job);
-  await ok(upWith("centos").result);
-  expect([disks.length, await diskUids(job)]).toEqual([1, disks]);
-});
+    const mended = upWith("fedora");
+    await mended.printed(/app-0 cannot attach a volume .*configmap "app-settings" not found/);
+    await job.admin.request("POST", job.collection("v1", "configmaps"), {
+      body: { metadata: { name: "app-settings" } },
+    });
+    await ok(mended.result);
+    const disks = await diskUids(job);
+    await ok(upWith("centos").result);
+    expect([disks.length, await diskUids(job)]).toEqual([1, disks]);
+  },
+);

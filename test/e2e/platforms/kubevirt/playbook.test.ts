@@ -5,6 +5,7 @@ import { mountVolume } from "../../../../sandbox/kubelet/volumes";
 import { ROOT } from "../../../support/files";
 import { launch, ok } from "../../../support/program";
 import { useSandbox, type Job } from "../../support/job";
+import { longTest } from "../../support/long";
 
 const newJob = useSandbox();
 const playbook = { file: "site.yml", image: "ansible" };
@@ -35,7 +36,7 @@ test("the example's Job logs in by Service name, as a restricted pod, and fails 
   expect([status, stderr]).toEqual([1, expect.stringContaining("No inventory was parsed")]);
 });
 
-test("it runs again when the playbook, the inventory or a VM changes, and not otherwise", async () => {
+longTest("it runs again when the playbook, the inventory or a VM changes, and not otherwise", async () => {
   const job = await newJob({ extended: true });
   const settings = { playbook: { ...playbook, include: ["roles"], args: ["-e", "word=$(HOME)$$"] } };
   const runs = async (machine: object, rest: object = {}) => {

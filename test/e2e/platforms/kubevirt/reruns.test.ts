@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { eventually, ok } from "../../../support/program";
 import { IMAGE, useSandbox, type Job } from "../../support/job";
+import { longTest } from "../../support/long";
 
 const newJob = useSandbox();
 const noChanges = (job: Job) => ok(job.muster("preview", "fleet.yaml", "--expect-no-changes"));
@@ -23,7 +24,7 @@ test("a second up changes nothing, with an address missing and fields added by a
   expect((await noChanges(job)).stdout).toBe("No changes.\n");
 });
 
-test("an edit touches only the VMs that it concerns", async () => {
+longTest("an edit touches only the VMs that it concerns", async () => {
   const job = (await newJob()).fleet({ control: {}, worker: {} });
   const first = await ok(job.muster("preview", "fleet.yaml"));
   expect(first.stdout).toMatch(

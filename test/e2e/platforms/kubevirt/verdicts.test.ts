@@ -1,5 +1,6 @@
 import { eventually, ok } from "../../../support/program";
 import { IMAGE, MUSTER, useSandbox, type Job } from "../../support/job";
+import { longTest } from "../../support/long";
 
 // Unless a test sets one, the timeout is the default of 10 minutes, which it would not outlast.
 const newJob = useSandbox();
@@ -83,7 +84,7 @@ test("an instance that never ran is replaced for an edit, and one that runs is n
   await ok(job.muster("preview", "fleet.yaml", "--expect-no-changes"));
 });
 
-test("a disk that was never filled is made again for a mended image, and no other disk is", async () => {
+longTest("a disk that was never filled is made again for a mended image, and no other disk is", async () => {
   const job = await newJob({ extended: true });
   const withImage = (image: string, size: string) =>
     job.fleet(
