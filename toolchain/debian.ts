@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { findOnPath } from "../lib/files";
 import { capture, shellQuote } from "../lib/process";
 import type { Tool } from "./tool";
-import type { Way } from "./ways";
+import { inTurn, type Way } from "./ways";
 
 // What has no release of its makers' and no build on conda-forge. The packages are only unpacked, so that needs no root
 // and starts no service.
@@ -76,12 +76,12 @@ export const qemu: Tool = {
   programs: [emulator, "qemu-img"],
   // On other systems the platform names the command that installs it.
   isInstalledElsewhere: () => !existsSync("/etc/debian_version"),
-  ways: [{ ...unpackQemu, install: (folder) => unpackQemu.install(folder).then(() => relocateFirmware(folder)) }],
+  ways: [inTurn(unpackQemu, { description: "relocating its firmware", install: relocateFirmware })],
   help: `sudo apt-get install ${qemuPackages.join(" ")}`,
 };
 
 /** UEFI firmware is found by the descriptors in `share/` beside the programs, which name its files by absolute paths. */
-function relocateFirmware(folder: string): void {
+function relocateFirmware(folder: string): Promise<void> {
   symlinkSync("root/usr/share", join(folder, "share"));
   const descriptors = join(folder, "share/qemu/firmware");
   for (const path of readdirSync(descriptors).map((name) => join(descriptors, name))) {
@@ -89,4 +89,5 @@ function relocateFirmware(folder: string): void {
       key === "filename" ? join(folder, "root", String(value)) : value;
     writeFileSync(path, JSON.stringify(JSON.parse(readFileSync(path, "utf8"), relocated)));
   }
+  return Promise.resolve();
 }

@@ -1,11 +1,10 @@
-import { loadavg } from "node:os";
 import { startSandbox } from "../../sandbox/sandbox";
 import { ensureTools, withToolchain } from "../../toolchain/install";
 import { TOOL_SETS } from "../../toolchain/tools";
 import { benchCommand, runBench } from "../command";
 import type { Contender } from "../contenders";
 import { describeMachine, median, withRange } from "../report";
-import { schedule, type Settings } from "../schedule";
+import { measureAll, type Settings } from "../schedule";
 import { CONTENDERS } from "./contenders";
 import { measure, type Sample } from "./measure";
 
@@ -19,14 +18,7 @@ async function bench(given: Settings): Promise<void> {
   try {
     // The services load much of their code at the first server, which must not count against whoever goes first.
     await measure(sandbox, settings.contenders[0]!, 1);
-    const [samples, loads, runs] = [[] as Sample[], [] as number[], schedule(settings)];
-    for (const [contender, size] of runs) {
-      const sample = await measure(sandbox, contender, size);
-      samples.push(sample);
-      loads.push(loadavg()[0]!);
-      const progress = `${samples.length}/${runs.length}`;
-      console.error(`${progress} ${contender.title}, ${size} VMs: ${sample.inventorySeconds.toFixed(2)} s`);
-    }
+    const { samples, loads } = await measureAll(settings, (contender, size) => measure(sandbox, contender, size));
     console.log(report(samples, settings, loads));
   } finally {
     await sandbox.stop();

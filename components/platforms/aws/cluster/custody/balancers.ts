@@ -1,6 +1,7 @@
+import { allMarked } from "../../connection/pages";
 import { unlessMissing } from "../../connection/errors";
 import { tagsOf, type Tags } from "../../connection/tags";
-import { allMarked, inChunks, owned, type Found, type Search } from "./found";
+import { inChunks, owned, type Found, type Search } from "./found";
 
 export interface FoundBalancer extends Found {
   dnsName: string;

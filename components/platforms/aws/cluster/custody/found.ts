@@ -53,20 +53,6 @@ export function asFound({ signal }: Search, kind: string, candidate: Candidate):
   };
 }
 
-/** Every item of a listing whose pages are joined by a marker. `ask` gives a page's items and the next marker. */
-export async function allMarked<Item>(
-  ask: (marker: string | undefined) => Promise<[Item[] | undefined, string | undefined]>,
-): Promise<Item[]> {
-  const all: Item[] = [];
-  let marker: string | undefined;
-  do {
-    const [items = [], next] = await ask(marker);
-    all.push(...items);
-    marker = next;
-  } while (marker);
-  return all;
-}
-
 /** Asks about `size` items at a time, which is all that some requests take, and all that a rate limit allows. */
 export async function inChunks<Item, Answer>(
   items: Item[],

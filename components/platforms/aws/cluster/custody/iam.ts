@@ -1,6 +1,7 @@
+import { allMarked } from "../../connection/pages";
 import { unlessMissing } from "../../connection/errors";
 import { tagsOf, type Tags } from "../../connection/tags";
-import { allMarked, inChunks, owned, type Candidate, type Found, type Search } from "./found";
+import { inChunks, owned, type Candidate, type Found, type Search } from "./found";
 
 export type IamKind = "role" | "instance profile" | "user";
 

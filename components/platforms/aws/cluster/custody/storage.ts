@@ -1,7 +1,8 @@
 import { MusterError } from "../../../../../lib/errors";
+import { allMarked } from "../../connection/pages";
 import { hasCode, unlessMissing } from "../../connection/errors";
 import { tagsOf, type Tags } from "../../connection/tags";
-import { allMarked, inChunks, owned, type Found, type Search } from "./found";
+import { inChunks, owned, type Found, type Search } from "./found";
 
 const BUCKETS_AT_ONCE = 20;
 
