@@ -106,7 +106,7 @@ test("restart reboots a throwaway VM in place, and gives a long-lived one a new 
   expect((await session.result).status).toBe(255);
   const after = await failed.uids();
   expect([after["web-0"] === before["web-0"], after["db-0"] === before["db-0"]]).toEqual([true, false]);
-  const address = await eventually(async () => /^127.*/.exec(await failed.reported("db-0"))?.[0]);
+  const address = await failed.ownAddress("db-0");
   expect(stderr).toContain(`db-0 runs again, at ${address}. An inventory that was written before has its old address`);
   expect((await ok(laptop.muster("ssh", "db-0", ...kept, "--", "hostname"))).stdout).toBe("db-0\n");
 

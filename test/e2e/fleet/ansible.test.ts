@@ -41,7 +41,7 @@ test("a dual-stack case waits for both addresses, and the user's own ssh options
   job.write("case.yml", "cloud_image: u\nmode: all-in-one\nipv6_stack: true\n");
   job.write("group_vars/all.yml", { ansible_ssh_extra_args: "-o SetEnv=MINE=1" });
   await ok(job.muster("up", "case.yml", "--inventory", "hosts.json"));
-  const ip = await job.reported("u-0");
+  const ip = await job.ownAddress("u-0");
   const vars = JSON.parse((await ok(job.run("ansible-inventory", "-i", "hosts.json", "--host", "u-0"))).stdout);
   expect(vars).toMatchObject({
     ...{ ansible_host: ip, ip, ip6: `::ffff:${ip}`, ansible_ssh_extra_args: "-o SetEnv=MINE=1" },

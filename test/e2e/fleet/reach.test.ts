@@ -71,7 +71,7 @@ describe("after up --via apiserver has exited", () => {
   });
 
   test.each(["lose-address", "masquerade-address"])("a new connection waits out %s", async (step) => {
-    const address = await job.reported("node-0");
+    const address = await job.ownAddress("node-0");
     await job.play("node-0", step);
     await eventually(async () => (await job.reported("node-0")) !== address);
     const login = ssh("node-0", "hostname");
@@ -93,7 +93,7 @@ describe("after up --via apiserver has exited", () => {
     await ok(ssh("-o", "ProxyCommand=none", "node-0", "touch go").result);
     expect((await ok(copy.result)).stdout).toContain(createHash("sha256").update(data).digest("hex"));
     await job.play("node-0", "restore-address");
-    await eventually(() => job.reported("node-0"));
+    await job.ownAddress("node-0");
   });
 
   test("the tunnel uses the kubeconfig's proxy, and runs a login command that fails only once", async () => {

@@ -43,7 +43,7 @@ async function expectLibrary(job: Job) {
   await ok(job.pulumi("stack", "init", "dev"));
   await ok(job.pulumi("up", "--yes", "--skip-preview"));
   const { stdout } = await ok(job.pulumi("stack", "output", "inventory", "--json"));
-  expect(JSON.parse(stdout).all.hosts["node-0"].ansible_host).toBe(await job.reported("node-0"));
+  expect(JSON.parse(stdout).all.hosts["node-0"].ansible_host).toBe(await job.ownAddress("node-0"));
 
   cpSync(job.path("node_modules/@muster-ci/muster/examples/inventory"), job.folder, { recursive: true });
   const listed = await ok(job.run("ansible", "-i", "stack.yml", "all", "--list-hosts"));

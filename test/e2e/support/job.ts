@@ -197,9 +197,13 @@ export class Job {
   uids = async () =>
     Object.fromEntries((await this.vmis()).map(({ metadata }) => [metadata.annotations["muster/host"], metadata.uid]));
 
-  /** The address that KubeVirt reports for a host at this moment. */
+  /** The address that KubeVirt reports for a host at this moment, which may be none or a link-local one. */
   reported = async (host: string, network = "default") =>
     (await this.vmi(host))?.status.interfaces?.find((nic: any) => nic.name === network)?.ipAddress;
+
+  /** A host's own address. An unscripted VM drops it for a moment after it has booted, and `up` may end just then. */
+  ownAddress = (host: string, network = "default") =>
+    eventually(async () => /^127\..*/.exec(await this.reported(host, network))?.[0]);
 
   script = (scripts: Record<string, string>) => scriptVms(this.admin, this.namespace, scripts);
 

@@ -25,7 +25,7 @@ export async function restoreCluster(job: Job, resources: any[]) {
         const path = `${collectionPath(...VMIS, outputs.identity.namespace)}/${name}`;
         const running = await eventually(async () => {
           const vmi = await job.admin.get<any>(path);
-          return vmi?.status?.phase === "Running" && vmi.status.interfaces?.[0]?.ipAddress && vmi;
+          return vmi?.status?.phase === "Running" && vmi.status.interfaces?.[0]?.ipAddress?.startsWith("127.") && vmi;
         });
         moved.set(address, running.status.interfaces[0].ipAddress);
         if (instanceUid) moved.set(instanceUid, running.metadata.uid);

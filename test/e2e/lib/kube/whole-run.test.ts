@@ -57,7 +57,7 @@ test("up and down work through a proxy, a gateway and a login command, and store
   const { callers, token } = await behindGateway(job, exec);
 
   const up = await ok(job.up());
-  expect(job.addresses()).toEqual({ "a-0": await job.reported("a-0") });
+  expect(job.addresses()).toEqual({ "a-0": await job.ownAddress("a-0") });
   expect([...callers].sort()).toEqual(["muster inner.test /k8s", "provider inner.test /k8s"]);
   expect([...new Set(proxied)]).toEqual([expect.stringMatching(/^socks api\.test:\d+ as me:hunter2$/)]);
   expect(up.output).not.toMatch(new RegExp(`hunter2|${token}`));
@@ -73,7 +73,7 @@ test("a login command runs once in a whole up, on the user's terminal and in the
   const script = "[ -t 0 ] && echo called >> calls && cat login.json";
   await behindGateway(job, { command: "sh", args: ["-c", script], interactiveMode: "Always" });
   await ok(job.run("script", "-qec", [...MUSTER, "up", "fleet.yaml"].map(shellQuote).join(" "), "/dev/null"));
-  expect(job.addresses()).toEqual({ "a-0": await job.reported("a-0") });
+  expect(job.addresses()).toEqual({ "a-0": await job.ownAddress("a-0") });
   expect(job.read("calls")).toBe("called\n");
   expect(await job.run("grep", "-rlF", "muster-login", ".muster")).toMatchObject({ status: 1 });
 });

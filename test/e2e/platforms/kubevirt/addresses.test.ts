@@ -23,7 +23,7 @@ test("every host gets its own working address, whatever KubeVirt reports around 
   });
   const up = job.start(...MUSTER, "up", "fleet.yaml", "--timeout", "1m");
   await up.printed(/moved-0 refuses the login/);
-  const firstAddress = await job.reported("moved-0");
+  const firstAddress = await job.ownAddress("moved-0");
   await job.play("moved-0", "new-address,1s,accept-login");
   await ok(up.result);
 
@@ -33,8 +33,8 @@ test("every host gets its own working address, whatever KubeVirt reports around 
   expect(addresses["six-0"]).toMatch(/^::ffff:127\.1\./);
   expect(await job.reported("lost-0")).toMatch(/^fe80:/);
   expect(await job.reported("masked-0")).toBe("10.0.2.2");
-  expect(addresses["multus-0"]).toBe(await job.reported("multus-0", "lab"));
-  expect(addresses["pod-0"]).toBe(await job.reported("pod-0", "pod"));
+  expect(addresses["multus-0"]).toBe(await job.ownAddress("multus-0", "lab"));
+  expect(addresses["pod-0"]).toBe(await job.ownAddress("pod-0", "pod"));
   expect(addresses["moved-0"]).not.toBe(firstAddress);
   for (const host of Object.keys(addresses)) expect((await ok(job.ssh(host))).stdout).toBe(`${host}\n`);
   await ok(job.muster("preview", "fleet.yaml", "--expect-no-changes"));

@@ -70,7 +70,7 @@ test("a new address is picked up, and a VM that is gone is created again", async
   const before = job.addresses();
 
   await job.play("node-0", "new-address");
-  await eventually(async () => ![before["node-0"], undefined].includes(await job.reported("node-0")));
+  await eventually(async () => (await job.ownAddress("node-0")) !== before["node-0"]);
   await job.removeVm("node-1");
   await ok(job.up());
 
