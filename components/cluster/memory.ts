@@ -29,6 +29,9 @@ export interface AssetsMemory {
 /** From format 2 on, a cluster on KubeVirt has a claim. */
 export const NEWEST_FORMAT = 2;
 
+/** The type of an empty component. It shows in the state, before there is a memory, that the defaults were the manifests'. */
+export const BUILT_FROM_MANIFESTS = "muster:index:BuiltFromManifests";
+
 export function remember(bootstrapRemoved: boolean, masters: number, settings: Data): ClusterMemory {
   const memory: ClusterMemory = { bootstrapRemoved, masters, fixed: {} };
   for (const [path, value] of Object.entries(settings)) {

@@ -7,7 +7,7 @@ import { lift } from "../pulumi/lift";
 import { validateArguments } from "./arguments";
 import { API_PORT, bootstrapHost, clusterDomain, masterHosts } from "./identity";
 import { clusterInventory } from "./inventory";
-import { harmfulChanges, NEWEST_FORMAT, remember, type ClusterMemory } from "./memory";
+import { BUILT_FROM_MANIFESTS, harmfulChanges, NEWEST_FORMAT, remember, type ClusterMemory } from "./memory";
 import type { ClusterPlatform } from "./platform";
 import { checkMasters, stagedClusterSchema, type StagedClusterSettings } from "./schema";
 import { BootstrapStage, ClusterStage, VnetStage, type StageIds } from "./stages";
@@ -75,6 +75,9 @@ export class StagedCluster<Network> extends pulumi.ComponentResource {
     // No stage waits for warnings, so that a config which a preview does not know hides nothing.
     if (compare && bootstrapIgnition) void lift(bootstrapIgnition, (text) => heed(compare(text, memory), false));
     if (earlier) checks.push(refuseHarmfulChanges(earlier, this.memory, locate));
+
+    if (assets && !assets.builtWithout)
+      checks.push(new pulumi.ComponentResource(BUILT_FROM_MANIFESTS, name, {}, { parent: this }).urn);
 
     // The later stages depend on this one, so nothing is changed until the checks of inputs have passed.
     const dependsOn = lift(checks, (): pulumi.Resource[] => []);

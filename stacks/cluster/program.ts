@@ -8,6 +8,8 @@ import type { ClusterPlan } from "./plan";
 interface Run {
   /** Throws what is wrong with the spec, for a stack that remembers this. */
   plan(earlier: ClusterMemory | undefined): ClusterPlan;
+  /** What the CLI has made of the state. A program by itself can read only the outputs of an update that succeeded. */
+  surveyedMemory?: ClusterMemory;
   env: Env;
   /** Reads bootstrap.ign, if the spec wants that stage. */
   bootstrapIgnition(): string | undefined;
@@ -19,7 +21,7 @@ const RESOURCE = "openshift";
 
 export async function clusterProgram(run: Run): Promise<Record<string, unknown>> {
   const { locate } = run;
-  const earlier = await recallCluster();
+  const earlier = (await recallCluster()) ?? run.surveyedMemory;
   const { identity, masterIgnition, masters, protect, backend, remembered, contradictions } = run.plan(earlier);
   const bootstrapIgnition = earlier?.bootstrapRemoved ? undefined : run.bootstrapIgnition();
   for (const fault of contradictions) void pulumi.log.warn(faultsError([fault], locate).message);

@@ -7,6 +7,7 @@ import { collectFaults, faultsError, type Fault, type Locate } from "../../lib/f
 import type { StoredState } from "../../lib/stored-state";
 import type { Spec } from "../spec";
 import { planCluster, type ClusterPlan } from "./plan";
+import { memoryIn, memoryOfUnfinished } from "./recall";
 
 export interface ClusterSpec extends Spec {
   kind: "cluster";
@@ -47,7 +48,10 @@ export function clusterSpec(plan: ClusterPlan, locate: Locate): ClusterSpec {
     return chosen;
   };
   let surveyed = plan;
-  const backendIn = (state: StoredState): ClusterPlan["backend"] => planFor(memoryIn(state)).backend;
+  let surveyedMemory: ClusterMemory | undefined;
+  const earlierIn = (state: StoredState): ClusterMemory | undefined =>
+    memoryIn(state) ?? memoryOfUnfinished(state, identity.infraId);
+  const backendIn = (state: StoredState): ClusterPlan["backend"] => planFor(earlierIn(state)).backend;
 
   return {
     ...backend,
@@ -65,7 +69,8 @@ export function clusterSpec(plan: ClusterPlan, locate: Locate): ClusterSpec {
     },
     custody: {
       async survey(state, purpose) {
-        surveyed = (purpose === "up" && !identityOnly ? checkedPlan : planFor)(memoryIn(state));
+        surveyedMemory = earlierIn(state);
+        surveyed = (purpose === "up" && !identityOnly ? checkedPlan : planFor)(surveyedMemory);
         return surveyed.backend.custody.survey(state, purpose);
       },
       findLasting: (state) => backendIn(state).custody.findLasting(state),
@@ -74,7 +79,7 @@ export function clusterSpec(plan: ClusterPlan, locate: Locate): ClusterSpec {
     wouldDelete: backend.wouldDelete && ((state) => backendIn(state).wouldDelete!(state)),
     program(engineEnv = plan.env) {
       const { clusterProgram } = require("./program") as typeof import("./program");
-      return clusterProgram({ plan: checkedPlan, env: engineEnv, bootstrapIgnition, locate });
+      return clusterProgram({ plan: checkedPlan, surveyedMemory, env: engineEnv, bootstrapIgnition, locate });
     },
     async findMarked({ expired }) {
       if (expired) throw badInput("--expired goes with a fleet. A cluster has no time to live.");
@@ -82,10 +87,4 @@ export function clusterSpec(plan: ClusterPlan, locate: Locate): ClusterSpec {
     },
     protect: plan.protect,
   };
-}
-
-/** What `recallCluster` will give the program. */
-function memoryIn({ resources }: StoredState): ClusterMemory | undefined {
-  const memory = resources.find(({ type }) => type === "pulumi:pulumi:Stack")?.outputs?.memory;
-  return (memory as Partial<ClusterMemory> | undefined)?.fixed ? (memory as ClusterMemory) : undefined;
 }

@@ -8,6 +8,7 @@ import { parseArguments, type DeepInput, type Inputs } from "../../pulumi/argume
 import { isAsync, isPlain } from "../../pulumi/lift";
 import { Fleet } from "../fleet";
 import { argumentsWithImages, withImages } from "../images";
+import { openPlanOf } from "../open-plan";
 import type { ImagesByPlatform } from "../os";
 import type { GuestOptions, HostNaming, SharedSettings, SshSettings } from "../schema";
 import type { CloudAdapter, Given } from "./adapter";
@@ -89,7 +90,7 @@ function plansOf(cloud: Cloud, parent: pulumi.Resource, name: string, args: Data
     outline: planCloudFleet(outlining, settings, around, ignore),
     section,
     plan,
-    openPlan: pulumi.output(withoutSecrets(args)).apply(() => pulumi.unsecret(plan)),
+    openPlan: openPlanOf(plan, args),
   };
 }
 
@@ -114,10 +115,4 @@ function withoutOutputs(value: unknown): unknown {
   if (isAsync(value) || !isRecord(value)) return undefined;
   const entries = Object.entries(value).map(([key, item]) => [key, withoutOutputs(item)] as const);
   return Object.fromEntries(entries.filter(([, item]) => item !== undefined));
-}
-
-/** Everything but what only ever goes into user data. If any of the rest is secret, so is all that is made from it. */
-function withoutSecrets({ ssh, defaults, machines, ...rest }: Data): unknown[] {
-  const open = (options: unknown): unknown => ({ ...(options as Data), cloudInit: 0, ignition: 0 });
-  return [rest, { ...(ssh as Data), privateKey: 0 }, open(defaults), Object.values(machines as Data).map(open)];
 }

@@ -5,6 +5,7 @@ import type { Env } from "../../../lib/process";
 import { Fleet } from "../../fleet/fleet";
 import { listHosts } from "../../fleet/hosts";
 import { argumentsWithImages } from "../../fleet/images";
+import { openPlanOf } from "../../fleet/open-plan";
 import type { ImagesByPlatform } from "../../fleet/os";
 import type { HostNaming } from "../../fleet/schema";
 import { parseArguments, type DeepInput, type Inputs } from "../../pulumi/arguments";
@@ -63,9 +64,5 @@ function plansOf(fleet: pulumi.ComponentResource, name: string, args: Settings, 
     const settings = parseArguments(fleetSchema, argumentsWithImages(plain, "qemu", subject), subject, fleet);
     return checked(subject, (report) => planQemuFleet(settings, context, report));
   });
-  // These go only into boot data. If any other argument is secret, so is all that is made from it.
-  const open = (options?: object): object => ({ ...options, cloudInit: 0, ignition: 0, networkData: 0 });
-  const { ssh, defaults, machines, ...rest } = args;
-  const others = [rest, { ...ssh, privateKey: 0 }, open(defaults), Object.values(machines).map(open)];
-  return { plan, openPlan: pulumi.output(others).apply(() => pulumi.unsecret(plan)) };
+  return { plan, openPlan: openPlanOf(plan, args) };
 }

@@ -7,6 +7,7 @@ import type { Env } from "../../../../lib/process";
 import { Fleet } from "../../../fleet/fleet";
 import { listHosts } from "../../../fleet/hosts";
 import { argumentsWithImages } from "../../../fleet/images";
+import { openPlanOf } from "../../../fleet/open-plan";
 import type { ImagesByPlatform } from "../../../fleet/os";
 import type { HostNaming, SshSettings } from "../../../fleet/schema";
 import { providerSettings } from "../../../kubernetes/provider-settings";
@@ -90,17 +91,5 @@ function plansOf(fleet: pulumi.ComponentResource, name: string, args: SettingsAr
     const kubeconfigNamespace = (): string | undefined => providerNamespace ?? loadContext(source, env)?.namespace;
     return checked(subject, (report) => planKubeVirtFleet(settings, { env, defaultName, kubeconfigNamespace }, report));
   });
-  return { plan, openPlan: pulumi.output(withoutSecrets(args)).apply(() => pulumi.unsecret(plan)) };
-}
-
-/** Everything but what only ever goes into a Secret. If any of the rest is secret, so is all that is made from it. */
-function withoutSecrets({ ssh, defaults, machines, playbook, ...rest }: SettingsArgs): unknown[] {
-  const open = (options?: MachineDefaultsArgs): unknown => ({ ...options, cloudInit: 0, ignition: 0, networkData: 0 });
-  return [
-    rest,
-    { ...ssh, privateKey: 0 },
-    { ...playbook, content: 0, files: 0 },
-    open(defaults),
-    Object.values(machines).map(open),
-  ];
+  return { plan, openPlan: openPlanOf(plan, args) };
 }

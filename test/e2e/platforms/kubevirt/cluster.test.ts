@@ -7,6 +7,7 @@ import { mergePatch } from "../../../../lib/merge";
 import { createJobNamespace } from "../../../../sandbox/ci-job";
 import { playInstall } from "../../../../sandbox/openshift/install";
 import { define, put } from "../../../../sandbox/openshift/objects";
+import { writeAssets } from "../../../support/assets";
 import { kubeVirtInstall } from "../../../support/kubevirt-assets";
 import { eventually, ok } from "../../../support/program";
 import { TestCluster } from "../../cluster/cluster";
@@ -160,6 +161,39 @@ describe("beyond the contract", () => {
     expect(refused.stderr).toMatch(/would delete \S+-worker-0-root, .* other parameters: workers\.count \(--set\)/);
     expect(refused.status).toBe(1);
   });
+
+  test.each([
+    ["without its manifests, as by 0.1.0,", false, 3],
+    ["from its manifests", true, 1],
+  ])(
+    "a cluster that was begun %s goes on as it was after its first update failed",
+    async (_, fromManifests, masters) => {
+      const job = await newJob({ pod: false, extended: true });
+      const install: any = mergePatch(kubeVirtInstall({ naming: "newer" }), {
+        installConfig: { controlPlane: { replicas: 1 } },
+      });
+      const half = new TestCluster(job, "kubevirt-cluster.yaml", "half", {}, fromManifests ? install : undefined);
+      await job.script({ [`${half.infraId}-master-0`]: "pull-error" });
+      const failing = half.start("up");
+      await failing.printed(/master-0 cannot pull its image/);
+      failing.child.kill("SIGINT");
+      await failing.result;
+      expect(half.outputs()?.memory).toBeUndefined();
+      const machines = async () =>
+        (await own(half, ...KINDS[0])).flatMap(({ metadata }) =>
+          metadata.name.includes("master") ? metadata.uid : [],
+        );
+      const before = await machines();
+
+      const masterIgnition = job.read("assets/master.ign");
+      writeAssets(job.path("assets"), "half", {}, install);
+      job.write("assets/master.ign", masterIgnition);
+      await job.play(`${half.infraId}-master-0`, "boot");
+      await ok(half.muster("up"));
+      expect([await machines(), half.outputs().memory.masters]).toEqual([before, masters]);
+      expect(before).toHaveLength(masters);
+    },
+  );
 
   test("ranges that collide with the host's refuse a new cluster", async () => {
     const job = await newJob({ pod: false, extended: true });
