@@ -3,6 +3,7 @@ import { FloatingIp } from "@pulumi/openstack/networking/floatingIp";
 import { Port } from "@pulumi/openstack/networking/port";
 import { all, mergeOptions, output, type Output } from "@pulumi/pulumi";
 import type { CreatedVm, HostToCreate } from "../../../fleet/cloud/adapter";
+import { throttle, type Throttle } from "../../../pulumi/throttle";
 import { createProvider } from "../connection/provider";
 import { disksOf } from "./disks";
 import type { FoundNetwork } from "./find-network";
@@ -10,6 +11,13 @@ import { createFirewall, createNetwork, type Firewall, type Fleet, type HostNetw
 import { choiceOf } from "./place";
 import { hasFloatingIps, machineKeys, type MachineSettings } from "./schema";
 import { descriptionOf, FLOATING, neutronTags, novaTags } from "./tags";
+
+/**
+ * Floating IPs are the slowest of Neutron's work, and Nova accepts no server until Neutron has answered it. So at first
+ * only a few are made at once, and the servers are built meanwhile. That ends before a guest could have booted.
+ */
+const FLOATING_IPS_AT_ONCE = 3;
+const THROTTLE_SECONDS = 10;
 
 export function create(fleet: Fleet): CreatedVm[] {
   const provider = createProvider(fleet.resourceName, choiceOf(fleet.place), fleet.env, { parent: fleet.parent });
@@ -20,7 +28,8 @@ export function create(fleet: Fleet): CreatedVm[] {
     options: { ...fleet.options, provider },
   };
   const [network, firewall] = [createNetwork(shared), createFirewall(shared)];
-  return fleet.hosts.map((host) => createHost(host, shared, network, firewall));
+  const inTurn = throttle(FLOATING_IPS_AT_ONCE, THROTTLE_SECONDS);
+  return fleet.hosts.map((host) => createHost(host, shared, network, firewall, inTurn));
 }
 
 /** A preview that asks no cloud shows the spec's names in the place of ids. */
@@ -41,6 +50,7 @@ function createHost(
   { fleet, found, marks, options }: Shared,
   { networkId, networkName, subnetId, uplink }: HostNetwork,
   { groupIds, rules }: Firewall,
+  inTurn: Throttle,
 ): CreatedVm {
   const { resourceName, name, settings } = host;
   const port = new Port(
@@ -59,7 +69,14 @@ function createHost(
   const isFloating = hasFloatingIps(fleet.settings);
   // The pool follows from the uplink, so that a floating IP is deleted before an uplink that is replaced.
   const pool = all([found, uplink?.id]).apply(([it]) => it.externalName!);
-  const floatingIp = isFloating ? [new FloatingIp(resourceName, { pool, portId: port.id, ...marks }, options)] : [];
+  const floatingIp = isFloating
+    ? [
+        inTurn(
+          (dependsOn) =>
+            new FloatingIp(resourceName, { pool, portId: port.id, ...marks }, mergeOptions(options, { dependsOn })),
+        ),
+      ]
+    : [];
   const disks = all([host.image, host.size]).apply(([image, size]) => disksOf(host, image, size));
   const { configDrive = machineKeys.configDrive.fallback } = settings;
   // A server with its boot data on a disk is built while the router still is.
