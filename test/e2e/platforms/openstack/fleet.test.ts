@@ -135,8 +135,24 @@ longTest("a quota of Nova's or of Neutron's gives exit status 75, and leaves not
   await call(job, "nova", "PUT", `/os-quota-sets/${project}`, { quota_set: { cores: 0 } });
   await expectNoRoom(/Quota exceeded for cores/);
   await call(job, "nova", "DELETE", `/os-quota-sets/${project}`);
-  await call(job, "neutron", "PUT", `/quotas/${project}`, { quota: { floatingip: 1 } });
-  await expectNoRoom(/Quota exceeded for resources: .*floatingip/);
+  // There are more hosts than floating IPs are made at once, so some still wait for their turn.
+  writeFleet(job, "limited", {}, { a: { count: 5 } });
+  for (const floatingip of [0, 1]) {
+    await call(job, "neutron", "PUT", `/quotas/${project}`, { quota: { floatingip } });
+    await expectNoRoom(/Quota exceeded for resources: .*floatingip/);
+  }
+});
+
+test("five hosts each get a floating IP, though those are made in turns, and none depends on another", async () => {
+  const job = await newJob({ pod: false });
+  writeFleet(job, "turns", {}, { a: { count: 5 } });
+  await ok(job.up("--wait", "address"));
+  expect(new Set(Object.values(job.addresses())).size).toBe(5);
+  const { resources } = JSON.parse(job.read(".muster/.pulumi/stacks/muster/turns.json")).checkpoint.latest;
+  const floating = resources.filter(({ type }: any) => type.endsWith(":FloatingIp"));
+  const needed = floating.flatMap(({ dependencies }: any) => dependencies).join(" ");
+  expect([floating.length, /FleetClaim/.test(needed), /:FloatingIp::/.test(needed)]).toEqual([5, true, false]);
+  await ok(job.muster("down", "fleet.yaml"));
 });
 
 longTest(
