@@ -1,22 +1,26 @@
-import { setImmediate as settle } from "node:timers/promises";
-import { throttle } from "../../../components/pulumi/throttle";
+import { setImmediate as settle, setTimeout as sleep } from "node:timers/promises";
+import { Throttle } from "../../../components/pulumi/throttle";
 
-/** Five resources. `finish` plays the engine's answer for one. */
-function resources(atOnce: number, seconds: number) {
-  const inTurn = throttle(atOnce, seconds);
-  const [started, finish]: [number[], (() => void)[]] = [[], []];
+const NEVER = new Promise(() => undefined);
+
+/** Five resources, two at once. `finish` plays the engine's answer for one. */
+function resources(deadlineOf: (index: number, throttle: Throttle) => Promise<unknown>) {
+  const throttle = new Throttle(2);
+  const started: number[] = [];
+  const finish: (() => void)[] = [];
   const turns: Promise<unknown>[] = [];
   for (let i = 0; i < 5; i++) {
-    inTurn((turn): any => {
-      turns.push(turn.then((dependencies) => (started.push(i), dependencies)));
+    const create = (turn: Promise<unknown>): any => {
+      turns.push(turn.finally(() => started.push(i)));
       return { urn: { apply: (done: () => void) => finish.push(done) } };
-    });
+    };
+    throttle.add(create, deadlineOf(i, throttle));
   }
   return { started, finish, turns };
 }
 
 test("a resource waits for the one before it in its lane, and does not depend on it", async () => {
-  const { started, finish, turns } = resources(2, 3600);
+  const { started, finish, turns } = resources(() => NEVER);
   await settle();
   expect(started).toEqual([0, 1]);
   finish[1]!();
@@ -24,9 +28,15 @@ test("a resource waits for the one before it in its lane, and does not depend on
   expect([started, await turns[3]]).toEqual([[0, 1, 3], []]);
 });
 
-test("all the rest go once the time is over, which counts from the first that is done", async () => {
-  const { started, finish, turns } = resources(2, 0);
-  await new Promise((resolve) => setTimeout(resolve, 20));
+test("a resource waits no longer than its own deadline", async () => {
+  const { started } = resources((i) => (i === 4 ? Promise.resolve() : NEVER));
+  await settle();
+  expect(started.toSorted()).toEqual([0, 1, 4]);
+});
+
+test("a deadline can count from the first that is done", async () => {
+  const { started, finish, turns } = resources((_, throttle) => throttle.afterFirst(0));
+  await sleep(20);
   expect(started).toEqual([0, 1]);
   finish[0]!();
   await Promise.all(turns);

@@ -3,7 +3,7 @@ import { FloatingIp } from "@pulumi/openstack/networking/floatingIp";
 import { Port } from "@pulumi/openstack/networking/port";
 import { all, mergeOptions, output, type Output } from "@pulumi/pulumi";
 import type { CreatedVm, HostToCreate } from "../../../fleet/cloud/adapter";
-import { throttle, type Throttle } from "../../../pulumi/throttle";
+import { Throttle, whenDone } from "../../../pulumi/throttle";
 import { createProvider } from "../connection/provider";
 import { disksOf } from "./disks";
 import type { FoundNetwork } from "./find-network";
@@ -12,12 +12,13 @@ import { choiceOf } from "./place";
 import { hasFloatingIps, machineKeys, type MachineSettings } from "./schema";
 import { descriptionOf, FLOATING, neutronTags, novaTags } from "./tags";
 
-/**
- * Floating IPs are the slowest of Neutron's work, and Nova accepts no server until Neutron has answered it. So at first
- * only a few are made at once, and the servers are built meanwhile. That ends before a guest could have booted.
- */
-const FLOATING_IPS_AT_ONCE = 3;
-const THROTTLE_SECONDS = 10;
+// Nova asks Neutron a dozen times for each server, and would wait behind a burst of ports and floating IPs. So those come a
+// few at a time, and the first servers are built meanwhile. Each has a deadline, for a cloud that is slow over every request.
+const PORTS_AT_ONCE = 5;
+const PORTS_DEADLINE_SECONDS = 5;
+const FLOATING_IPS_AT_ONCE = 1;
+
+type Throttles = Record<"ports" | "floatingIps", Throttle>;
 
 export function create(fleet: Fleet): CreatedVm[] {
   const provider = createProvider(fleet.resourceName, choiceOf(fleet.place), fleet.env, { parent: fleet.parent });
@@ -28,8 +29,8 @@ export function create(fleet: Fleet): CreatedVm[] {
     options: { ...fleet.options, provider },
   };
   const [network, firewall] = [createNetwork(shared), createFirewall(shared)];
-  const inTurn = throttle(FLOATING_IPS_AT_ONCE, THROTTLE_SECONDS);
-  return fleet.hosts.map((host) => createHost(host, shared, network, firewall, inTurn));
+  const throttles = { ports: new Throttle(PORTS_AT_ONCE), floatingIps: new Throttle(FLOATING_IPS_AT_ONCE) };
+  return fleet.hosts.map((host) => createHost(host, shared, network, firewall, throttles));
 }
 
 /** A preview that asks no cloud shows the spec's names in the place of ids. */
@@ -50,33 +51,24 @@ function createHost(
   { fleet, found, marks, options }: Shared,
   { networkId, networkName, subnetId, uplink }: HostNetwork,
   { groupIds, rules }: Firewall,
-  inTurn: Throttle,
+  { ports, floatingIps }: Throttles,
 ): CreatedVm {
   const { resourceName, name, settings } = host;
-  const port = new Port(
-    resourceName,
-    {
-      name,
-      networkId,
-      fixedIps: subnetId === undefined ? undefined : [{ subnetId }],
-      // With an empty list Neutron would add the project's default group. The provider refuses both keys together.
-      securityGroupIds: groupIds.apply((ids) => (ids.length > 0 ? ids : undefined!)),
-      noSecurityGroups: fleet.settings.securityGroups && groupIds.apply((ids) => ids.length === 0 || undefined!),
-      ...marks,
-    },
-    { ...options, replaceOnChanges: ["fixedIps"] },
+  const portArgs = {
+    name,
+    networkId,
+    fixedIps: subnetId === undefined ? undefined : [{ subnetId }],
+    // With an empty list Neutron would add the project's default group. The provider refuses both keys together.
+    securityGroupIds: groupIds.apply((ids) => (ids.length > 0 ? ids : undefined!)),
+    noSecurityGroups: fleet.settings.securityGroups && groupIds.apply((ids) => ids.length === 0 || undefined!),
+    ...marks,
+  };
+  const port = ports.add(
+    (turn) =>
+      new Port(resourceName, portArgs, mergeOptions(options, { dependsOn: turn, replaceOnChanges: ["fixedIps"] })),
+    ports.afterFirst(PORTS_DEADLINE_SECONDS),
   );
   const isFloating = hasFloatingIps(fleet.settings);
-  // The pool follows from the uplink, so that a floating IP is deleted before an uplink that is replaced.
-  const pool = all([found, uplink?.id]).apply(([it]) => it.externalName!);
-  const floatingIp = isFloating
-    ? [
-        inTurn(
-          (dependsOn) =>
-            new FloatingIp(resourceName, { pool, portId: port.id, ...marks }, mergeOptions(options, { dependsOn })),
-        ),
-      ]
-    : [];
   const disks = all([host.image, host.size]).apply(([image, size]) => disksOf(host, image, size));
   const { configDrive = machineKeys.configDrive.fallback } = settings;
   // A server with its boot data on a disk is built while the router still is.
@@ -98,5 +90,14 @@ function createHost(
     },
     mergeOptions(options, { dependsOn, replaceOnChanges: ["name"], deleteBeforeReplace: true }),
   );
-  return { id: server.id, after: [...floatingIp, ...rules] };
+  if (!isFloating) return { id: server.id, after: rules };
+
+  // The pool follows from the uplink, so that a floating IP is deleted before an uplink that is replaced.
+  const pool = all([found, uplink?.id]).apply(([it]) => it.externalName!);
+  const floatingIp = floatingIps.add(
+    (turn) =>
+      new FloatingIp(resourceName, { pool, portId: port.id, ...marks }, mergeOptions(options, { dependsOn: turn })),
+    whenDone(server),
+  );
+  return { id: server.id, after: [floatingIp, ...rules] };
 }

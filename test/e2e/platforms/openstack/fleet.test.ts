@@ -135,23 +135,25 @@ longTest("a quota of Nova's or of Neutron's gives exit status 75, and leaves not
   await call(job, "nova", "PUT", `/os-quota-sets/${project}`, { quota_set: { cores: 0 } });
   await expectNoRoom(/Quota exceeded for cores/);
   await call(job, "nova", "DELETE", `/os-quota-sets/${project}`);
-  // There are more hosts than floating IPs are made at once, so some still wait for their turn.
-  writeFleet(job, "limited", {}, { a: { count: 5 } });
-  for (const floatingip of [0, 1]) {
-    await call(job, "neutron", "PUT", `/quotas/${project}`, { quota: { floatingip } });
-    await expectNoRoom(/Quota exceeded for resources: .*floatingip/);
-  }
+  // With so many hosts, some ports and floating IPs still wait for their turn when the first is refused.
+  writeFleet(job, "limited", {}, { a: { count: 7 } });
+  await call(job, "neutron", "PUT", `/quotas/${project}`, { quota: { floatingip: 1 } });
+  await expectNoRoom(/Quota exceeded for resources: .*floatingip/);
+  await call(job, "neutron", "PUT", `/quotas/${project}`, { quota: { floatingip: 50, port: 2 } });
+  await expectNoRoom(/Quota exceeded for resources: .*port/);
 });
 
-test("five hosts each get a floating IP, though those are made in turns, and none depends on another", async () => {
+test("hosts that wait for their turn get their addresses too, and no port or floating IP depends on another", async () => {
   const job = await newJob({ pod: false });
-  writeFleet(job, "turns", {}, { a: { count: 5 } });
+  writeFleet(job, "turns", {}, { a: { count: 6 } });
   await ok(job.up("--wait", "address"));
-  expect(new Set(Object.values(job.addresses())).size).toBe(5);
+  expect(new Set(Object.values(job.addresses())).size).toBe(6);
   const { resources } = JSON.parse(job.read(".muster/.pulumi/stacks/muster/turns.json")).checkpoint.latest;
-  const floating = resources.filter(({ type }: any) => type.endsWith(":FloatingIp"));
-  const needed = floating.flatMap(({ dependencies }: any) => dependencies).join(" ");
-  expect([floating.length, /FleetClaim/.test(needed), /:FloatingIp::/.test(needed)]).toEqual([5, true, false]);
+  for (const kind of [":Port", ":FloatingIp"]) {
+    const made = resources.filter(({ type }: any) => type.endsWith(kind));
+    const needed = made.flatMap(({ dependencies }: any) => dependencies).join(" ");
+    expect([made.length, needed.includes("FleetClaim"), needed.includes(`${kind}::`)]).toEqual([6, true, false]);
+  }
   await ok(job.muster("down", "fleet.yaml"));
 });
 
