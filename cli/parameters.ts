@@ -1,6 +1,6 @@
 import { MusterError } from "../lib/errors";
 import { digest } from "../lib/names";
-import type { StoredState } from "../lib/stored-state";
+import { stackOutputs, type StoredState } from "../lib/stored-state";
 import type { SpecDocument } from "../stacks/document";
 import { describeParameters, remember, unspokenChanges, type Remembered } from "../stacks/parameters/lasting";
 import { isRegion, outsideSection, verbatimKey } from "../stacks/paths";
@@ -45,8 +45,7 @@ export interface Earlier {
 }
 
 function unspoken(parameters: Parameters, { record, state }: Earlier): Remembered[] {
-  const outputs = state?.resources.find(({ type }) => type === "pulumi:pulumi:Stack")?.outputs;
-  const stored = outputs?.parameters as Remembered[] | undefined;
+  const stored = state && (stackOutputs(state).parameters as Remembered[] | undefined);
   // The outputs are of the last update that succeeded, and the record is of the last one from this machine.
   const memories = [record && (record.parameters ?? []), stored].filter((it) => it !== undefined);
   return (memories.length > 0 ? memories : [[]]).map(parameters.unspokenSince).find(({ length }) => length > 0) ?? [];

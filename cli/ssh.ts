@@ -8,6 +8,7 @@ import { parseVia } from "../components/fleet/reach/via";
 import { badInput, MusterError } from "../lib/errors";
 import { findOnPath, writeByRename } from "../lib/files";
 import { shellQuote } from "../lib/process";
+import { stackOutputs } from "../lib/stored-state";
 import { runCommand } from "./command";
 import { choosePassphrase } from "./engine/passphrase";
 import { revealState } from "./engine/reveal";
@@ -63,8 +64,8 @@ export async function ssh(name: string, command: string[], options: Options): Pr
 
 async function readLogin({ stack, isEncrypted }: LocalStack): Promise<StackLogin | undefined> {
   await choosePassphrase(stack, isEncrypted, false);
-  const { outputs } = (await revealState(stack)).resources.find(({ type }) => type === "pulumi:pulumi:Stack") ?? {};
-  return outputs?.hosts && outputs.sshPrivateKey ? (outputs as unknown as StackLogin) : undefined;
+  const outputs = stackOutputs(await revealState(stack));
+  return outputs.hosts && outputs.sshPrivateKey ? (outputs as unknown as StackLogin) : undefined;
 }
 
 /** One word is a line for the guest's shell. Several stay the words that they are, which ssh alone would split again. */

@@ -31,3 +31,8 @@ export interface StoredState {
 export function outputsOf<T>({ resources }: StoredState, type: string): T | undefined {
   return resources.find((resource) => resource.type.endsWith(`/muster:${type}`))?.outputs as T | undefined;
 }
+
+/** What the stack's last successful update exported. */
+export function stackOutputs({ resources }: StoredState): Record<string, unknown> {
+  return resources.find(({ type }) => type === "pulumi:pulumi:Stack")?.outputs ?? {};
+}

@@ -4,7 +4,7 @@ import { quote } from "../../lib/faults";
 import { isRecord, type Data } from "../../lib/merge";
 import { digest } from "../../lib/names";
 import { suggest } from "../../lib/schema";
-import type { StoredResource, StoredState } from "../../lib/stored-state";
+import { stackOutputs, type StoredResource, type StoredState } from "../../lib/stored-state";
 import type { FleetOutputs } from "../../stacks/fleet/spec";
 
 /** One fleet of a stack. Its outputs are missing if it never came up, and `hosts` also in a state of 0.1.0. */
@@ -20,10 +20,6 @@ interface Exported {
   path: string;
   value: unknown;
   beside: Data;
-}
-
-export function stackOutputs({ resources }: StoredState): Data {
-  return resources.find(({ type }) => type === "pulumi:pulumi:Stack")?.outputs ?? {};
 }
 
 /**

@@ -7,7 +7,7 @@ import { collectFaults, faultsError, type Fault, type Locate } from "../../lib/f
 import type { StoredState } from "../../lib/stored-state";
 import type { Spec } from "../spec";
 import { planCluster, type ClusterPlan } from "./plan";
-import { memoryIn, memoryOfUnfinished } from "./recall";
+import { memoryIn } from "./recall";
 
 export interface ClusterSpec extends Spec {
   kind: "cluster";
@@ -49,9 +49,7 @@ export function clusterSpec(plan: ClusterPlan, locate: Locate): ClusterSpec {
   };
   let surveyed = plan;
   let surveyedMemory: ClusterMemory | undefined;
-  const earlierIn = (state: StoredState): ClusterMemory | undefined =>
-    memoryIn(state) ?? memoryOfUnfinished(state, identity.infraId);
-  const backendIn = (state: StoredState): ClusterPlan["backend"] => planFor(earlierIn(state)).backend;
+  const backendIn = (state: StoredState): ClusterPlan["backend"] => planFor(memoryIn(state, identity.infraId)).backend;
 
   return {
     ...backend,
@@ -69,7 +67,7 @@ export function clusterSpec(plan: ClusterPlan, locate: Locate): ClusterSpec {
     },
     custody: {
       async survey(state, purpose) {
-        surveyedMemory = earlierIn(state);
+        surveyedMemory = memoryIn(state, identity.infraId);
         surveyed = (purpose === "up" && !identityOnly ? checkedPlan : planFor)(surveyedMemory);
         return surveyed.backend.custody.survey(state, purpose);
       },
